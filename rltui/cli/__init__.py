@@ -1,0 +1,1 @@
+"""Read arguments; start a screen or print a report."""

@@ -1,0 +1,1 @@
+"""A throwaway workspace for trying the whole loop."""

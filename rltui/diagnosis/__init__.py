@@ -1,0 +1,1 @@
+"""From log events to a root cause and its fixes."""

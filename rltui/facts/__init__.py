@@ -1,0 +1,1 @@
+"""Everything slow that a plan needs, gathered once."""

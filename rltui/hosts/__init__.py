@@ -1,0 +1,1 @@
+"""Read files and run commands, here or over SSH."""

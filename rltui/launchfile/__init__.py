@@ -1,0 +1,1 @@
+"""Read and edit shell scripts and YAML without running them."""

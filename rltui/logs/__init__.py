@@ -1,0 +1,1 @@
+"""Index and parse any source of log bytes."""

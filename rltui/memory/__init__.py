@@ -1,0 +1,1 @@
+"""Bytes per GPU in each phase of a workload."""

@@ -1,0 +1,1 @@
+"""What a launch will do, and which settings would make it valid and fit."""

@@ -1,0 +1,1 @@
+"""One folder per trainer family: its keys, batch arithmetic and checks."""

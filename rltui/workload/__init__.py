@@ -1,0 +1,1 @@
+"""Frozen descriptions of a job and its machine, shared by every layer."""

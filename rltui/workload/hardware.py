@@ -1,0 +1,50 @@
+"""The machine that a job is planned for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+GIB = 2**30
+
+
+@dataclass(frozen=True)
+class GpuProcess:
+    pid: int
+    used_bytes: int | None
+    name: str | None = None
+    user: str | None = None
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """One device as CUDA would list it: a whole card or a MIG slice. What NVML can't tell is None."""
+
+    index: int
+    name: str
+    total_bytes: int | None
+    """What a process can use, without the driver's own reservation."""
+    used_bytes: int | None = None
+    uuid: str | None = None
+    compute_capability: tuple[int, int] | None = None
+    utilization_percent: int | None = None
+    temperature_celsius: int | None = None
+    power_watts: float | None = None
+    mig: bool = False
+    processes: tuple[GpuProcess, ...] = ()
+
+    @property
+    def free_bytes(self) -> int | None:
+        return None if self.total_bytes is None else self.total_bytes - (self.used_bytes or 0)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """One node, as the job will see it."""
+
+    gpus: tuple[Gpu, ...] = ()
+    source: str = "unknown"
+    """For the screen: `NVML`, `--gpus`, `#SBATCH`, `the log`."""
+    count_known: bool = True
+    """False when only the kind of GPU is known, as from an out-of-memory message."""
+    driver: str | None = None
+    ram_bytes: int | None = None

@@ -1,0 +1,131 @@
+"""What sits on each GPU and what runs through it, in terms that name no trainer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rltui.workload.model import ModelShape
+
+Dtype = Literal["fp32", "bf16", "fp16", "fp8"]
+RoleKind = Literal["actor", "critic", "reference", "reward"]
+Sharding = Literal["ddp", "zero1", "zero2", "zero3", "fsdp", "fsdp2", "megatron"]
+
+Offload = Literal["never", "idle", "always"]
+"""`idle`: on the host between its own phases, back for them. `always`: on the host even while it computes."""
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """The caps that the config sets, in tokens."""
+
+    prompt: int
+    response: int
+    total: int
+    """The longest sequence trained on: usually the sum, less where one budget covers both."""
+
+
+@dataclass(frozen=True)
+class RealLengths:
+    """What the lengths are known to be. A field that is None falls back to its cap."""
+
+    source: str
+    prompt_mean: float | None = None
+    prompt_max: int | None = None
+    response_mean: float | None = None
+    response_max: int | None = None
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One micro-batch through a model on one GPU. Exactly one of `sequences` and `token_budget` is set."""
+
+    sequences: int | None = None
+    token_budget: int | None = None
+    """Tokens on one GPU, after sequence parallelism has divided them."""
+    available: int | None = None
+    """Sequences that the rank has to cut micro-batches from, which bounds both of the above."""
+    padding: Literal["removed", "longest", "cap"] = "removed"
+    logits_over: Literal["all", "response"] = "all"
+    log_probs: Literal["in-place", "log-softmax", "row-wise", "fp32", "fused", "chunked"] = "log-softmax"
+    """How logits become log-probs: flash-attn's cross-entropy over the logits, a whole log-softmax, one per row,
+    a cast of all logits to fp32 first, or a kernel or chunking that never holds them whole."""
+    temperature_copy: bool = False
+    entropy: Literal["none", "full", "compiled", "chunked"] = "none"
+
+
+@dataclass(frozen=True)
+class Lora:
+    rank: int
+    targets: tuple[str, ...] = ()
+    """Module names such as `q_proj`; empty for all linear layers."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """One model in the job. It is trained if it has a `train` pass."""
+
+    kind: RoleKind
+    model: ModelShape
+    sharding: Sharding
+    shards: int
+    """GPUs that the sharding divides state among (for Megatron, the data-parallel size)."""
+    pool: str = "train"
+    """Roles and engines with the same pool take turns on the same GPUs."""
+    weight_dtype: Dtype = "fp32"
+    compute_dtype: Dtype = "bf16"
+    master_weights: bool = False
+    """Whether the optimizer keeps its own fp32 copy and moments beside 16-bit weights, as DeepSpeed does."""
+    tensor_parallel: int = 1
+    pipeline_parallel: int = 1
+    sequence_parallel: int = 1
+    """Ulysses, ring or context parallelism: GPUs that share each sequence's tokens."""
+    expert_parallel: int = 1
+    offload_weights: Offload = "never"
+    offload_gradients: Offload = "never"
+    offload_optimizer: Offload = "never"
+    checkpointing: bool = False
+    attention: Literal["flash", "sdpa", "eager"] = "flash"
+    lora: Lora | None = None
+    accumulates: bool = True
+    """Whether an update has several micro-batches, so that gradients are alive during a forward pass."""
+    train: Pass | None = None
+    infer: Pass | None = None
+
+
+@dataclass(frozen=True)
+class Engine:
+    """What generates the rollouts. `transformers` generates with the actor itself."""
+
+    kind: Literal["vllm", "sglang", "transformers"]
+    model: ModelShape
+    pool: str = "train"
+    share: float = 0.9
+    share_of: Literal["free-for-kv", "free", "total", "total-with-others", "total-must-be-free"] = "total"
+    """What `share` means. In order: the KV cache is that share of what is free once weights are loaded (verl's
+    vLLM 0.6.3); weights and KV are that share of what is free (SGLang); the engine takes that share of the card
+    (vLLM 0.7); everything on the card counts against it (V1 before 0.9.1); as `total`, but it won't start
+    unless that much is free (from 0.9.1)."""
+    tensor_parallel: int = 1
+    pipeline_parallel: int = 1
+    dtype: Dtype = "bf16"
+    sleep: Literal["never", "cache", "to-host", "discard"] = "never"
+    """What it gives up during training: nothing, the KV cache, or that and its weights (to the host, or dropped)."""
+    sync: Literal["whole-model", "state-dict", "per-tensor", "bucket", "none"] = "per-tensor"
+    sync_bucket_bytes: int = 0
+    cache_awake_in_sync: bool = False
+    cuda_graphs: bool = False
+    own_process: bool = False
+    max_length: int | None = None
+    max_batched_tokens: int | None = None
+    sequences: int | None = None
+    """How many are generated at once on one GPU, for `transformers`."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    roles: tuple[Role, ...]
+    lengths: Lengths
+    engine: Engine | None = None
+    gpus_per_node: int = 1
+    saves_checkpoints: bool = True

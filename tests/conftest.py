@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def private_folders(request, tmp_path_factory, monkeypatch):
+    """No test sees the user's runs, settings, GPU choice or model cache; only the torch group reaches the hub."""
+    home = tmp_path_factory.mktemp("xdg")
+    for kind in ("CONFIG", "STATE", "DATA", "CACHE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if request.node.get_closest_marker("torch"):
+        monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")))
+    else:
+        monkeypatch.setenv("HF_HOME", str(home / "huggingface"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the reference cases in ../shared are absent")
+    return SHARED
