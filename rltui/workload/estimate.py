@@ -7,6 +7,7 @@ from typing import Literal
 
 Verdict = Literal["fits", "tight", "oom", "unknown"]
 PhaseName = Literal["start-up", "weight-sync", "rollout", "log-probs", "critic-update", "actor-update", "checkpoint"]
+EngineProblem = Literal["no-room-for-cache", "share-not-free"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Phase:
 
 @dataclass(frozen=True)
 class MeasuredPeak:
-    """The most that NVML showed for an earlier run, and what the uncorrected model had estimated for it."""
+    """The most that an earlier run's own processes held on a GPU, and what the formulas alone had estimated."""
 
     run_id: str
     gib: float
@@ -55,10 +56,18 @@ class MemoryEstimate:
     kv_cache_tokens: int | None = None
     sequences_in_cache: int | None = None
     """Sequences of the full length that the KV cache holds at once."""
-    engine_problem: Literal["no-room-for-cache", "share-not-free"] | None = None
-    """Why the rollout engine would refuse to start."""
+    engine_problem: EngineProblem | None = None
+    """Why the rollout engine will refuse to start, even at the low end of every uncertain term."""
+    engine_risk: EngineProblem | None = None
+    """Why it would refuse by the best estimate."""
     host_gib: float | None = None
+    """RAM on one node for what is offloaded, without the data or the processes themselves."""
     checkpoint_gib: float | None = None
     lengths_basis: str = ""
     """Which lengths were assumed, and where they came from."""
     measured: tuple[MeasuredPeak, ...] = ()
+    uncorrected_gib: float | None = None
+    """The job's own peak by the formulas alone, without other processes: a later `MeasuredPeak.estimated_gib`."""
+    high_cause: str = ""
+    """What would take the peak to `high_gib`, as a clause: `responses reach 8,192 tokens`."""
+    assumptions: tuple[str, ...] = ()

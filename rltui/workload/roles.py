@@ -11,8 +11,11 @@ Dtype = Literal["fp32", "bf16", "fp16", "fp8"]
 RoleKind = Literal["actor", "critic", "reference", "reward"]
 Sharding = Literal["ddp", "zero1", "zero2", "zero3", "fsdp", "fsdp2", "megatron"]
 
-Offload = Literal["never", "idle", "always"]
-"""`idle`: on the host between its own phases, back for them. `always`: on the host even while it computes."""
+Offload = Literal["never", "rollout", "idle", "always"]
+"""`rollout`: on the host only while the engine is awake. `idle`: on the host between its own phases, back for them.
+`always`: on the host even while it computes."""
+
+LogProbs = Literal["in-place", "log-softmax", "log-sum-exp", "row-wise", "fp32", "fused", "chunked"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class RealLengths:
     prompt_max: int | None = None
     response_mean: float | None = None
     response_max: int | None = None
+    typical: bool = False
+    """The responses are those of other runs on this data, so this model's may be much shorter."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,18 @@ class Pass:
     """Sequences that the rank has to cut micro-batches from, which bounds both of the above."""
     padding: Literal["removed", "longest", "cap"] = "removed"
     logits_over: Literal["all", "response"] = "all"
-    log_probs: Literal["in-place", "log-softmax", "row-wise", "fp32", "fused", "chunked"] = "log-softmax"
-    """How logits become log-probs: flash-attn's cross-entropy over the logits, a whole log-softmax, one per row,
-    a cast of all logits to fp32 first, or a kernel or chunking that never holds them whole."""
+    log_probs: LogProbs = "log-softmax"
+    """How logits become log-probs: flash-attn's cross-entropy over the logits, a whole log-softmax or
+    log-sum-exp, a log-softmax per row, a cast of all logits to fp32 first, a kernel or chunked head that never holds
+    the logits whole (`fused`), or whole logits cast and reduced a chunk at a time (`chunked`)."""
     temperature_copy: bool = False
     entropy: Literal["none", "full", "compiled", "chunked"] = "none"
+    temperature_in_place: bool = False
+    """`logits.div_(temperature)`: free in the forward pass, but not in the backward one."""
+    scores_response_only: bool = False
+    """Logits cover every token, but log-probs and entropy are taken from a slice of them."""
+    chunk_tokens: int = 1024
+    """Tokens whose logits are worked on at once under `fused` and `chunked`."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,10 @@ class Lora:
     rank: int
     targets: tuple[str, ...] = ()
     """Module names such as `q_proj`; empty for all linear layers."""
+    dtype: Dtype = "fp32"
+    """PEFT keeps adapters in fp32 on a 16-bit base, unless the trainer casts them back."""
+    frozen_copies: int = 0
+    """Further adapters that are only read, such as a reference policy's."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +107,17 @@ class Role:
     """Whether an update has several micro-batches, so that gradients are alive during a forward pass."""
     train: Pass | None = None
     infer: Pass | None = None
+    optimizer: Literal["foreach", "fused", "per-tensor", "8-bit"] = "foreach"
+    """torch's AdamW defaults to `foreach` on a GPU, whose step makes a temporary as large as one moment."""
+    gradient_dtype: Dtype | None = None
+    """What gradients accumulate in, where that isn't the weights' dtype (or Megatron's fp32)."""
+    offload_activations: bool = False
+    keeps_gathered: bool = False
+    """FSDP's `reshard_after_forward=False` or `SHARD_GRAD_OP`: every layer stays whole until its backward pass."""
+    bucket_elements: int = 500_000_000
+    """DeepSpeed's `reduce_bucket_size`. Its `auto` is the hidden size squared."""
+    splits_activations: bool = True
+    """Whether tensor parallelism also divides the tokens between layers (Megatron's `sequence_parallel`)."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +147,10 @@ class Engine:
     max_batched_tokens: int | None = None
     sequences: int | None = None
     """How many are generated at once on one GPU, for `transformers`."""
+    max_sequences: int | None = None
+    """vLLM's `max_num_seqs`."""
+    cache_dtype: Dtype | None = None
+    """The KV cache's, where it isn't `dtype`."""
 
 
 @dataclass(frozen=True)
