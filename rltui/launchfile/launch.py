@@ -74,6 +74,10 @@ class Launch:
     def without_words(self, indices: Iterable[int]) -> Launch:
         raise NotImplementedError
 
+    def removal(self, index: int) -> tuple[TextEdit, ...]:
+        """The edits that would remove a word, for a Fix; none when it isn't written out in a file."""
+        raise NotImplementedError
+
     def with_env(self, name: str, value: str) -> Launch:
         raise NotImplementedError
 

@@ -1,0 +1,223 @@
+"""Settings written as Hydra overrides on a trainer's command line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from rltui.findings import Finding, Fix
+from rltui.launchfile.hydra import Head, OverrideError, Sweep, format_value, parse_head, parse_value
+from rltui.launchfile.launch import Launch, Word
+from rltui.launchfile.launchers import Option, invocation
+from rltui.launchfile.yamlfile import flatten
+from rltui.trainers.config import Config, Origin, Unknown
+
+_SWITCHES = ("-m", "--multirun", "-r", "--run", "--resolve")
+
+
+@dataclass(frozen=True)
+class Override:
+    prefix: str
+    """Empty, `+`, `++` or `~`."""
+    key: str
+    """For a config group, its path: `rollout`, `hydra/launcher`."""
+    package: str | None
+    """What follows `@`."""
+    value: object
+    """Typed, with interpolations still as text; Unknown when it can't be told or Hydra refuses it."""
+    index: int
+    value_start: int
+    origin: Origin
+    refusal: str | None = None
+    """Why Hydra won't take the value."""
+
+
+def read_overrides(launch: Launch) -> tuple[Override, ...]:
+    """In command order, duplicates included."""
+    arguments = [(index, launch.words[index]) for index in _argument_indices(launch)]
+    return tuple(_override(launch, index, word, head) for index, word in arguments if (head := parse_head(word.text)))
+
+
+def read_option(launch: Launch, *names: str) -> Option | None:
+    """The last of options such as `--config-name` and `-cn`, given as `NAME VALUE` or `NAME=VALUE`."""
+    for index in reversed(range(_arguments_start(launch), len(launch.words))):
+        name, equals, value = launch.words[index].text.partition("=")
+        if name in names and equals:
+            return Option(value, index, len(name) + 1)
+        if name in names and index + 1 < len(launch.words):
+            return Option(launch.words[index + 1].text, index + 1)
+    return None
+
+
+def apply_overrides(base: Config, overrides: Iterable[Override]) -> Config:
+    """Lay overrides over a flat config. `trainers.interpolation.interpolate` comes after."""
+    values, origins = dict(base.values), dict(base.origins)
+    for override in overrides:
+        if override.prefix == "~":
+            _drop(values, override.key)
+            _drop(origins, override.key)
+            continue
+        for key, value in flatten({override.key: override.value}).items():
+            if key in values or _make_room(values, key, value):
+                values[key] = value
+                origins[key] = override.origin
+    return Config(values, origins)
+
+
+def set_override(launch: Launch, key: str, value: object, prefix: str = "") -> Launch:
+    """Change the override that wins, or add `prefix + key=value` beside the keys most like it."""
+    overrides = read_overrides(launch)
+    for override in reversed(overrides):
+        if override.key == key and override.prefix != "~" and override.package is None:
+            if type(override.value) is type(value) and override.value == value:
+                return launch
+            like = launch.words[override.index].text[override.value_start :]
+            return launch.with_value(override.index, override.value_start, format_value(value, like))
+        if override.key == key and override.prefix == "~":
+            return set_override(launch.without_words([override.index]), key, value, prefix)
+        if key.startswith(f"{override.key}."):
+            break
+    else:
+        return launch.with_words([f"{prefix}{key}={format_value(value)}"], _nearest(overrides, key))
+    # It must follow the override of its parent, which would otherwise win.
+    return launch.with_words([f"{prefix}{key}={format_value(value)}"], override.index)
+
+
+def unset_override(launch: Launch, key: str) -> Launch:
+    """Remove every override of the key."""
+    return launch.without_words(override.index for override in read_overrides(launch) if override.key == key)
+
+
+def check_overrides(launch: Launch) -> Iterator[Finding]:
+    """Words that Hydra's grammar refuses, and keys given twice. Whether a key exists is the trainer's to say."""
+    for index in _argument_indices(launch):
+        word = launch.words[index]
+        if not word.unknowns and parse_head(word.text) is None:
+            yield _stray_word(launch, word)
+    earlier: dict[tuple[str, str | None], Override] = {}
+    for override in read_overrides(launch):
+        if override.refusal:
+            yield _refused(launch, override)
+        previous = earlier.get((override.key, override.package))
+        if previous and "~" not in (previous.prefix, override.prefix):
+            yield from _duplicate(launch, previous, override)
+        earlier[override.key, override.package] = override
+
+
+def _arguments_start(launch: Launch) -> int:
+    started = invocation(launch.words)
+    return started.arguments_start if started else min(1, len(launch.words))
+
+
+def _argument_indices(launch: Launch) -> Iterator[int]:
+    """The words that are neither options nor their values."""
+    is_value = False
+    for index in range(_arguments_start(launch), len(launch.words)):
+        text = launch.words[index].text
+        if not text.startswith("-") and not (is_value and parse_head(text) is None):
+            yield index
+        is_value = text.startswith("-") and "=" not in text and text not in _SWITCHES
+
+
+def _override(launch: Launch, index: int, word: Word, head: Head) -> Override:
+    text = word.text[head.value_start :]
+    value: object = Unknown(text, word.unknowns)
+    refusal = None
+    try:
+        parsed = value if word.unknowns else parse_value(text)
+        if not isinstance(parsed, Sweep):
+            value = parsed
+        elif not parsed.is_function and not any(each.text in ("-m", "--multirun") for each in launch.words[2:]):
+            refusal = "commas outside brackets or quotes mean a sweep"
+    except OverrideError as error:
+        refusal = str(error)
+    origin = Origin(word.file, word.line, index)
+    return Override(head.prefix, head.key, head.package, value, index, head.value_start, origin, refusal)
+
+
+def _drop(values: dict[str, object] | dict[str, Origin], key: str) -> None:
+    inside = f"{key}."
+    for each in [each for each in values if each == key or each.startswith(inside)]:
+        del values[each]
+
+
+def _make_room(values: dict[str, object], key: str, value: object) -> bool:
+    """Clear what a new leaf replaces. False when it is no new leaf: a list's item, or nothing merged into a dict."""
+    parent, _, name = key.rpartition(".")
+    items = values.get(parent)
+    if isinstance(items, list) and name.isdecimal() and int(name) < len(items):
+        values[parent] = [*items[: int(name)], value, *items[int(name) + 1 :]]
+        return False
+    if value == {} and any(each.startswith(f"{key}.") for each in values):
+        return False
+    _drop(values, key)
+    while parent:
+        values.pop(parent, None)
+        parent = parent.rpartition(".")[0]
+    return True
+
+
+def _nearest(overrides: Iterable[Override], key: str) -> int | None:
+    """The last of the overrides that share most of the key's path."""
+    parent = key
+    while parent := parent.rpartition(".")[0]:
+        if siblings := [each.index for each in overrides if each.key.startswith(f"{parent}.")]:
+            return siblings[-1]
+    return None
+
+
+def _stray_word(launch: Launch, word: Word) -> Finding:
+    shown = repr(word.text[:40]) if word.text.strip() else "An empty argument"
+    return Finding(
+        "override-syntax",
+        "warning" if launch.kind == "trace" else "error",
+        "config",
+        f"{shown} is no key=value override",
+        "Hydra stops at an argument that it can't parse. Look for a space that split a value, or a missing `=`.",
+        file=word.file,
+        line=word.line,
+    )
+
+
+def _refused(launch: Launch, override: Override) -> Finding:
+    text = launch.words[override.index].text[override.value_start :]
+    is_text = not text.startswith(("[", "{", "'", '"'))
+    return Finding(
+        "override-syntax",
+        "warning" if launch.kind == "trace" else "error",
+        "config",
+        f"Hydra can't parse the value of {override.key.rpartition('.')[2]}",
+        f"It gets {override.key}={text[:80]}, where {override.refusal}.",
+        keys=(override.key,),
+        file=override.origin.file,
+        line=override.origin.line,
+        fixes=(Fix("Quote it as text", set={override.key: text}),) if is_text else (),
+    )
+
+
+def _duplicate(launch: Launch, first: Override, last: Override) -> Iterator[Finding]:
+    """A caller's arguments are there to override the script, so only repeats in one place are remarked on."""
+    is_refused = last.prefix == "+" and first.value is not None and not isinstance(last.value, Mapping | list | Unknown)
+    if not is_refused and (first.origin.file != last.origin.file or isinstance(last.value, Mapping)):
+        return
+    old, new = (launch.words[each.index].text[each.value_start :][:40] for each in (first, last))
+    name = last.key.rpartition(".")[2]
+    lines = f" on line {first.origin.line}" if first.origin.line else ""
+    if is_refused:
+        title, cause = f"+{name} adds a key that is already set", f"Hydra refuses `+` for it once it is set{lines}."
+    elif first.value == last.value:
+        title, cause = f"{name} is given twice", f"Both say {new}, so nothing changes."
+    else:
+        title, cause = f"{name} is given twice: {old}, then {new}", f"The last wins, so {old}{lines} has no effect."
+    edits = launch.removal(first.index)
+    yield Finding(
+        "duplicate-key",
+        "error" if is_refused else "info" if first.value == last.value else "warning",
+        "config",
+        title,
+        cause,
+        keys=(last.key,),
+        file=last.origin.file,
+        line=last.origin.line,
+        fixes=(Fix("Remove the first", edits=edits),) if edits and first.prefix == last.prefix else (),
+    )

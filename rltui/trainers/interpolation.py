@@ -1,0 +1,183 @@
+"""OmegaConf's `${...}` over a flat config. OmegaConf itself takes too long for every keystroke."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from rltui.launchfile.hydra import OverrideError, Sweep, parse_value
+from rltui.launchfile.limits import NESTING, VALUE_CHARACTERS
+from rltui.launchfile.yamlfile import flatten
+from rltui.trainers.config import Unknown
+
+Resolvers = Mapping[str, Callable[..., object]]
+_CALL = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.DOTALL)
+_MISSING = object()
+
+
+class _UnresolvedError(Exception):
+    def __init__(self, variables: tuple[str, ...] = ()) -> None:
+        self.variables = variables
+
+
+def interpolate(
+    values: Mapping[str, object], environment: Mapping[str, str] | None = None, resolvers: Resolvers | None = None
+) -> dict[str, object]:
+    """Resolve references, `oc.select`, `oc.env`, `oc.decode` and the trainer's own resolvers.
+
+    What can't be resolved becomes Unknown. A reference to a section gives that section's leaves.
+    """
+    resolver = _Resolver(values, environment or {}, resolvers or {})
+    resolved = dict(values)
+    for key, value in values.items():
+        if (isinstance(value, str) and "${" in value) or (value and isinstance(value, list | dict)):
+            result = resolver.leaf(key)
+            if isinstance(result, dict) and result and isinstance(value, str):
+                del resolved[key]
+                resolved.update(flatten(result, f"{key}."))
+            else:
+                resolved[key] = result
+    return resolved
+
+
+@lru_cache(maxsize=4096)
+def _segments(text: str) -> tuple[tuple[bool, str], ...]:
+    """Runs of plain text, and the insides of the outermost `${...}`, each marked by whether it is one."""
+    found: list[tuple[bool, str]] = []
+    depth = start = 0
+    for match in re.finditer(r"\\\$\{|\$?\{|\}", text):
+        if match[0] == "${" and not depth:
+            found.append((False, text[start : match.start()].replace("\\${", "${")))
+            start, depth = match.end(), 1
+        elif depth:
+            depth += -1 if match[0] == "}" else 1
+            if not depth:
+                found.append((True, text[start : match.start()]))
+                start = match.end()
+    found.append((False, text[start - 2 :] if depth else text[start:].replace("\\${", "${")))
+    return tuple(segment for segment in found if segment[1])
+
+
+@lru_cache(maxsize=4096)
+def _arguments(text: str) -> tuple[str, ...]:
+    found, depth, start = [], 0, 0
+    for match in re.finditer(r"""'[^']*'|"[^"]*"|[\[\]{},]""", text):
+        depth += (match[0] in "[{") - (match[0] in "]}")
+        if match[0] == "," and not depth:
+            found.append(text[start : match.start()].strip())
+            start = match.end()
+    return (*found, text[start:].strip())
+
+
+def _decode(text: str) -> object:
+    try:
+        value = parse_value(text)
+    except OverrideError:
+        return text
+    return text if isinstance(value, Sweep) else value
+
+
+class _Resolver:
+    def __init__(self, values: Mapping[str, object], environment: Mapping[str, str], resolvers: Resolvers) -> None:
+        self.values = values
+        self.environment = environment
+        self.resolvers = resolvers
+        self.done: dict[str, object] = {}
+        self.sections: dict[str, list[str]] | None = None
+        self.depth = 0
+        self.produced = 0
+
+    def leaf(self, key: str) -> object:
+        if key not in self.done:
+            value = self.values[key]
+            self.done[key] = Unknown(str(value))  # What a cycle finds.
+            try:
+                self.done[key] = self.resolve(value, key)
+            except _UnresolvedError as error:
+                self.done[key] = Unknown(str(value), error.variables)
+        return self.done[key]
+
+    def resolve(self, value: object, key: str) -> object:
+        if isinstance(value, list):
+            return [self.resolve(item, f"{key}.0") for item in value]
+        if isinstance(value, dict):
+            return {name: self.resolve(item, f"{key}.{name}") for name, item in value.items()}
+        if not isinstance(value, str) or "${" not in value:
+            return value
+        if self.depth > NESTING or self.produced > VALUE_CHARACTERS:
+            raise _UnresolvedError
+        self.depth += 1
+        try:
+            parts = [self.expression(text, key) if inside else text for inside, text in _segments(value)]
+        finally:
+            self.depth -= 1
+        result = parts[0] if len(parts) == 1 else "".join(map(str, parts))
+        self.produced += len(str(result))
+        return result
+
+    def expression(self, text: str, key: str) -> object:
+        call = _CALL.fullmatch(text)
+        if call is None:
+            value = self.select(str(self.resolve(text, key)), key)
+        else:
+            value = self.call(call[1], [self.argument(each, key) for each in _arguments(call[2])], key)
+        if value is _MISSING or isinstance(value, Unknown):
+            raise _UnresolvedError(value.variables if isinstance(value, Unknown) else ())
+        return value
+
+    def argument(self, text: str, key: str) -> object:
+        if "${" not in text:
+            return _decode(text)
+        return self.resolve(text[1:-1] if text[0] in "'\"" else text, key)
+
+    def call(self, name: str, arguments: list[Any], key: str) -> object:
+        first = arguments[0]
+        if name == "oc.select":
+            value = self.select(str(first), key)
+            return [*arguments, None][1] if value is _MISSING else value
+        if name == "oc.env":
+            if str(first) in self.environment or len(arguments) == 1:
+                return self.environment.get(str(first), Unknown("", (str(first),)))
+            return None if arguments[1] is None else str(arguments[1])
+        if name == "oc.decode":
+            return _decode(first) if isinstance(first, str) else first
+        try:
+            return self.resolvers[name](*arguments)
+        except (KeyError, TypeError, ValueError, ArithmeticError):
+            return _MISSING
+
+    def select(self, reference: str, key: str) -> object:
+        path = reference.strip().replace("[", ".").replace("]", "")
+        if dots := len(path) - len(path.lstrip(".")):
+            path = ".".join([*key.split(".")[:-dots], path[dots:]])
+        if path in self.values:
+            return self.leaf(path)
+        if leaves := self.leaves_under(path):
+            return {each[len(path) + 1 :]: self.leaf(each) for each in leaves}
+        parent = path
+        while parent := parent.rpartition(".")[0]:
+            if parent in self.values:
+                return _inside(self.leaf(parent), path[len(parent) + 1 :])
+        return _MISSING
+
+    def leaves_under(self, section: str) -> list[str]:
+        if self.sections is None:
+            self.sections = {}
+            for key in self.values:
+                self.sections.setdefault(key.rpartition(".")[0], []).append(key)
+        inside = f"{section}."
+        return [
+            key for name, keys in self.sections.items() if name == section or name.startswith(inside) for key in keys
+        ]
+
+
+def _inside(value: object, path: str) -> object:
+    if isinstance(value, dict):
+        return flatten(value).get(path, _MISSING)
+    if isinstance(value, list):
+        index, _, rest = path.partition(".")
+        if index.isdecimal() and int(index) < len(value):
+            return _inside(value[int(index)], rest) if rest else value[int(index)]
+    return value if isinstance(value, Unknown) else _MISSING
