@@ -1,0 +1,37 @@
+"""Small versioned JSON files that may be half-written, missing, or on a full disk."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, Dict, Mapping
+
+from rltui.agent.files import write_atomically
+from rltui.agent.folders import make_private
+
+VERSION = 1
+Record = Dict[str, Any]
+
+
+def encode_record(record: Mapping[str, Any]) -> bytes:
+    return json.dumps({"version": VERSION, **record}, indent=1).encode() + b"\n"
+
+
+def read_record(path: str) -> Record:
+    """Empty when the file is missing, damaged or from a later format."""
+    try:
+        with open(path, "rb") as file:
+            record = json.load(file)
+    except (OSError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and record.pop("version", None) == VERSION else {}
+
+
+def write_record(path: str, record: Mapping[str, Any]) -> bool:
+    """False when it could not be written; the file is then as it was."""
+    try:
+        make_private(os.path.dirname(path))
+        write_atomically(path, encode_record(record))
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,74 @@
+"""Gets the agent running on a machine that has only bash and Python 3.8."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import zipfile
+from base64 import b64encode
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import rltui.agent
+
+LISTENING = b"rltui-agent-listening\n"
+NO_PYTHON = "rltui-agent-no-python"
+OLD_PYTHON = "rltui-agent-old-python"
+
+# The user's login shell parses this, and it may be csh or fish: one line, with no backslash or exclamation mark.
+# bash is a login shell so that the job gets the PATH and modules that the user has after logging in.
+REMOTE_COMMAND = (
+    f"bash -lc 'command -v python3 >/dev/null || echo {NO_PYTHON} >&2; exec python3 -E -c "
+    f'"import sys; del sys.path[0]; print(sys.argv[1], flush=True); exec(sys.stdin.readline())" '
+    f"{LISTENING.decode().strip()}'"
+)
+
+_INSTALLER = """
+import atexit, base64, os, shutil, tempfile
+if sys.version_info < (3, 8):
+    sys.exit("{old_python} %d.%d" % sys.version_info[:2])
+
+def install(folder):
+    path = os.path.join(folder, "agent-{digest}.zip")
+    if not os.path.exists(path):
+        os.makedirs(folder, 0o700, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            file.write(base64.b64decode("{archive}"))
+        os.replace(file.name, path)
+    return path
+
+try:
+    path = install(os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rltui"))
+except OSError:  # A home folder that is full or read-only.
+    path = install(tempfile.mkdtemp(prefix="rltui-"))
+    atexit.register(shutil.rmtree, os.path.dirname(path), True)
+sys.path.insert(0, path)
+from rltui.agent.server import serve
+serve()
+"""
+
+
+@cache
+def installer() -> bytes:
+    """One line of Python that stores the agent in the remote's cache and starts it."""
+    archive = _archive()
+    source = _INSTALLER.format(
+        old_python=OLD_PYTHON, digest=hashlib.sha256(archive).hexdigest()[:16], archive=b64encode(archive).decode()
+    )
+    return f"exec({source!r})\n".encode()
+
+
+def _archive() -> bytes:
+    members = {"rltui/__init__.py": b""}
+    for path in sorted(Path(rltui.agent.__file__).parent.glob("*.py")):
+        members[f"rltui/agent/{path.name}"] = path.read_bytes()
+    nvml = find_spec("pynvml")
+    if nvml and nvml.origin:
+        members["pynvml.py"] = Path(nvml.origin).read_bytes()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in members.items():
+            # ZipInfo's fixed date makes the digest depend on the content alone.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

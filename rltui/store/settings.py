@@ -1,0 +1,58 @@
+"""The user's choices, in settings.json."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from rltui.agent.records import VERSION, write_record
+from rltui.findings import InputError
+from rltui.store.folders import config_folder
+
+
+@dataclass(frozen=True)
+class Settings:
+    theme: str = "dark"
+    bell: bool = True
+    """Whether the monitor rings and notifies the terminal on failure, finish or a stall."""
+    notify_command: str = ""
+    """A shell command that the supervisor runs on those events, attached or not."""
+    stall_minutes: int = 15
+    """The shortest silence that the supervisor calls a stall."""
+
+
+def settings_path() -> Path:
+    return config_folder() / "settings.json"
+
+
+def load_settings() -> Settings:
+    """InputError when the file is damaged, so that a typing slip never silently turns notifications off."""
+    stored = _stored()
+    chosen = {field.name: stored.get(field.name, field.default) for field in fields(Settings)}
+    for field in fields(Settings):
+        if type(chosen[field.name]) is not type(field.default):
+            raise InputError(f"{settings_path()}: {field.name} must be a value like {json.dumps(field.default)}.")
+    return Settings(**chosen)
+
+
+def change_settings(**changes: object) -> None:
+    """Keeps whatever else the file holds."""
+    if not write_record(str(settings_path()), {**_stored(), **changes}):
+        raise InputError(f"Can't write {settings_path()}. Check the folder's permissions and free space.")
+
+
+def _stored() -> dict[str, Any]:
+    path = settings_path()
+    try:
+        stored = json.loads(path.read_bytes().strip() or b"{}")
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"Can't read {path}: {error}. Mend or delete it.") from None
+    if not isinstance(stored, dict):
+        raise InputError(f"{path} must hold one JSON object. Mend or delete it.")
+    if stored.get("version", VERSION) != VERSION:
+        raise InputError(f"{path} has version {stored['version']}, and this rltui reads {VERSION}. Upgrade rltui.")
+    return stored
