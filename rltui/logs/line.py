@@ -1,0 +1,95 @@
+"""One line of a log: its text without colours and control characters, and who wrote it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+_ESCAPES = re.compile(
+    r"(?:\x1b|\^\[|␛|←|\ufffd|\\x1[bB]|\\033|\\u001[bB]|\\e|#033)\[[0-9;:?]{0,40}[A-Za-z]"
+    r"|\x1b\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)"
+    r"|\x1b[()][0-9A-B]"
+    # Pasting often drops the escape character alone.
+    r"|\[(?:[0-2];|0)?(?:[0-2]|22|[39][0-9])(?:;[0-9]{1,3}){0,4}m(?!in\b|s\b|\])"
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{{2}} [ \d]\d )?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
+_PREFIX = re.compile(
+    r"\((?P<actor>[^()]{0,80}?(?:\([^()]{0,40}\))?) ?pid=(?P<pid>\d+)(?:, ip=(?P<ip>[^\s()]+))?\) ?"
+    r"|\((?P<daemon>raylet|gcs_server|autoscaler)(?:, ip=[^\s()]+| \+\w+)?\) ?"
+    r"|\[(?:rank|default|\d+,)(?P<rank>\d{1,6})\](?:<std(?:out|err)>)?: ?"
+    r"|(?P<logger>(?:ERROR|WARNING|INFO|CRITICAL|DEBUG) \d\d-\d\d \d\d:\d\d:\d\d \[?[\w./]+:\d+\] ?"
+    rf"|\[?[EWIF]\d{{3,4}} {_CLOCK} (?:\d+ )?[\w./-]+:\d+\] ?)"
+    rf"|(?:[^\t]{{1,60}}\t[^\t]{{1,60}}\t)?(?:\[{_STAMP}\]|{_STAMP}(?= |$))(?: std(?:out|err) [FP])? ?"
+    r"|(?P<label>\[pod/[\w./-]+\]|[\w.-]+[-_]\d+ +\||\d{1,3}(?:\.\d{1,3}){3}:| {0,3}\d{1,4}:)(?: |$)"
+    r"|>(?: |$)"
+)
+_REPEATED = re.compile(r" ?\[repeated (\d{1,9})x across cluster\](?: \(Ray deduplicates logs.*)?")
+_BAR = re.compile(r"(?:\d%\|[^|]{0,300}\| ?[\d.kMG]+/[\d.kMG]+|\dit) \[[\d:]+[<,][^\]]{0,400}\]")
+MAX_PREFIXES = 8
+
+
+class Line(NamedTuple):
+    text: str
+    actor: str | None = None
+    process: str = ""
+    """Tells apart the writers whose lines interleave; empty for the driver."""
+    rank: int | None = None
+    logged: bool = False
+    """Whether a logger wrote it, which an uncaught exception's traceback never is."""
+    repeats: int = 1
+
+
+def printable(text: str) -> str:
+    """Without anything that a terminal would act on. Tabs and newlines stay."""
+    if "[" in text or "\x1b" in text:
+        text = _ESCAPES.sub("", text)
+    return text if text.isprintable() else _CONTROLS.sub("", text.replace("\xa0", " "))
+
+
+def split_prefixes(text: str) -> Line:
+    """Take off what Ray, torchrun, loggers, Slurm and container runtimes put around a printable line."""
+    actor, process, rank, logged, repeats, start = None, "", None, False, 1, 0
+    for _ in range(MAX_PREFIXES):
+        prefix = _PREFIX.match(text, start)
+        if prefix is None:
+            break
+        start = prefix.end()
+        kind = prefix.lastgroup
+        if kind in ("pid", "ip"):
+            actor = actor or prefix["actor"].rpartition(" ")[2] or "worker"
+            process += f"pid={prefix['pid']} "
+        elif kind == "daemon":
+            actor = actor or prefix[kind]
+            process += f"{prefix[kind]} "
+        elif kind == "rank":
+            rank = int(prefix[kind])
+            process += f"rank{rank} "
+        elif kind == "label":
+            process += f"{prefix[kind].strip()} "
+        elif kind == "logger":
+            logged = True
+    text = text[start:]
+    if "x across cluster]" in text and (repeated := _REPEATED.search(text)):
+        text, repeats = text[: repeated.start()] + text[repeated.end() :], int(repeated[1]) + 1
+    return Line(text, actor, process, rank, logged, repeats)
+
+
+def after_progress_bar(text: str) -> str | None:
+    """What was written straight after a progress bar, which ends in no newline; None if there is no bar."""
+    if "%|" not in text and "it [" not in text:
+        return None
+    bars = list(_BAR.finditer(text))
+    return text[bars[-1].end() :] if bars else None
+
+
+def as_shown(raw: bytes) -> Line:
+    """The line as a terminal would leave it: the last redraw, under the prefix of the first."""
+    first, *redraws = raw.decode(errors="replace").rstrip("\r\n").split("\r")
+    line = split_prefixes(printable(first))
+    for redraw in reversed(redraws):
+        last = split_prefixes(printable(redraw))
+        if last.text.strip():
+            return last if last.process else line._replace(text=last.text)
+    return line
