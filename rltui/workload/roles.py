@@ -118,6 +118,8 @@ class Role:
     """DeepSpeed's `reduce_bucket_size`. Its `auto` is the hidden size squared."""
     splits_activations: bool = True
     """Whether tensor parallelism also divides the tokens between layers (Megatron's `sequence_parallel`)."""
+    own_process: bool = False
+    """It has a CUDA context and NCCL buffers of its own, as each of OpenRLHF's Ray actors does."""
 
 
 @dataclass(frozen=True)

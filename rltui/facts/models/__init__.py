@@ -1,0 +1,5 @@
+"""A model's shape, from its config.json or, failing that, from its name."""
+
+from rltui.facts.models.lookup import find_model, model_folder
+
+__all__ = ["find_model", "model_folder"]

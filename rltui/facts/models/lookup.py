@@ -1,0 +1,106 @@
+"""Find a model's config.json: in its folder, in the Hugging Face cache, or on the hub."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Mapping
+from concurrent.futures import Future
+from threading import Thread
+
+from rltui.facts.models.config import shape_from_config
+from rltui.facts.models.names import shape_by_name
+from rltui.hosts.host import Host
+from rltui.workload.model import ModelShape
+
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+HUB_SECONDS = 3.0
+LARGEST_CONFIG_BYTES = 4 * 2**20
+
+
+def find_model(path: str, host: Host, cwd: str, *, look_on_disk: bool, use_network: bool) -> ModelShape | None:
+    """`look_on_disk` is false when planning for another machine, whose folders these are not."""
+    name = posixpath.basename(path.rstrip("/")) or path
+    folder = model_folder(path, host, cwd) if look_on_disk else _cached_folder(path, host)
+    if folder is not None:
+        return _parse(name, _read(host, posixpath.join(folder, "config.json")), "config.json")
+    by_name = shape_by_name(path)
+    if by_name and by_name.max_positions:
+        return by_name
+    if use_network and HUB_ID.fullmatch(path) and not _offline(host.environment()):
+        return _parse(name, _download_config(path), "the hub") or by_name
+    return by_name
+
+
+def model_folder(path: str, host: Host, cwd: str) -> str | None:
+    """The folder that holds the model's config.json: `path` itself, or its snapshot in the Hugging Face cache."""
+    local = host.absolute(path if path.startswith("~") else posixpath.join(cwd, path))
+    return local if path and _has_config(host, local) else _cached_folder(path, host)
+
+
+def _cached_folder(path: str, host: Host) -> str | None:
+    if not HUB_ID.fullmatch(path):
+        return None
+    repository = posixpath.join(host.absolute(_hub_cache(host.environment())), "models--" + path.replace("/", "--"))
+    main = _read(host, f"{repository}/refs/main").decode(errors="replace").strip()
+    snapshots = sorted(host.list_dir(f"{repository}/snapshots"), key=lambda revision: revision != main)
+    folders = (f"{repository}/snapshots/{revision}" for revision in snapshots)
+    return next((folder for folder in folders if _has_config(host, folder)), None)
+
+
+def _hub_cache(environment: Mapping[str, str]) -> str:
+    home = environment.get("HF_HOME") or f"{environment.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    return environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+
+
+def _offline(environment: Mapping[str, str]) -> bool:
+    value = environment.get("HF_HUB_OFFLINE") or environment.get("TRANSFORMERS_OFFLINE") or ""
+    return value.upper() in ("1", "ON", "YES", "TRUE")
+
+
+def _has_config(host: Host, folder: str) -> bool:
+    try:
+        stat = host.stat(posixpath.join(folder, "config.json"))
+    except (OSError, ValueError):
+        return False
+    return stat is not None and not stat.is_dir and 0 < stat.size <= LARGEST_CONFIG_BYTES
+
+
+def _read(host: Host, path: str) -> bytes:
+    try:
+        return host.read(path, 0, LARGEST_CONFIG_BYTES)
+    except OSError:
+        return b""
+
+
+def _parse(name: str, data: bytes, source: str) -> ModelShape | None:
+    try:
+        return shape_from_config(name, json.loads(data), source)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _download_config(repository: str) -> bytes:
+    """Empty on any failure. It runs in a thread because no socket timeout covers name resolution."""
+    result: Future[bytes] = Future()
+
+    def download() -> None:
+        from http.client import HTTPException
+        from urllib.request import Request, urlopen
+
+        from huggingface_hub import get_token, hf_hub_url
+
+        try:
+            request = Request(hf_hub_url(repository, "config.json"))
+            if token := get_token():
+                request.add_unredirected_header("Authorization", f"Bearer {token}")
+            with urlopen(request, timeout=HUB_SECONDS) as response:
+                result.set_result(response.read(LARGEST_CONFIG_BYTES))
+        except (OSError, ValueError, HTTPException):
+            result.set_result(b"")
+
+    thread = Thread(target=download, daemon=True)
+    thread.start()
+    thread.join(HUB_SECONDS)
+    return result.result() if result.done() else b""

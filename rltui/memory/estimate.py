@@ -1,0 +1,142 @@
+"""A workload and a GPU in; the peak, its range and a verdict out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+from rltui.memory.architectures import ARCHITECTURES
+from rltui.memory.lengths import Sequences, highest_lengths, lengths_basis, likely_lengths, lowest_lengths
+from rltui.memory.off_gpu import checkpoint_gib, host_gib
+from rltui.memory.overhead import HIGH, LIKELY, LOW, Margins
+from rltui.memory.pool import Pool
+from rltui.memory.state import role_state
+from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Part, Phase, Verdict
+from rltui.workload.hardware import GIB, Gpu
+from rltui.workload.roles import RealLengths, Workload
+
+TIGHT = 0.1
+
+
+def estimate(
+    workload: Workload, gpu: Gpu | None, real: RealLengths | None = None, measured: Sequence[MeasuredPeak] = ()
+) -> MemoryEstimate:
+    """`gpu` is the one with the least free memory; its `used_bytes` is what other processes hold."""
+    capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
+    if reason := next(_reasons_unknown(workload), None):
+        return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=tuple(measured))
+    caps, engine = workload.lengths, workload.engine
+    states = [role_state(role) for role in workload.roles]
+    names = dict.fromkeys(role.pool for role in workload.roles)
+    if engine and engine.kind != "transformers":
+        names[engine.pool] = None
+
+    def pools(lengths: Sequences, margins: Margins) -> list[Pool]:
+        return [Pool(name, workload, states, gpu, lengths, margins) for name in names]
+
+    likely = pools(likely_lengths(caps, real), LIKELY)
+    result = MemoryEstimate(
+        capacity_gib=capacity,
+        phases=tuple(phase for pool in likely for phase in pool.phases),
+        train_allocated_gib=max(pool.train_allocated_gib for pool in likely),
+        host_gib=host_gib(workload, states),
+        checkpoint_gib=checkpoint_gib(workload),
+        lengths_basis=lengths_basis(caps, real),
+        measured=tuple(measured),
+        assumptions=tuple(_assumptions(workload)),
+    )
+    if capacity is None:
+        return replace(result, reason="the GPU's memory isn't known")
+
+    low, high = pools(lowest_lengths(caps, real), LOW), pools(highest_lengths(caps, real), HIGH)
+    cache = next((pool.cache for pool in likely if pool.cache), None)
+    others = ((gpu and gpu.used_bytes) or 0) / GIB
+    peak_phase = max(result.phases, key=lambda phase: phase.gib)
+    correction = _correction(measured, peak_phase.gib - others)
+    phases = tuple(_corrected(phase, correction) if phase is peak_phase else phase for phase in result.phases)
+    highest = max(phases, key=lambda phase: phase.gib)
+    peak = highest.gib
+    return replace(
+        result,
+        verdict=verdict(peak, capacity),
+        phases=phases,
+        peak_gib=peak,
+        peak_phase=highest.name,
+        low_gib=min(peak, _peak(low)),
+        high_gib=max(peak, _peak(high) + max(0.0, correction.gib if correction else 0.0)),
+        high_cause=_high_cause(workload, real, high),
+        uncorrected_gib=peak_phase.gib - others,
+        kv_cache_tokens=cache.tokens if cache else None,
+        sequences_in_cache=cache.tokens // caps.total if cache else None,
+        engine_risk=cache.problem if cache else None,
+        engine_problem=next((pool.cache.problem for pool in low if pool.cache), None),
+    )
+
+
+def verdict(peak_gib: float, capacity_gib: float) -> Verdict:
+    if abs(peak_gib - capacity_gib) <= TIGHT * capacity_gib:
+        return "tight"
+    return "fits" if peak_gib < capacity_gib else "oom"
+
+
+def _peak(pools: list[Pool]) -> float:
+    return max(phase.gib for pool in pools for phase in pool.phases)
+
+
+def _reasons_unknown(workload: Workload) -> Iterator[str]:
+    if not workload.roles:
+        yield "the job trains no model"
+    engine = workload.engine
+    for model in [role.model for role in workload.roles] + ([engine.model] if engine else []):
+        if model.unmodelled or model.model_type not in ARCHITECTURES:
+            yield f"{model.name} {model.unmodelled or 'has an unfamiliar architecture'}, which isn't modelled"
+    if not all(count is None or 0 < count < 10**12 for count in _counts(workload)):
+        yield "a batch size, length or GPU count is out of range"
+    if engine and not 0 < engine.share <= 1:
+        yield "the engine's share of the GPU is not between 0 and 1"
+
+
+def _counts(workload: Workload) -> Iterator[int | None]:
+    yield from (workload.lengths.total, workload.lengths.prompt + 1, workload.lengths.response + 1)
+    for role in workload.roles:
+        yield from (role.shards, role.tensor_parallel, role.pipeline_parallel)
+        yield from (role.sequence_parallel, role.expert_parallel, role.lora.rank if role.lora else None)
+        for batch in (role.train, role.infer):
+            if batch:
+                yield from (batch.sequences or batch.token_budget or 0, batch.token_budget, batch.available or None)
+    if engine := workload.engine:
+        yield from (engine.tensor_parallel, engine.pipeline_parallel, engine.max_batched_tokens, engine.max_sequences)
+
+
+def _assumptions(workload: Workload) -> Iterator[str]:
+    if any(role.model.vision_parameters for role in workload.roles):
+        yield "The data is text: the image encoder's weights are counted, its activations are not."
+    if any(role.model.experts and role.expert_parallel > 1 for role in workload.roles):
+        yield "Tokens are spread evenly among the experts."
+
+
+def _correction(measured: Sequence[MeasuredPeak], own_gib: float) -> Part | None:
+    """Scale by how far earlier estimates were out. A run that died can only raise the estimate."""
+    usable = [peak for peak in measured if peak.gib > 0 and peak.estimated_gib > 0]
+    whole = [peak.gib / peak.estimated_gib for peak in usable if not peak.lower_bound]
+    at_least = [peak.gib / peak.estimated_gib for peak in usable if peak.lower_bound]
+    ratio = max([median(whole) if whole else 1.0, *at_least])
+    if ratio == 1:
+        return None
+    runs = "an earlier run" if len(usable) == 1 else f"{len(usable)} earlier runs"
+    how = "needed at least" if ratio in at_least else "measured"
+    return Part("measured correction", own_gib * (ratio - 1), f"{runs} {how} {ratio:.2f} x the estimate")
+
+
+def _corrected(phase: Phase, correction: Part | None) -> Phase:
+    return replace(phase, parts=(*phase.parts, correction)) if correction else phase
+
+
+def _high_cause(workload: Workload, real: RealLengths | None, high: list[Pool]) -> str:
+    phase = max((phase for pool in high for phase in pool.phases), key=lambda phase: phase.gib)
+    cap = workload.lengths.response
+    grows = phase.name in ("log-probs", "critic-update", "actor-update")
+    if grows and likely_lengths(workload.lengths, real).response.mean < cap:
+        return f"responses grow to their cap of {cap:,} tokens"
+    return "fragmentation, NCCL and CUDA graphs take more than usual"

@@ -1,0 +1,130 @@
+"""Weights, gradients and optimizer state: what a role keeps from one step to the next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rltui.memory.parameters import role_slice
+from rltui.memory.units import BYTES, FP32, Parts, over, params, part
+from rltui.workload.roles import Offload, Role
+
+FSDP = ("fsdp", "fsdp2")
+SHARDS_WEIGHTS = (*FSDP, "zero3")
+ZERO = ("zero1", "zero2", "zero3")
+
+Activity = Literal["training", "inferring", "waiting", "generating"]
+"""What a role is doing: `waiting` while another role computes, `generating` while the engine is awake."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """One kind of state, and when it leaves the GPU."""
+
+    parts: Parts
+    offload: Offload
+    needed_for: tuple[Activity, ...]
+
+    def on_gpu(self, activity: Activity) -> Parts:
+        away = {
+            "never": False,
+            "rollout": activity == "generating",
+            "idle": activity not in self.needed_for,
+            "always": True,
+        }
+        return [] if away[self.offload] else self.parts
+
+
+@dataclass(frozen=True)
+class State:
+    role: Role
+    weights: Store
+    gradients: Store
+    optimizer: Store
+
+    def on_gpu(self, activity: Activity) -> Parts:
+        """Without gradients that are freed after every update."""
+        kept = self.gradients.on_gpu(activity) if keeps_gradients(self.role) else []
+        return self.weights.on_gpu(activity) + kept + self.optimizer.on_gpu(activity)
+
+
+def role_state(role: Role) -> State:
+    # DeepSpeed's CPU optimizer takes the sharded gradients to the host with it.
+    follows = role.offload_optimizer == "always" and role.sharding in ("zero2", "zero3")
+    offload_gradients = "always" if follows else role.offload_gradients
+    return State(
+        role,
+        Store(weights(role) + adapters(role), role.offload_weights, ("training", "inferring")),
+        Store(gradients(role) if role.train else [], offload_gradients, ("training",)),
+        Store(optimizer_state(role) if role.train else [], role.offload_optimizer, ("training",)),
+    )
+
+
+def label(role: Role, what: str) -> str:
+    return what if role.kind == "actor" else f"{role.kind} {what}"
+
+
+def keeps_gradients(role: Role) -> bool:
+    """These allocate one flat buffer at start-up and only ever zero it."""
+    return role.sharding in ("zero3", "megatron")
+
+
+def has_master_weights(role: Role) -> bool:
+    return (role.master_weights or role.sharding == "megatron") and role.weight_dtype != "fp32"
+
+
+def weight_shards(role: Role) -> int:
+    return role.shards if role.sharding in SHARDS_WEIGHTS else 1
+
+
+def gradient_shards(role: Role) -> int:
+    return role.shards if role.sharding in (*SHARDS_WEIGHTS, "zero2") else 1
+
+
+def optimizer_shards(role: Role) -> int:
+    if role.sharding == "megatron":
+        return role.shards * role.sequence_parallel
+    return 1 if role.sharding == "ddp" else role.shards
+
+
+def trained_bytes(role: Role) -> int:
+    """DeepSpeed and Megatron cast adapters with the rest of the model."""
+    return BYTES[role.lora.dtype if role.lora and not has_master_weights(role) else role.weight_dtype]
+
+
+def gradient_bytes(role: Role) -> int:
+    if role.gradient_dtype:
+        return BYTES[role.gradient_dtype]
+    return FP32 if role.sharding == "megatron" else trained_bytes(role)
+
+
+def optimized_parameters(role: Role) -> float:
+    """Megatron shards an expert's state only among the GPUs that hold that expert."""
+    held = role_slice(role)
+    return held.trained + (
+        0 if role.lora else held.experts * (role.expert_parallel - 1) * (role.sharding == "megatron")
+    )
+
+
+def _sharded(role: Role, what: str, count: float, width: int, shards: int) -> Parts:
+    return part(label(role, what), count * width / shards, f"{params(count)} x {width} bytes{over(shards)}")
+
+
+def weights(role: Role) -> Parts:
+    return _sharded(role, "weights", role_slice(role).base, BYTES[role.weight_dtype], weight_shards(role))
+
+
+def adapters(role: Role) -> Parts:
+    count = role_slice(role).adapters * (1 + role.lora.frozen_copies) if role.lora else 0
+    return _sharded(role, "adapters", count, trained_bytes(role), weight_shards(role))
+
+
+def gradients(role: Role) -> Parts:
+    return _sharded(role, "gradients", role_slice(role).trained, gradient_bytes(role), gradient_shards(role))
+
+
+def optimizer_state(role: Role) -> Parts:
+    """AdamW's two moments, and the fp32 weights where the optimizer keeps its own."""
+    master = FP32 if has_master_weights(role) else 0
+    moment = 1 if role.optimizer == "8-bit" else master or trained_bytes(role)
+    return _sharded(role, "optimizer", optimized_parameters(role), master + 2 * moment, optimizer_shards(role))
