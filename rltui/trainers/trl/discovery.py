@@ -1,0 +1,201 @@
+"""Finds the release: from --trainer, the user's own TRL, or the keys that the launch uses."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from rltui.trainers.argparse_source import parse_python, read_flags
+from rltui.trainers.flags import Flag
+from rltui.trainers.source import SourceTree, find_source, parse_version, release_for, requested_release
+from rltui.trainers.trainer import SourceSearch
+from rltui.trainers.trl.command import Command, ConfigFile
+from rltui.trainers.trl.fields import Field
+from rltui.trainers.trl.habits import Habits, read_habits
+from rltui.trainers.trl.inference import infer_candidates, plausible_version, training_arguments
+from rltui.trainers.trl.lineage import Lineage, LoadModule, joined, lineage
+from rltui.trainers.trl.processes import TRL_LAUNCHER_FLAGS
+from rltui.trainers.trl.recognition import algorithm_of, written_keys
+from rltui.trainers.trl.release import Candidate, TrlRelease, fields_in, table, traits_of
+from rltui.trainers.trl.traits import BATCH_TRAITS, CONFIG_CLASSES, SHARED_CLASSES, class_entries, describe, traits_in
+
+
+@dataclass(frozen=True)
+class Library:
+    """A TRL, as table entries."""
+
+    release: TrlRelease
+    entries: Mapping[str, Any]
+
+
+def find_trl(command: Command, search: SourceSearch) -> TrlRelease:
+    algorithm = algorithm_of(command) or "grpo"
+    if search.requested_version:
+        version = requested_release("TRL", search.requested_version, table("trl").releases)
+        library = _bundled(version, algorithm, "--trainer", search.requested_version)
+    else:
+        library = _installed(search, algorithm) or _inferred(command, algorithm)
+    release = _with_script(library, command, search)
+    return replace(release, unfamiliar=release.unfamiliar or _foreign_trainer(command, search))
+
+
+def find_x_r1(command: Command, search: SourceSearch) -> TrlRelease:
+    """X-R1 has no releases. Its trainer replaces TRL's, but its settings are those of the TRL that is installed."""
+    commit = table("x_r1").releases[-1]
+    pinned = table("x_r1").at(commit)
+    release = TrlRelease(commit, "--trainer" if search.requested_version else "inferred")
+    entries = dict(pinned)
+    if not search.requested_version and (installed := _installed(search, "grpo")):
+        own = ("grpo:", "grpo script", "GRPOScriptArguments.")
+        entries = {name: value for name, value in installed.entries.items() if not name.startswith(own)}
+        entries |= {name: value for name, value in pinned.items() if name.startswith(own)}
+        entries["grpo:parser_refuses_yaml"] = installed.entries.get("grpo:parser_refuses_yaml")
+    folder = SourceTree(search.host, posixpath.dirname(command.script_path)) if command.script_path else None
+    if folder and (trainer := folder.read("x_grpo_trainer.py")):
+        traits = traits_in(trainer)
+        entries = {name: value for name, value in entries.items() if name[:5] != "grpo:" or "parser" in name}
+        entries |= {f"grpo:{trait}": True for trait in traits}
+        release = replace(release, source="checkout", root=folder.root)
+        if "repeats_prompts" not in traits:
+            # Its first commits were a thin subclass, which left the batch to TRL.
+            return find_trl(command, replace(search, requested_version=None))
+    library = Library(release, {name: value for name, value in entries.items() if value})
+    release = _with_script(library, command, search, stock=True)
+    return replace(release, title="X-R1", forced={} if command.script else {"gradient_checkpointing": False})
+
+
+def _bundled(version: str, algorithm: str, source: str, shown: str) -> Library:
+    having = table("trl").releases_with(f"{CONFIG_CLASSES[algorithm]}.temperature")
+    release = TrlRelease(shown, source, algorithm=algorithm, lacks_algorithm=version not in having)
+    return Library(release, table("trl").at(version if version in having else having[-1]))
+
+
+def _installed(search: SourceSearch, algorithm: str) -> Library | None:
+    declared = search.versions.get("trl")
+    tree = find_source(search, "trl/trainer/grpo_config.py")
+    if tree and (entries := describe(cache(tree.read), algorithm)):
+        written = re.search(r'__version__ = "(\d[^"]*)"', tree.read("trl/__init__.py") or "")
+        own = written[1] if written else (tree.read("VERSION") or "").strip()
+        version = plausible_version(entries, algorithm, own or declared)
+        release = TrlRelease(version, tree.kind, tree.root, _unfamiliar(entries, algorithm), algorithm=algorithm)
+        return Library(release, entries)
+    if declared is None or parse_version(declared) is None:
+        return None
+    releases = table("trl").releases
+    known = release_for(declared, releases)
+    library = _bundled(known or releases[0], algorithm, "installed", declared)
+    too_old = None if known else f"TRL {declared} is older than {releases[0]}, the oldest release that rltui knows."
+    return replace(library, release=replace(library.release, unfamiliar=too_old))
+
+
+def _unfamiliar(entries: Mapping[str, Any], algorithm: str) -> str | None:
+    known = table("trl")
+    batch = traits_of(entries, algorithm) & BATCH_TRAITS.keys()
+    having = {trait: set(known.releases_with(f"{algorithm}:{trait}")) for trait in BATCH_TRAITS}
+    if any(batch == {trait for trait in having if name in having[trait]} for name in known.releases):
+        return None
+    return f"This copy of TRL splits {algorithm.upper()}'s batch as no release does."
+
+
+def _inferred(command: Command, algorithm: str) -> Library:
+    candidates: tuple[Candidate, ...] = infer_candidates(written_keys(command), algorithm)
+    newest = candidates[-1].releases[-1]
+    library = _bundled(newest, algorithm, "inferred", newest)
+    return replace(library, release=replace(library.release, candidates=candidates))
+
+
+def _with_script(library: Library, command: Command, search: SourceSearch, stock: bool = False) -> TrlRelease:
+    release, entries = library.release, library.entries
+    algorithm, config_class = release.algorithm, CONFIG_CLASSES[release.algorithm]
+    transformers, base = _training_arguments(search, release.version)
+    classes = {name: fields_in(entries, name) for name in (*SHARED_CLASSES, f"{algorithm.upper()}ScriptArguments")}
+    classes |= {"TrainingArguments": base, config_class: base | fields_in(entries, config_class)}
+    bundled = entries.get(f"{algorithm} script") if stock or command.stock_algorithm else None
+    own_flags: list[Flag] = []
+    if command.script:
+        habits, load = read_habits(command.script.module), _module_loader(command, search)
+        parsed = joined(lineage(name, command.script.module, load) for name in habits.parsed)
+        text = command.launch.files[command.script_path or ""]
+        own_flags = read_flags(text) if "add_argument" in text else []
+    else:
+        habits = Habits(**bundled) if bundled else Habits()
+        parsed = Lineage(tuple(habits.parsed or classes), complete=bool(bundled))
+    parses_config = not (command.script and (command.script.config_call or command.script.opaque))
+    if not (habits.parsed or own_flags) or not parsed.complete:
+        # The parser is out of sight, so any of TRL's classes may be in it.
+        guessed = [name for name in classes if parses_config or name not in (config_class, "TrainingArguments")]
+        parsed = Lineage((*guessed, *parsed.roots), parsed.fields, complete=False)
+    arguments = {key: field for name in parsed.roots for key, field in classes.get(name, {}).items()}
+    if not any(flag.key == "config" for flag in own_flags):
+        own_flags.append(Flag("config", ("--config",)))
+    return replace(
+        release,
+        launcher=command.launcher,
+        traits=traits_of(entries, algorithm),
+        fields=classes[config_class],
+        arguments=arguments | dict(parsed.fields),
+        own_flags=(*own_flags, *(TRL_LAUNCHER_FLAGS if command.launcher == "trl" else ())),
+        arguments_complete=parsed.complete and all(name in classes for name in parsed.roots),
+        known_script=bool(bundled),
+        stock_config=_makes_stock_config(command, search),
+        parses_config=parses_config,
+        habits=habits,
+        transformers=transformers,
+        accelerate_default=_accelerate_default(command, search),
+    )
+
+
+def _training_arguments(search: SourceSearch, trl: str | None) -> tuple[str | None, dict[str, Field]]:
+    tree = find_source(search, "transformers/training_args.py")
+    if tree and (entries := class_entries([tree.read("transformers/training_args.py")], ["TrainingArguments"])):
+        return search.versions.get("transformers", "as found"), fields_in(entries, "TrainingArguments")
+    return None, training_arguments(trl)
+
+
+def _module_loader(command: Command, search: SourceSearch) -> LoadModule:
+    folder = posixpath.dirname(command.script_path or "")
+    trees = [SourceTree(search.host, root) for root in (folder, posixpath.dirname(folder), *search.folders)]
+
+    @cache
+    def load(module: str) -> ast.Module | None:
+        stem = module.replace(".", "/")
+        texts = (tree.read(f"{stem}{ending}") for tree in trees for ending in (".py", "/__init__.py"))
+        return parse_python(text) if (text := next(filter(None, texts), None)) else None
+
+    return load
+
+
+def _makes_stock_config(command: Command, search: SourceSearch) -> bool:
+    script = command.script
+    if script is None or script.config_call is None:
+        return False
+    family = lineage(ast.unparse(script.config_call.func), script.module, _module_loader(command, search))
+    return family.complete and not family.fields
+
+
+def _foreign_trainer(command: Command, search: SourceSearch) -> str | None:
+    script = command.script
+    if script is None or script.trainer_class is None:
+        return None
+    if re.search(r"^(from|import) unsloth", command.launch.files[command.script_path or ""], re.MULTILINE):
+        return "Unsloth rewrites TRL's trainer, and with it the batch rules and the memory."
+    family = lineage(script.trainer_class, script.module, _module_loader(command, search))
+    if any(root in ("GRPOTrainer", "RLOOTrainer", "PPOTrainer") for root in family.roots):
+        return None
+    return f"The script trains with {script.trainer_class}, which isn't built on TRL's trainer as far as rltui can see."
+
+
+def _accelerate_default(command: Command, search: SourceSearch) -> ConfigFile | None:
+    """What `accelerate config` saved, which applies when no file is named."""
+    if command.launcher not in ("accelerate", "trl") or command.launch.in_container:
+        return None
+    environment = {**search.host.environment(), **{name: word.text for name, word in command.launch.env.items()}}
+    home = environment.get("HF_HOME") or f"{environment.get('XDG_CACHE_HOME', '~/.cache')}/huggingface"
+    folder = SourceTree(search.host, search.host.absolute(f"{home}/accelerate"))
+    text = folder.read("default_config.yaml")
+    return ConfigFile("default_config.yaml", f"{folder.root}/default_config.yaml", text) if text else None

@@ -1,0 +1,227 @@
+"""How the settings are written: missing files, and keys that are unknown, mistyped or without effect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rltui.findings import Finding, Fix, Severity
+from rltui.launchfile import yamlfile
+from rltui.trainers.config import Config, Origin
+from rltui.trainers.flag_findings import flag_findings
+from rltui.trainers.flags import guess_value
+from rltui.trainers.source import name_releases, release_for
+from rltui.trainers.spelling import closest_key, unknown_key
+from rltui.trainers.trainer import Job
+from rltui.trainers.trl.command import Command, ConfigFile
+from rltui.trainers.trl.models import dtype_key
+from rltui.trainers.trl.processes import LAUNCHER_KEYS
+from rltui.trainers.trl.release import TrlRelease, release_of, table
+from rltui.trainers.trl.settings import RENAMED, arguments_reach_launcher, flag_line, is_preset, means_none
+from rltui.trainers.trl.traits import CONFIG_CLASSES
+
+_OTHER_NAME = {**RENAMED, **{new: old for old, new in RENAMED.items()}, "warmup_ratio": "warmup_steps"}
+_FOR_THE_LAUNCHER = {*LAUNCHER_KEYS["trl"], "accelerate_config", "config_file", "main_process_port", "machine_rank"}
+_TRL_PARSER = ("TRL: trl/scripts/utils.py, TrlParser.parse_args_and_config",)
+
+
+def check_keys(job: Job) -> Iterator[Finding]:
+    command = Command(job.launch)
+    for check in (_files, _flags, _recipe_keys, _recipe_types, _script_keywords, _required, _without_effect):
+        yield from check(job, command)
+
+
+def _certain(release: TrlRelease) -> bool:
+    """Whether the parser that will run is known."""
+    return release.arguments_complete and release.source != "inferred"
+
+
+def _files(job: Job, command: Command) -> Iterator[Finding]:
+    named = {"config": command.recipe, "config_file": command.accelerate, "deepspeed": command.deepspeed}
+    for key, file in named.items():
+        if file is None or (is_preset(file) and command.launcher != "accelerate"):
+            continue
+        if file.problem:
+            title = f"{file.name} can't be parsed"
+            yield Finding("config-unparsable", "error", "config", title, file.problem, (key,), file.path)
+        elif file.path is None:
+            cause = f"It isn't in {job.launch.cwd}, so what it sets is unknown. Start rltui where the job starts."
+            yield Finding("config-missing", "warning", "config", f"Can't find {file.name}", cause, (key,))
+        elif command.launcher != "yaml" and file.path != job.launch.resolve(file.name):
+            cause = f"{file.path} was read instead. The job will find it only if started from that side."
+            yield Finding("config-elsewhere", "info", "config", f"{file.name} isn't in {job.launch.cwd}", cause, (key,))
+
+
+def _flags(job: Job, command: Command) -> Iterator[Finding]:
+    release = release_of(job)
+    line = flag_line(command, release)
+    given = line.given()
+    refuses = release.habits.unknown_keys != "ignored" or (release.launcher == "trl" and release.has("cli_forwards"))
+    for finding in flag_findings(line, "error" if _certain(release) else "warning"):
+        key = finding.keys[0] if finding.keys else ""
+        unsure = finding.id in ("stray-argument", "flag-ambiguous") and not (release.arguments_complete and refuses)
+        if not unsure and not (finding.id == "flag-type" and means_none(key, given.values.get(key), release)):
+            yield finding
+    for use in line.unrecognized:
+        if not job.launch.words[use.index].unknowns and not (
+            release.launcher == "trl" and _is_launcher_option(use.key)
+        ):
+            yield from _unknown(release, use.key, given, refuses)
+    if release.launcher == "trl" and not release.has("cli_forwards"):
+        for key in _FOR_THE_LAUNCHER.intersection(given.values):
+            outcome = "refuses" if refuses else "ignores"
+            title, cause = f"`trl {command.target}` {outcome} --{key}", "Use `accelerate launch` with this release."
+            severity: Severity = "error" if refuses and _certain(release) else "warning"
+            sources = (f"TRL {release.version}: trl/cli.py, main",)
+            yield Finding("launcher-option-dropped", severity, "config", title, cause, (key,), sources=sources)
+
+
+def _is_launcher_option(key: str) -> bool:
+    prefixes = ("main_process_", "machine_", "rdzv_", "master_", "node_", "fsdp_", "deepspeed_", "zero3_", "dynamo_")
+    return key in _FOR_THE_LAUNCHER or key.startswith(prefixes) or key in ("standalone", "same_network", "tee")
+
+
+def _recipe_keys(job: Job, command: Command) -> Iterator[Finding]:
+    release, recipe = release_of(job), command.recipe
+    if recipe is None or not recipe.readable:
+        return
+    refuses = release.habits.unknown_keys == "parser-decides" and release.has("parser_refuses_yaml")
+    for key, value in recipe.data.items():
+        if (
+            key in release.flags.by_key
+            or key == "env"
+            or (arguments_reach_launcher(release) and _is_launcher_option(key))
+        ):
+            continue
+        origin = Origin(recipe.path, yamlfile.line_of(recipe.text, key))
+        if key in _FOR_THE_LAUNCHER and not refuses:
+            yield from _meant_for_launcher(job, key, value, recipe, origin)
+        else:
+            written = Config({key: value}, {**job.config.origins, key: origin})
+            yield from _unknown(
+                release, key, written, refuses or (release.launcher == "trl" and release.has("cli_forwards"))
+            )
+
+
+def _meant_for_launcher(job: Job, key: str, value: object, recipe: ConfigFile, origin: Origin) -> Iterator[Finding]:
+    if (used := job.config.values.get(key)) != value:
+        cause = "The launcher never reads the recipe." + ("" if used is None else f" It uses {used}.")
+        title = f"{key}: {value} in {recipe.name.rpartition('/')[2]} has no effect"
+        yield Finding("launcher-key-in-recipe", "info", "config", title, cause, (key,), origin.file, origin.line)
+
+
+def _unknown(release: TrlRelease, key: str, written: Config, refused: bool, keyword: bool = False) -> Iterator[Finding]:
+    known = release.fields if keyword else release.flags.by_key
+    other = _OTHER_NAME.get(key)
+    elsewhere = _releases_with(release, key)
+    renamed = other if other in known else None
+    complete = keyword or release.arguments_complete
+    if not complete and not (renamed or elsewhere or closest_key(key, known)):
+        return
+    certain = refused and complete and (release.source != "inferred" or not elsewhere)
+    if not complete:
+        outcome = "It matters only if your script defines it."
+    else:
+        outcome = "The job stops at start-up." if refused else "It is silently ignored."
+    yield unknown_key(
+        key,
+        written,
+        known,
+        trainer=release.label,
+        severity="error" if certain else "warning",
+        renamed_to=renamed,
+        removed=bool(elsewhere) and not renamed and not _only_later(release, key),
+        note=f"{elsewhere} has it. {outcome}" if elsewhere and not renamed else outcome,
+        sources=() if keyword else _TRL_PARSER,
+    )
+
+
+def _table_names(release: TrlRelease, key: str) -> Iterator[tuple[str, str]]:
+    for class_name in (CONFIG_CLASSES[release.algorithm], "ModelConfig", "ScriptArguments"):
+        yield "trl", f"{class_name}.{key}"
+    yield "transformers", f"TrainingArguments.{key}"
+
+
+def _releases_with(release: TrlRelease, key: str) -> str:
+    for package, name in _table_names(release, key):
+        if having := table(package).releases_with(name):
+            return f"{'TRL' if package == 'trl' else package} {name_releases(having, table(package).releases)}"
+    return ""
+
+
+def _only_later(release: TrlRelease, key: str) -> bool:
+    versions = {"trl": release.version, "transformers": release.transformers}
+    for package, name in _table_names(release, key):
+        if having := table(package).releases_with(name):
+            return release_for(versions[package], having) is None
+    return False
+
+
+def _recipe_types(job: Job, command: Command) -> Iterator[Finding]:
+    release, config = release_of(job), job.config
+    for key in command.recipe.data if command.recipe else ():
+        field, value, origin = release.arguments.get(key), config.values.get(key), config.origins.get(key)
+        if field is None or origin is None or origin.word is not None or field.type[0] == "[":
+            continue
+        # Text that converts has been converted already.
+        if field.item_type in ("int", "float", "bool") and isinstance(value, str):
+            meant = guess_value(value.replace(",", ""))
+            whole = int(meant) if isinstance(meant, float) and meant.is_integer() else meant
+            fixes = (
+                (Fix(f"{key} {value} → {whole}", {key: whole}),)
+                if field.item_type == "int" and type(whole) is int
+                else ()
+            )
+            kind = {"int": "a whole number", "float": "a number", "bool": "true or false"}[field.item_type]
+            title, cause = f"{key} takes {kind}, not {value[:30]!r}", "The argument parser stops the job at start-up."
+            severity: Severity = "error" if release.arguments_complete else "warning"
+            yield Finding("key-type", severity, "config", title, cause, (key,), origin.file, origin.line, fixes=fixes)
+
+
+def _script_keywords(job: Job, command: Command) -> Iterator[Finding]:
+    release, script = release_of(job), command.script
+    if script and script.config_call and release.stock_config:
+        for keyword in script.config_call.keywords:
+            if keyword.arg and keyword.arg not in release.fields:
+                yield from _unknown(release, keyword.arg, job.config, refused=True, keyword=True)
+
+
+def _required(job: Job, command: Command) -> Iterator[Finding]:
+    release = release_of(job)
+    hidden = any(word.unknowns for word in job.launch.words) or (command.recipe and not command.recipe.readable)
+    if _certain(release) and not hidden and release.launcher != "yaml":
+        for key, field in release.arguments.items():
+            if field.note == "required" and key not in job.config.origins:
+                yield Finding(
+                    "key-required", "error", "config", f"{key} is required", "The parser stops without it.", (key,)
+                )
+
+
+def _without_effect(job: Job, command: Command) -> Iterator[Finding]:
+    release, config = release_of(job), job.config
+
+    def ignored(key: str, cause: str, severity: Severity = "warning") -> Finding:
+        origin = config.origins.get(key, Origin(None, None))
+        return Finding(
+            "key-without-effect", severity, "config", f"{key} has no effect", cause, (key,), origin.file, origin.line
+        )
+
+    for key in config.origins:
+        if key in release.fields and not release.uses(key) and key not in RENAMED and key.startswith(("vllm", "max_")):
+            yield ignored(key, f"{release.label} still takes it, but no longer uses it.")
+    dtype = next((key for key in (dtype_key(job), "torch_dtype") if key in config.origins), None)
+    if dtype and release.habits.dtype is None and release.known_script:
+        yield ignored(dtype, f"The script of {release.label} doesn't pass it on when it loads the model.")
+    fixed = (
+        {key: setting.value for key, setting in command.script.settings.items()} if command.script else release.forced
+    )
+    asked = {**(command.recipe.data if command.recipe else {}), **flag_line(command, release).given().values}
+    for key, value in fixed.items():
+        if (
+            key in asked
+            and isinstance(value, str | int | float)
+            and value != asked[key]
+            and config.values.get(key) == value
+        ):
+            finding = ignored(key, f"You ask for {asked[key]}, but the script sets it to {value} itself.")
+            yield replace(finding, id="key-overridden")

@@ -1,0 +1,92 @@
+"""Make the bundled tables of TRL's keys, defaults and traits, of transformers' TrainingArguments, and of X-R1.
+
+    python scripts/make_trl_tables.py TRL_REPO X_R1_REPO WHEELS
+
+Every TRL tag from 0.14 is read. WHEELS is a folder of transformers wheels, and of TRL wheels newer than the tags,
+as `pip download --no-deps` leaves them.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import re
+import subprocess
+import zipfile
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rltui.trainers.source import ReleaseTable, parse_version
+from rltui.trainers.trl.habits import read_habits
+from rltui.trainers.trl.lineage import joined, lineage
+from rltui.trainers.trl.traits import CONFIG_CLASSES, Read, class_entries, describe, traits_in
+
+TABLES = Path(__file__).parents[1] / "rltui/trainers/trl/tables"
+OLDEST = (0, 14, 0)
+
+
+def git(repo: Path, *arguments: str) -> str | None:
+    done = subprocess.run(["git", "-C", repo, *arguments], capture_output=True, text=True, check=False)
+    return None if done.returncode else done.stdout
+
+
+def git_reader(repo: Path, ref: str) -> Read:
+    return cache(lambda path: git(repo, "show", f"{ref}:{path}"))
+
+
+def wheel_readers(folder: Path, name: str) -> dict[str, Read]:
+    def reader(wheel: zipfile.ZipFile) -> Read:
+        return lambda path: wheel.read(path).decode() if path in wheel.NameToInfo else None
+
+    return {path.name.split("-")[1]: reader(zipfile.ZipFile(path)) for path in folder.glob(f"{name}-*.whl")}
+
+
+def oldest_first(readers: dict[str, Read]) -> dict[str, Read]:
+    return dict(sorted(readers.items(), key=lambda pair: parse_version(pair[0]) or OLDEST))
+
+
+def trl_readers(repo: Path, wheels: Path) -> dict[str, Read]:
+    tags = re.findall(r"^v(\d+\.\d+\.\d+)$", git(repo, "tag") or "", re.MULTILINE)
+    tagged = {tag: git_reader(repo, f"v{tag}") for tag in tags if (parse_version(tag) or OLDEST) >= OLDEST}
+    return oldest_first(wheel_readers(wheels, "trl") | tagged)
+
+
+def x_r1_entries(trl: Path, read: Read) -> dict[str, Any]:
+    """The fields of the TRL commit that X-R1 pins, with its own script and trainer."""
+    pinned = re.findall(r"trl\.git@(\w+)", read("requirements.txt") or "")[0]
+    entries = {name: value for name, value in describe(git_reader(trl, pinned), "grpo").items() if ":" not in name}
+    script = ast.parse(read("src/x_r1/grpo.py") or "")
+    habits = read_habits(script)
+    own = joined(
+        lineage(name, script, lambda module: ast.parse(read(f"src/x_r1/{module}.py") or "")) for name in habits.parsed
+    )
+    entries = {name: value for name, value in entries.items() if not name.startswith("GRPOScriptArguments.")}
+    entries |= {f"GRPOScriptArguments.{key}": field.to_json() for key, field in own.fields.items()}
+    entries |= {f"grpo:{trait}": True for trait in traits_in(read("src/x_r1/x_grpo_trainer.py") or "")}
+    return entries | {"grpo script": asdict(habits)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name in ("trl", "x_r1", "wheels"):
+        parser.add_argument(name, type=Path)
+    paths = parser.parse_args()
+    trl = {
+        version: {name: value for algorithm in CONFIG_CLASSES for name, value in describe(read, algorithm).items()}
+        for version, read in trl_readers(paths.trl, paths.wheels).items()
+    }
+    transformers = {
+        version: class_entries([read("transformers/training_args.py")], ["TrainingArguments"])
+        for version, read in oldest_first(wheel_readers(paths.wheels, "transformers")).items()
+    }
+    commit = (git(paths.x_r1, "rev-parse", "--short=7", "HEAD") or "").strip()
+    x_r1 = {commit: x_r1_entries(paths.trl, git_reader(paths.x_r1, commit))}
+    TABLES.mkdir(exist_ok=True)
+    for name, releases in (("trl", trl), ("transformers", transformers), ("x_r1", x_r1)):
+        ReleaseTable.of(releases).write(TABLES / f"{name}.json")
+
+
+if __name__ == "__main__":
+    main()
