@@ -68,7 +68,3 @@ class Host(ABC):
     def run(self, argv: Sequence[str], *, cwd: str | None = None, stdin: bytes = b"") -> Completed:
         """A program that can't be started gives code 127, as in a shell."""
         return Completed(*self.call("files.run", argv=list(argv), cwd=cwd, stdin=stdin))
-
-    def probe(self, name: str, /, **arguments: Any) -> Any:
-        """Call a function of `rltui.agent.probes` on this host. Arguments and result are JSON values."""
-        return self.call(f"probes.{name}", **arguments)

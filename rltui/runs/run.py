@@ -62,6 +62,6 @@ class Run:
     @property
     def exit_status(self) -> int:
         """What `rltui run` exits with after waiting for it."""
-        if self.signal in Signals.__members__:
+        if self.signal and self.signal in Signals.__members__:
             return 128 + Signals[self.signal]
         return self.exit_code or (0 if self.state == "finished" or self.is_active else 1)

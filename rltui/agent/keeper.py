@@ -1,0 +1,101 @@
+"""The job's parent. It only waits and notes how the job ended, so the record survives a dead supervisor."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from rltui.agent import processes
+from rltui.agent.detaching import announce, leave_parent
+from rltui.agent.members import MARK_VARIABLE, runs_program
+from rltui.agent.records import Record, encode_record
+from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, RunFolder
+
+PR_SET_CHILD_SUBREAPER = 36
+TIME_TO_EXEC_SECONDS = 0.5
+
+
+def main(run_id: str) -> None:
+    leave_parent()
+    folder = RunFolder(run_id)
+    run = folder.read(RUN)
+    # A handler, unlike SIG_IGN, is not inherited by the job. The keeper ends by itself when the job has.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    started = {
+        "machine": processes.this_machine(),
+        "keeper": processes.identity(os.getpid()),
+        "adopts_orphans": _adopt_orphans(),
+        "mark": secrets.token_hex(8),
+    }
+    try:
+        job = _start_job(folder, run, started["mark"])
+    except OSError as error:
+        announce(f"Can't start {error.filename}: {error.strerror}. Check the script's first line.")
+        return
+    folder.write(PROCESS, {**started, "job": processes.identity(job.pid)})
+    announce()
+    code = _wait_for({job.pid})
+    if code == 0:
+        code = _wait_for(_backgrounded(run["program"]))
+    # Written over space that was set aside, because a full disk is a common reason for the exit.
+    with suppress(OSError), open(folder.path(EXIT), "r+b") as file:
+        file.write(encode_record({"code": code, "time": time.time()}))
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def _adopt_orphans() -> bool:
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            return bool(ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+    return False
+
+
+def _start_job(folder: RunFolder, run: Record, mark: object) -> subprocess.Popen[bytes]:
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ, **run["variables"], MARK_VARIABLE: str(mark)}
+    with open(folder.path(LOG), "ab") as log:
+        return subprocess.Popen(
+            run["command"],
+            cwd=folder.path(run["stage"]),
+            env={**environment, "RLTUI_START_FOLDER": run["cwd"]},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+
+
+def _wait_for(awaited: set[int]) -> int:
+    """The first code that isn't 0, negative for a signal. Orphans are collected along the way."""
+    outcome = 0
+    while awaited:
+        pid, status = os.wait()
+        if pid in awaited:
+            awaited.remove(pid)
+            outcome = outcome or (-os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
+    return outcome
+
+
+def _backgrounded(program: str | None) -> set[int]:
+    """What `nohup python train.py &` left running is the job; a server or Ray's daemons are not."""
+    if not _children(processes.process_table()):
+        return set()
+    time.sleep(TIME_TO_EXEC_SECONDS)
+    table = processes.process_table()
+    families = {child: processes.with_descendants([child], table) for child in _children(table)}
+    training = {child for child, family in families.items() if any(runs_program(pid, program) for pid in family)}
+    # The `tee` at the end of its pipeline has yet to write the last lines.
+    return training and training | {child for child in families if table[child].name == "tee"}
+
+
+def _children(table: processes.Table) -> list[int]:
+    return [process.pid for process in table.values() if process.parent == os.getpid()]

@@ -1,0 +1,176 @@
+"""Talks to Ray's Jobs API. It is a process of its own, because Ray is large and reads its token only once."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any, Callable
+
+from rltui.agent.dispatch import RefusalError
+from rltui.agent.ray_cluster import describe_cluster
+from rltui.agent.records import Record, write_record
+
+POLL_SECONDS = 1.0
+CLUSTER_SECONDS = 10.0
+SETTLING_POLLS = 15
+FINAL_LOG_TRIES = 3
+PHASES = {"PENDING": "pending", "RUNNING": "running"}
+
+
+def main(action: str) -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    request = json.loads(sys.stdin.readline())
+    actions: dict[str, Callable[..., Record]] = {"submit": submit, "stop": stop, "find": find, "follow": follow}
+    try:
+        answer = actions[action](**request)
+    except Exception as error:  # Ray's clients raise many types, which differ between releases.
+        answer = {"problem": explain(error, request["job"])}
+    answers.write(json.dumps(answer))
+    answers.flush()
+    os._exit(0)  # A thread may still be waiting on the log stream.
+
+
+def explain(error: Exception, job: Record) -> str:
+    text, address = str(error), job["where"]
+    if isinstance(error, RefusalError):
+        return text
+    if "Invalid authentication token" in text or "403" in text.partition(":")[0]:
+        return f"Ray at {address} rejected the token. Set RAY_AUTH_TOKEN to the cluster's."
+    if type(error).__name__ == "AuthenticationError" or "401" in text.partition(":")[0]:
+        if os.environ.get("RAY_AUTH_TOKEN"):
+            return f"Ray at {address} did not accept token authentication. Check RAY_AUTH_MODE on both sides."
+        return f"Ray at {address} needs a token. Set RAY_AUTH_TOKEN to the cluster's."
+    if isinstance(error, OSError) and "onnect" in text:
+        return f"Can't reach Ray at {address}. Give its dashboard's URL, usually on port 8265."
+    if _is_missing(error):
+        return f"Ray at {address} has no job {job['id']}. See ray job list."
+    return f"Ray at {address}: {' '.join(text.split())[:300] or type(error).__name__}"
+
+
+def _is_missing(error: Exception) -> bool:
+    return "status code 404" in str(error) and "does not exist" in str(error)
+
+
+def _client(job: Record) -> Any:
+    from ray.job_submission import JobSubmissionClient
+
+    return JobSubmissionClient(job["where"])
+
+
+def submit(job: Record, entrypoint: str, variables: dict[str, str], working_dir: str, name: str) -> Record:
+    _client(job).submit_job(
+        entrypoint=entrypoint,
+        submission_id=job["id"],
+        runtime_env={"working_dir": working_dir, "env_vars": variables},
+        metadata={"name": name},
+    )
+    return {}
+
+
+def stop(job: Record) -> Record:
+    _client(job).stop_job(job["id"])
+    return {}
+
+
+def find(job: Record) -> Record:
+    client = _client(job)
+    found = [client.get_job_info(job["id"])] if job["id"] else client.list_jobs()
+    submitted = [details for details in found if details.submission_id]
+    if not submitted:
+        raise RefusalError(f"Ray at {job['where']} has no submitted job to show. Tail its session folder instead.")
+    return {"id": max(submitted, key=lambda details: details.start_time or 0).submission_id}
+
+
+def follow(job: Record, record: str, log: str | None) -> Record:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    copy = LogCopy(job, log) if log else None
+    if copy:
+        threading.Thread(target=copy.keep_streaming, daemon=True).start()
+    client, polls, described = None, 0, 0.0
+    while job["phase"] != "ended":
+        time.sleep(POLL_SECONDS if polls else 0)
+        polls += 1
+        try:
+            client = client or _client(job)
+            details = client.get_job_info(job["id"])
+        except Exception as error:
+            gone = {"state": "UNKNOWN", "phase": "ended", "code": None, "reason": explain(error, job)}
+            job = {**job, **gone} if _is_missing(error) else {**job, "problem": explain(error, job)}
+        else:
+            job = {**job, **_standing(details), "problem": None}
+            if job["phase"] == "ended":
+                job.update(actors=[], waiting=None, problem=copy and copy.finish(details.message))
+            elif polls < SETTLING_POLLS or time.monotonic() - described > CLUSTER_SECONDS:
+                described = time.monotonic()
+                with suppress(Exception):  # Some hosted clusters offer the Jobs API alone.
+                    job.update(describe_cluster(job["where"], details.job_id))
+        while not write_record(record, job) and job["phase"] == "ended":
+            time.sleep(POLL_SECONDS)
+    return {}
+
+
+def _exit_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+def _standing(details: Any) -> Record:
+    state = details.status.value
+    reason = (details.message or "").partition(" last available logs")[0].partition("\n")[0].rstrip(",") or None
+    if state in PHASES:
+        return {"state": state, "phase": PHASES[state], "reason": reason if state == "PENDING" else None}
+    code = 0 if state == "SUCCEEDED" else getattr(details, "driver_exit_code", None) or None
+    return {
+        "state": state,
+        "phase": "ended",
+        "reason": reason if state == "FAILED" else None,
+        "code": code,
+        "time": details.end_time and details.end_time / 1000,
+        "failed": state == "FAILED",
+        "cancelled": state == "STOPPED",
+    }
+
+
+class LogCopy:
+    """Ray streams a log only from its start, so each pass skips what the copy already holds."""
+
+    def __init__(self, job: Record, path: str) -> None:
+        self._job = job
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
+
+    def keep_streaming(self) -> None:
+        pause = 0.5
+        while True:
+            with suppress(Exception):  # Until the job has a node, and whenever the link drops.
+                self._copy(follow=True)
+            time.sleep(pause)
+            pause = min(pause * 1.3, 15)
+
+    def finish(self, message: str | None) -> str | None:
+        """The problem, if the end of the log could not be had."""
+        for _ in range(FINAL_LOG_TRIES):
+            with suppress(Exception):
+                self._copy(follow=False)
+                return None
+            time.sleep(POLL_SECONDS)
+        if os.fstat(self._file).st_size:
+            return "Ray could not supply the end of the log, so some may be missing."
+        with suppress(OSError):  # It never started, as when its runtime environment can't be built.
+            os.write(self._file, f"{message}\n".encode(errors="replace"))
+        return None
+
+    def _copy(self, *, follow: bool) -> None:
+        # The Jobs API's own stream rewrites carriage returns, and breaks on a byte that isn't UTF-8.
+        from ray.util.state import get_log
+
+        position = 0
+        for chunk in get_log(self._job["where"], submission_id=self._job["id"], follow=follow, tail=-1, encoding=None):
+            end = position + len(chunk)
+            while (size := os.fstat(self._file).st_size) < end:
+                os.pwrite(self._file, chunk[size - position :], size)
+            position = end

@@ -1,0 +1,158 @@
+"""Submits, follows and cancels a Slurm job with Slurm's own commands."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import subprocess
+import time
+from contextlib import suppress
+from typing import Any, Sequence
+
+from rltui.agent.dispatch import RefusalError
+from rltui.agent.records import Record
+
+COMMAND_SECONDS = 60
+WAITING = {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
+OVER = {
+    "BOOT_FAIL",
+    "CANCELLED",
+    "COMPLETED",
+    "DEADLINE",
+    "FAILED",
+    "NODE_FAIL",
+    "OUT_OF_MEMORY",
+    "PREEMPTED",
+    "TIMEOUT",
+}
+TRANSIENT = {"BOOT_FAIL", "NODE_FAIL", "PREEMPTED"}
+
+
+def submit(script: str, run: Record) -> Record:
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ, **run["variables"], "PWD": run["cwd"]}
+    argv = ["sbatch", "--parsable", *run["sbatch_options"], script, *run["args"]]
+    answer = _ask(argv, cwd=run["cwd"], env=environment)
+    match = re.search(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)
+    if not match:
+        raise RefusalError("sbatch submitted no job. Leave out options such as --test-only.")
+    return queued(match[1], match[2])
+
+
+def queued(job_id: str, cluster: str | None) -> Record:
+    return {"kind": "slurm", "id": job_id, "cluster": cluster, "state": "PENDING", "phase": "pending"}
+
+
+def cancel(job: Record) -> None:
+    _ask(["scancel", *_cluster_option(job), job["id"]])
+
+
+def refreshed(job: Record) -> Record:
+    """The job as Slurm now has it. If Slurm doesn't answer it is unchanged, with a `problem`."""
+    try:
+        found = _from_controller(job) or _from_accounting(job)
+    except RefusalError as error:
+        return {**job, "problem": str(error)}
+    if not found:
+        reason = "Slurm no longer remembers the job, and its accounting has no record of it."
+        found = {"state": "UNKNOWN", "phase": "ended", "code": None, "reason": reason}
+    return {**job, **found, "problem": None}
+
+
+def _from_controller(job: Record) -> Record:
+    try:
+        answer = _ask(["scontrol", *_cluster_option(job), "show", "job", job["id"]])
+    except RefusalError as error:
+        if "Invalid job id" in str(error):  # Forgotten, five minutes after its end by default.
+            return {}
+        raise
+    return _speaking_for_all([parse_job(text) for text in re.split(r"^(?=JobId=)", answer, flags=re.M) if text.strip()])
+
+
+def parse_job(text: str) -> Record:
+    def field(name: str, value: str = r"\S*") -> str:
+        match = re.search(rf"(?:^|\s){name}=({value})", text)
+        return match[1] if match and match[1] not in ("None", "(null)") else ""
+
+    # sbatch's patterns, of which scontrol fills in only some.
+    known = {"j": field("JobId"), "x": field("JobName", ".*"), "u": field("UserId").partition("(")[0], "%": "%"}
+
+    def pattern(name: str) -> str:
+        path = glob.escape(os.path.join(field("WorkDir", ".*"), field(name, ".*")))
+        return re.sub(
+            r"%(\d*)(.)", lambda m: glob.escape(known[m[2]].zfill(int(m[1] or 0))) if m[2] in known else "*", path
+        )
+
+    return {
+        **_outcome(field("JobState"), field("ExitCode"), field("EndTime")),
+        "reason": field("Reason", r".*?(?= Dependency=|\n)") or None,
+        "where": field("NodeList") or None,
+        "time_limit": field("TimeLimit"),
+        "restarts": int(field("Restarts") or 0),
+        "stdout": pattern("StdOut"),
+        "stderr": pattern("StdErr"),
+    }
+
+
+def _from_accounting(job: Record) -> Record:
+    columns = "--format=State,ExitCode,End,Timelimit,NodeList"
+    try:
+        answer = _ask(["sacct", *_cluster_option(job), "-j", job["id"], "-X", "-n", "-P", columns])
+    except RefusalError as error:
+        if "disabled" in str(error) or "not on the PATH" in str(error):
+            return {}
+        raise
+    return parse_accounting(answer)
+
+
+def parse_accounting(text: str) -> Record:
+    rows = [line.split("|") for line in text.splitlines() if line.count("|") == 4]
+    return _speaking_for_all(
+        [
+            {**_outcome(state.partition(" ")[0], code, end), "reason": None, "time_limit": limit, "where": nodes}
+            for state, code, end, limit, nodes in rows
+        ]
+    )
+
+
+def _outcome(state: str, exit_code: str, end: str) -> Record:
+    if state not in OVER:
+        return {"state": state, "phase": "pending" if state in WAITING else "running"}
+    code, _, number = exit_code.partition(":")
+    # Slurm reports an out-of-memory kill as "signal" 125.
+    by_signal = -int(number) if 0 < int(number or 0) < 65 else 0
+    outcome: Record = {"state": state, "phase": "ended", "code": int(code or 0) or by_signal}
+    if state != "COMPLETED" and not outcome["code"]:
+        outcome["code"] = None
+    with suppress(ValueError):
+        outcome["time"] = time.mktime(time.strptime(end, "%Y-%m-%dT%H:%M:%S"))
+    return {**outcome, "failed": state not in ("COMPLETED", "CANCELLED"), "cancelled": state == "CANCELLED"}
+
+
+def _speaking_for_all(tasks: Sequence[Record]) -> Record:
+    """An array is running while any task is, and has failed if any has."""
+    order = ("running", "pending", "ended")
+    return min(tasks, key=lambda task: (order.index(task["phase"]), not task.get("failed")), default={})
+
+
+def _cluster_option(job: Record) -> list[str]:
+    return [f"--clusters={job['cluster']}"] if job.get("cluster") else []
+
+
+def _ask(argv: Sequence[str], **options: Any) -> str:
+    options.setdefault("env", {**os.environ, "SLURM_TIME_FORMAT": "standard"})
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=COMMAND_SECONDS, check=False, **options
+        )
+    except FileNotFoundError:
+        raise RefusalError(
+            f"{argv[0]} is not on the PATH. Run this on a login node, or name one with --host."
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise RefusalError(f"{argv[0]} gave no answer in {COMMAND_SECONDS} s. Check with sinfo.") from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        said = [re.sub(rf"^{argv[0]}: (error: )?", "", line) for line in lines if line.strip()]
+        raise RefusalError(f"{argv[0]} failed: {'; '.join(said[-3:]) or f'exit code {done.returncode}'}")
+    return os.fsdecode(done.stdout)

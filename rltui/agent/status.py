@@ -1,0 +1,113 @@
+"""Reports on the runs of this machine, and restarts a supervisor that has died."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from rltui.agent import processes
+from rltui.agent.detaching import start_detached
+from rltui.agent.files import list_dir
+from rltui.agent.folders import runs_folder
+from rltui.agent.members import keeper_is_alive, members
+from rltui.agent.postmortem import recent_step
+from rltui.agent.records import Record
+from rltui.agent.runfolder import CLUSTER, LOG, PLAN, PROCESS, RUN, STATE, RunFolder
+from rltui.agent.standing import job_standing
+
+HEARTBEAT_SECONDS = 90
+START_UP_SECONDS = 1000
+"""Longer than any submission takes, uploading Ray's working folder included."""
+CLUSTER_ANSWER_SECONDS = 15
+
+
+def run_ids() -> list[str]:
+    return [name for name in list_dir(runs_folder()) if os.path.isdir(RunFolder(name).root)]
+
+
+def description(run_id: str) -> Record:
+    """What never changes. A record that is damaged comes back empty."""
+    folder = RunFolder.existing(run_id)
+    return {"folder": folder.root, "run": folder.read(RUN), "plan": folder.read(PLAN)}
+
+
+def last_step(run_id: str) -> int | None:
+    folder = RunFolder.existing(run_id)
+    run = folder.read(RUN)
+    return recent_step(folder, run) if run else None
+
+
+def status(run_id: str) -> Record:
+    folder = RunFolder.existing(run_id)
+    run, state = folder.read(RUN), folder.read(STATE)
+    if run.get("refused"):
+        return {"phase": "refused"}
+    if run and not os.path.exists(folder.path(STATE)) and _is_starting(folder, run):
+        return {"phase": "pending", "note": "It is being started."}
+    if run and "ending" not in state and not _is_supervised(state) and _can_supervise(folder, run):
+        _revive(folder)
+        state = folder.read(STATE)
+    standing = state.get("ending") or _present_standing(folder, run, state)
+    names = run.get("logs", [LOG])
+    leftovers = standing["phase"] == "ended" and keeper_is_alive(folder.read(PROCESS)) and len(members(folder))
+    return {
+        **standing,
+        **{key: state.get(key) for key in ("notes", "peaks", "retried_as")},
+        "sample": state.get("sample") if standing["phase"] == "running" and _is_fresh(state) else None,
+        "cluster": folder.read(CLUSTER),
+        "sizes": {name: folder.size(name) for name in names},
+        "leftovers": int(leftovers),
+    }
+
+
+def _present_standing(folder: RunFolder, run: Record, state: Record) -> Record:
+    standing = job_standing(folder, run)
+    if standing["phase"] == "ended" and _is_supervised(state):
+        # It isn't over until the supervisor has copied the last output, and adopted or retried what it will.
+        retrying = "retry_at" in state
+        return (
+            {"phase": "pending", "note": "It failed, and is about to be retried."} if retrying else {"phase": "running"}
+        )
+    if standing["phase"] == "unknown" and not _can_supervise(folder, run) and _is_fresh(state):
+        return {**standing, "phase": state["phase"]}
+    return {**standing, "stopped": standing["phase"] == "ended" and folder.stop_requested}
+
+
+def _is_starting(folder: RunFolder, run: Record) -> bool:
+    submitted = os.path.exists(folder.path(PROCESS)) or os.path.exists(folder.path(CLUSTER))
+    started = max(os.path.getmtime(folder.root), run["started"])
+    return bool(time.time() - started < (5 if submitted or run["target"] == "process" else START_UP_SECONDS))
+
+
+def _is_fresh(state: Record) -> bool:
+    return bool(time.time() - state.get("time", 0) < HEARTBEAT_SECONDS)
+
+
+def _is_supervised(state: Record) -> bool:
+    if "machine" not in state:
+        return False
+    if state["machine"]["boot"] == processes.this_machine()["boot"]:
+        # On a full disk it goes on running, but what it last wrote grows old.
+        return processes.is_alive(*state["supervisor"]) and _is_fresh(state)
+    return _is_fresh(state)
+
+
+def _can_supervise(folder: RunFolder, run: Record) -> bool:
+    """Machines that share a home folder see each other's runs, but not each other's processes."""
+    machine, here = folder.read(PROCESS).get("machine"), processes.this_machine()
+    if machine is None:
+        return bool(folder.read(CLUSTER))
+    return bool(machine["boot"] == here["boot"] or machine["name"] == here["name"] or run.get("outlives_script"))
+
+
+def _revive(folder: RunFolder) -> None:
+    asked = time.time()
+    with suppress(OSError):
+        start_detached("supervisor", folder, "again")
+        # Ray's answer comes from a further process, and what is on file may be days old.
+        while folder.read(STATE).get("time", 0) >= asked and time.time() < asked + CLUSTER_ANSWER_SECONDS:
+            job = folder.read(CLUSTER)
+            if job.get("kind") != "ray" or job["phase"] == "ended" or os.path.getmtime(folder.path(CLUSTER)) >= asked:
+                return
+            time.sleep(0.2)

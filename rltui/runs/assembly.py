@@ -1,0 +1,143 @@
+"""Puts what the agent reports together with what the log shows."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import replace
+from signal import NSIG, Signals
+
+from rltui.agent.records import Record
+from rltui.agent.runfolder import ERROR_LOG, LOG
+from rltui.diagnosis.snapshot import JobStatus, Snapshot
+from rltui.facts.gpus import gpu_from
+from rltui.findings import worst_first
+from rltui.runs.cluster_causes import cause_from_cluster
+from rltui.runs.known import KnownRun
+from rltui.runs.run import Change, Run, State
+from rltui.runs.sample import ClusterJob, JobProcess, RayActor, RayNode, Sample
+from rltui.runs.verdict import Verdict, restored_findings
+from rltui.workload.hardware import GIB
+
+SIGNAL_NAMES = {number.value: number.name for number in Signals}
+
+
+def job_status(status: Record) -> JobStatus:
+    if status["phase"] != "ended":
+        running = {"running": True, "pending": True}.get(status["phase"])
+        return JobStatus(running=running, pending=status["phase"] == "pending")
+    code = status.get("code")
+    stopped = bool(status.get("stopped") or status.get("cancelled"))
+    if code is not None and code < 0:
+        return JobStatus(running=False, signal=-code, stopped=stopped)
+    return JobStatus(running=False, exit_code=code, stopped=stopped)
+
+
+def verdict_from(snapshot: Snapshot, status: Record) -> Verdict:
+    verdict = Verdict(snapshot.state, snapshot.steps, snapshot.total_steps, snapshot.root_cause, snapshot.findings)
+    if status["phase"] != "ended" or job_status(status).stopped:
+        return verdict
+    if cause := cause_from_cluster(status["cluster"]):
+        # What Slurm's signal made the trainer print is no cause, but an error before a hang may well be.
+        logged = snapshot.root_cause
+        is_own = (
+            logged and logged.line and logged.category not in ("interrupted", "communication", "cluster", "host-memory")
+        )
+        findings = [finding for finding in snapshot.findings if is_own or finding != logged]
+        ordered = worst_first([*findings, cause] if is_own else [cause, *findings])
+        return replace(verdict, state="failed", root_cause=logged if is_own else cause, findings=ordered)
+    return replace(verdict, state="failed") if status.get("failed") else verdict
+
+
+def state_of(status: Record, verdict: Verdict) -> State:
+    phase: State = status["phase"]
+    if status["phase"] != "ended":
+        return phase
+    if job_status(status).stopped:
+        return "stopped"
+    if status.get("code") or status.get("failed"):
+        return "failed"
+    return "unknown" if verdict.state in ("pending", "running") else verdict.state
+
+
+def assemble_run(known: KnownRun, status: Record, verdict: Verdict) -> Run:
+    summary = known.summary
+    if summary["refused"]:
+        findings = restored_findings(summary["refused_for"] or ())
+        verdict = Verdict("refused", root_cause=next(iter(findings), None), findings=findings)
+    code = status.get("code")
+    # A shell reports its child's signal as 128 plus the number.
+    number = 0 if code is None else -code if code < 0 else code - 128 if code - 128 < NSIG else 0
+    peak = max((status.get("peaks") or {}).values(), default=None)
+    return Run(
+        id=known.id,
+        name=summary["name"] or known.id,
+        state=state_of(status, verdict),
+        host=known.host_name,
+        target=summary["target"] or "process",
+        folder=summary["folder"],
+        log=None if summary["refused"] else posixpath.join(summary["folder"], _main_log(status)),
+        script=summary["script"],
+        trainer=summary["trainer"],
+        started=summary["started"],
+        ended=status.get("time"),
+        exit_code=None if code is None or code < 0 else code,
+        signal=SIGNAL_NAMES.get(number),
+        steps=verdict.steps,
+        total_steps=verdict.total_steps or summary["total_steps"],
+        root_cause=verdict.root_cause,
+        findings=verdict.findings,
+        notes=tuple(_notes(known.id, status)),
+        estimated_gib=(summary["estimate"] or {}).get("peak_gib"),
+        measured_gib=peak and peak / GIB,
+        changes=tuple(Change(**change) for change in summary["changes"]),
+        relaunch_of=summary["relaunch_of"],
+        retried_as=status.get("retried_as"),
+    )
+
+
+def assemble_sample(reading: Record, earlier: Record | None) -> Sample:
+    idle, total = (
+        now - then for now, then in zip(reading["cpu_ticks"], (earlier or reading)["cpu_ticks"], strict=True)
+    )
+    return Sample(
+        time=reading["time"],
+        gpus=tuple(map(gpu_from, reading["gpus"])),
+        job_gpus=frozenset(reading.get("job_gpus", ())),
+        processes=tuple(JobProcess(**process) for process in reading["processes"]),
+        ram_used_bytes=reading["ram_used_bytes"],
+        ram_total_bytes=reading["ram_total_bytes"],
+        cpu_percent=100 * (1 - idle / total) if total > 0 else None,
+    )
+
+
+def assemble_cluster(cluster: Record | None) -> ClusterJob | None:
+    if not cluster:
+        return None
+    return ClusterJob(
+        kind=cluster["kind"],
+        id=cluster["id"],
+        state=cluster["state"],
+        reason=cluster.get("problem") or cluster.get("waiting") or cluster.get("reason"),
+        where=cluster.get("where"),
+        nodes=tuple(RayNode(**node) for node in cluster.get("nodes", ())),
+        actors=tuple(RayActor(**actor) for actor in cluster.get("actors", ())),
+    )
+
+
+def _main_log(status: Record) -> str:
+    """The logs are in the order in which the trainer's output moves on from one to the next."""
+    return [LOG, *(name for name, size in status.get("sizes", {}).items() if size and name != ERROR_LOG)][-1]
+
+
+def _notes(run_id: str, status: Record) -> Iterator[str]:
+    if status.get("note"):
+        yield status["note"]
+    job = assemble_cluster(status.get("cluster"))
+    if job and job.reason and job.reason != status.get("note") and job.state not in ("COMPLETED", "CANCELLED"):
+        yield f"{job.kind.title()} job {job.id} is {job.state}: {job.reason}"
+    if restarts := (status.get("cluster") or {}).get("restarts"):
+        yield f"Slurm has requeued it {'once' if restarts == 1 else f'{restarts} times'}, as after pre-emption."
+    yield from status.get("notes") or ()
+    if count := status.get("leftovers"):
+        yield f"It left {count} process{'' if count == 1 else 'es'} running. To end them: rltui stop {run_id}"

@@ -1,0 +1,44 @@
+"""What differs between a launch and the run before it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from rltui.agent.records import Record
+from rltui.findings import InputError
+from rltui.runs.known import KnownRun, known_runs
+from rltui.runs.run import Change
+
+# An environment has hundreds of packages, and the run's record keeps the version of each.
+MOST_CHANGES = 200
+
+
+def changes_since_last_run(plan: Record, relaunch_of: str | None) -> list[Record]:
+    earlier = _run_before(plan, relaunch_of)
+    try:
+        before = earlier.describe()["plan"] if earlier else {}
+    except (InputError, OSError):
+        return []
+    changes = [Change("config", *entry) for entry in _differences(before.get("config"), plan["config"])]
+    changes += [Change("version", *entry) for entry in _differences(before.get("versions"), plan["versions"])]
+    return [asdict(change) for change in changes[:MOST_CHANGES]]
+
+
+def _run_before(plan: Record, relaunch_of: str | None) -> KnownRun | None:
+    request = plan["request"]
+    started = [known for known in known_runs() if not known.summary["refused"] or known.id == relaunch_of]
+    alike = [
+        known for known in started if (known.summary["trainer"], known.host_name) == (plan["trainer"], request["host"])
+    ]
+    # The first of equals is the newest.
+    return max(
+        alike, key=lambda known: (known.id == relaunch_of, known.summary["script"] == request["path"]), default=None
+    )
+
+
+def _differences(before: Mapping[str, object] | None, after: Mapping[str, object]) -> list[tuple[str, object, object]]:
+    if not before or not after:  # Not known, which is no change.
+        return []
+    pairs = ((name, before.get(name), after.get(name)) for name in sorted({*before, *after}))
+    return [(name, old, new) for name, old, new in pairs if old != new and repr(old) != repr(new)]

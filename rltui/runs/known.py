@@ -1,0 +1,79 @@
+"""The runs that this machine knows of: its own, and those it started on other hosts."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from rltui.agent.records import Record
+from rltui.agent.status import run_ids
+from rltui.findings import InputError
+from rltui.hosts import open_host
+from rltui.hosts.host import Host, HostUnreachableError
+from rltui.store.run_notes import noted_run_ids, read_note, write_note
+
+
+class KnownRun:
+    """A way to ask a run's host about it, and the note of what has been learnt."""
+
+    def __init__(self, run_id: str, host_name: str | None) -> None:
+        self.id, self.host_name = run_id, host_name
+        self.note = read_note(run_id)
+        if "summary" not in self.note:
+            description = self.describe()
+            self.note["summary"] = _summary(description)
+            if description["run"]:  # It may be just about to be written.
+                self.remember()
+
+    @property
+    def summary(self) -> Record:
+        summary: Record = self.note["summary"]
+        return summary
+
+    def host(self, *, may_prompt: bool = False) -> Host:
+        return open_host(self.host_name, may_prompt=may_prompt)
+
+    def ask(self, function: str, **arguments: Any) -> Any:
+        """HostUnreachableError when the connection is down."""
+        try:
+            host = self.host()
+        except InputError as error:
+            raise HostUnreachableError(str(error)) from None
+        return host.call(function, run_id=self.id, **arguments)
+
+    def describe(self) -> Record:
+        description: Record = self.ask("status.description")
+        return description
+
+    def status(self) -> Record:
+        status: Record = self.ask("status.status")
+        if status.get("retried_as"):  # On a remote, this is how the next attempt becomes known here.
+            with suppress(InputError):
+                KnownRun(status["retried_as"], self.host_name)
+        return status
+
+    def remember(self, **facts: object) -> None:
+        self.note.update(facts, host=self.host_name)
+        write_note(self.id, self.note)
+
+
+def known_runs() -> list[KnownRun]:
+    """Newest first, without reaching any other host."""
+    hosts = {run_id: read_note(run_id).get("host") for run_id in noted_run_ids()}
+    places = {**dict.fromkeys(run_ids()), **{run_id: host for run_id, host in hosts.items() if host}}
+    known = []
+    for run_id, host in places.items():
+        with suppress(InputError, OSError):  # Deleted meanwhile.
+            known.append(KnownRun(run_id, host))
+    return sorted(known, key=lambda run: (run.summary["started"] or 0, run.id), reverse=True)
+
+
+def _summary(description: Record) -> Record:
+    run, plan = description["run"], description["plan"]
+    return {
+        "folder": description["folder"],
+        "script": plan.get("request", {}).get("path"),
+        "changes": [] if run.get("attempt") else plan.get("changes", []),
+        **{key: run.get(key) for key in ("name", "target", "started", "refused", "relaunch_of", "logs")},
+        **{key: plan.get(key) for key in ("trainer", "estimate", "model", "data", "total_steps", "refused_for")},
+    }

@@ -1,0 +1,117 @@
+"""Lists runs, and finds one by its id."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from rltui.agent.records import Record
+from rltui.agent.runfolder import LOG
+from rltui.diagnosis.investigation import Investigation
+from rltui.diagnosis.snapshot import Snapshot
+from rltui.findings import InputError
+from rltui.hosts.host import HostUnreachableError
+from rltui.logs.opening import Sources, open_logs
+from rltui.runs.assembly import assemble_run, job_status, verdict_from
+from rltui.runs.known import KnownRun, known_runs
+from rltui.runs.measuring import record_what_was_measured
+from rltui.runs.run import Run
+from rltui.runs.verdict import Verdict
+from rltui.store.run_notes import forget_run
+
+HOSTS_AT_ONCE = 8
+
+
+def list_runs() -> list[Run]:
+    """Newest first. It never asks for a password: a run on a host that can't be reached is `unknown`."""
+    runs: dict[str, Run | None] = {}
+    # Looking at a remote run can reveal that it was retried as another.
+    while unseen := [known for known in known_runs() if known.id not in runs]:
+        with ThreadPoolExecutor(HOSTS_AT_ONCE) as pool:
+            hosts = {known.host_name for known in unseen}
+            for found in pool.map(_look_at_each, ([one for one in unseen if one.host_name == host] for host in hosts)):
+                runs.update(found)
+    return sorted(filter(None, runs.values()), key=lambda run: (run.started or 0, run.id), reverse=True)
+
+
+def find_run(text: str) -> Run:
+    """By its id, by the start or end of its id, or `latest`. This may ask for a password."""
+    known = match_run(text)
+    if known is None:
+        raise InputError("There are no runs yet." if text == "latest" else f"No run is called {text}. See rltui runs.")
+    with suppress(InputError):
+        known.host(may_prompt=True)
+    return look_at(known)
+
+
+def match_run(text: str) -> KnownRun | None:
+    runs = known_runs()
+    if text == "latest":
+        return next(iter(runs), None)
+    matches = [known for known in runs if text and (known.id.startswith(text) or known.id.endswith(text))]
+    if len(matches) > 1:
+        raise InputError(f"{text} could be any of {len(matches)} runs. Give more of the id; see rltui runs.")
+    return next(iter(matches), None)
+
+
+def look_at(known: KnownRun) -> Run:
+    """Reads the log of a run that has ended, once."""
+    if known.summary["refused"]:
+        return assemble_run(known, {"phase": "refused"}, Verdict())
+    concluded = _remembered_verdict(known)
+    if concluded and known.host_name:
+        return assemble_run(known, known.note["status"], concluded)
+    try:
+        status = known.status()
+        if status["phase"] != "ended":
+            return assemble_run(known, status, Verdict(steps=known.ask("status.last_step")))
+        if concluded and known.note["status"]["sizes"] == status["sizes"]:
+            return assemble_run(known, status, concluded)
+        with investigate(known, status) as investigation:
+            return conclude(known, status, investigation.scan())
+    except HostUnreachableError as error:
+        return assemble_run(known, {"phase": "unknown", "note": str(error)}, Verdict())
+
+
+def glance_at(known: KnownRun) -> Run:
+    """For a run just started. One that has ended already is still looked at properly."""
+    status = known.status()
+    return look_at(known) if status["phase"] in ("ended", "refused") else assemble_run(known, status, Verdict())
+
+
+def investigate(known: KnownRun, status: Record) -> Investigation:
+    summary, host = known.summary, known.host()
+    paths = [posixpath.join(summary["folder"], name) for name in summary["logs"] or [LOG]]
+    sources = Sources([open_logs(path, host, wait=True) for path in paths])
+    return Investigation(sources, job=job_status(status), trainer=summary["trainer"])
+
+
+def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:
+    """`snapshot` covers the whole log of a job that has ended."""
+    verdict = verdict_from(snapshot, status)
+    run = assemble_run(known, status, verdict)
+    if not snapshot.trouble:
+        known.remember(status={**status, "leftovers": 0}, verdict=verdict.stored())
+        record_what_was_measured(run, known.summary, status["peaks"] or {}, snapshot.metrics)
+    return run
+
+
+def _remembered_verdict(known: KnownRun) -> Verdict | None:
+    with suppress(KeyError, TypeError):  # None yet, or stored by another release.
+        return Verdict.restored(known.note["verdict"])
+    return None
+
+
+def _look_at_each(runs: Iterable[KnownRun]) -> dict[str, Run | None]:
+    found: dict[str, Run | None] = {}
+    for known in runs:
+        try:
+            found[known.id] = look_at(known)
+        except (InputError, OSError) as error:
+            found[known.id] = replace(assemble_run(known, {"phase": "unknown"}, Verdict()), notes=(str(error),))
+            if "is gone" in str(error):
+                forget_run(known.id)
+    return found

@@ -1,0 +1,123 @@
+"""The two records that a run starts with: run.json for the agent, and plan.json for later readers."""
+
+from __future__ import annotations
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from rltui.agent.records import Record
+from rltui.agent.runfolder import ERROR_LOG, LOG, REDIRECTED_LOG, SUBMITTED_LOG
+from rltui.diagnosis.unattended import unattended_patterns
+from rltui.launchfile import saving
+from rltui.launchfile.launch import Launch
+from rltui.planning.plan import Plan
+from rltui.planning.workbench import Workbench
+from rltui.runs.options import RunOptions, dashboard_url
+from rltui.runs.storable import storable
+from rltui.runs.wildcards import as_pattern, varies
+from rltui.store.settings import load_settings
+from rltui.trainers.config import Unknown
+
+_COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
+_PROGRAM = re.compile(r"[\w./-]+\.(?:py|sh)|\w+(?:\.\w+)+")
+_MACHINE_VARIABLES = re.compile(
+    r"HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|HOSTNAME|TMPDIR|\w*PATH|CUDA_VISIBLE_DEVICES|VIRTUAL_ENV|(?:CONDA|RAY|SSH)_\w+"
+)
+
+
+def run_record(workbench: Workbench, options: RunOptions) -> Record:
+    plan, settings = workbench.plan, load_settings()
+    launch = plan.launch
+    code = _COMMENT.sub("", "\n".join(launch.files.values()))
+    submits = _submits(code) if options.target == "process" else None
+    outlives_script = submits == "slurm" or (submits == "ray" and "--no-wait" in code and "job logs" not in code)
+    # What the script redirects on a cluster's node is out of this machine's sight, except under Slurm.
+    follows_output = launch.output_file and not launch.output_is_copy and options.target != "ray"
+    output = as_pattern(launch.output_file or "", launch.cwd) if follows_output else None
+    logs = {
+        LOG: True,
+        SUBMITTED_LOG: outlives_script,
+        REDIRECTED_LOG: output,
+        ERROR_LOG: options.slurm or submits == "slurm",
+    }
+    return {
+        "name": plan.needs.experiment or posixpath.splitext(posixpath.basename(launch.path))[0],
+        "target": options.target,
+        "ray": options.ray and dashboard_url(options.ray),
+        "sbatch_options": options.sbatch_options,
+        "cwd": workbench.request.workdir,
+        "variables": dict(launch.variables),
+        "python": workbench.request.python or launch.interpreter,
+        "program": _program(launch),
+        "logs": [name for name, wanted in logs.items() if wanted],
+        "output": output,
+        "may_append": ">>" in code or re.search(r"tee\s+(-a|--append)", code) is not None,
+        "submits": submits,
+        "outlives_script": outlives_script,
+        "gpu_uuids": [gpu.uuid for gpu in plan.hardware.gpus if gpu.uuid],
+        "checkpoints": _checkpoints(plan),
+        "retries": options.retries,
+        "attempt": 0,
+        "patterns": unattended_patterns(plan.trainer and plan.trainer.name),
+        "notify_command": settings.notify_command,
+        "stall_seconds": settings.stall_minutes * 60,
+    }
+
+
+def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
+    plan, launch = workbench.plan, workbench.launch
+    request = asdict(workbench.request)
+    if request["text"] is not None:
+        request["text"] = launch.files.get(launch.path, request["text"])
+    models, data = plan.needs.models, plan.needs.data
+    return {
+        "request": request,
+        "trainer": plan.trainer and plan.trainer.name,
+        "files": dict(copies),
+        "unsaved": {
+            change.path: {"saved_digest": digest(change.before), "text": launch.files[change.path]}
+            for change in saving.changed_files(launch)
+        },
+        "config": {key: storable(value) for key, value in plan.config.values.items()},
+        "versions": dict(workbench.facts.versions or {}),
+        "estimate": {key: getattr(plan.memory, key) for key in ("peak_gib", "low_gib", "high_gib", "uncorrected_gib")},
+        "model": models[0].path if models else None,
+        "data": data[0].paths if data else (),
+        "world_size": plan.batch.world_size,
+        "total_steps": plan.needs.total_steps,
+    }
+
+
+def ray_variables(launch: Launch, environment: Mapping[str, str]) -> dict[str, str]:
+    """Of this machine's environment only what the script names goes along, since a dashboard may show it to others."""
+    named = set(re.findall(r"\$\{?(?:oc\.env:)?(\w+)", "\n".join(launch.files.values())))
+    inherited = {name: environment[name] for name in named & set(environment) if not _MACHINE_VARIABLES.fullmatch(name)}
+    return {"PYTHONUNBUFFERED": "1", **inherited, **launch.variables}
+
+
+def digest(data: bytes | None) -> str:
+    return hashlib.sha256(data or b"").hexdigest()
+
+
+def _submits(code: str) -> str | None:
+    return "slurm" if re.search(r"\bsbatch\s", code) else "ray" if re.search(r"\bjob\s+submit\s", code) else None
+
+
+def _program(launch: Launch) -> str | None:
+    names = [word.text for word in launch.words]
+    program = next((name for name in names[1:] if _PROGRAM.fullmatch(name) and not name[0].isdigit()), None)
+    return posixpath.basename(program or names[0]) if names else None
+
+
+def _checkpoints(plan: Plan) -> Record | None:
+    need = plan.needs.checkpoints
+    if need is None:
+        return None
+    setting = plan.config.values.get(need.folder_key or "")
+    folder = need.folder or (setting.text if isinstance(setting, Unknown) else "")
+    pattern = as_pattern(folder, plan.launch.cwd)
+    saving_as = {"step_glob": need.step_glob, "marker": need.complete_marker, "resumes": need.resumes}
+    return {"pattern": pattern, "varies": varies(folder), **saving_as} if pattern else None

@@ -1,0 +1,87 @@
+"""Prepares a private copy of the script that still believes it is the original.
+
+A shell names its script by the path it was given, and resolves that path anew on every use. So the copy is opened by
+the original's relative path, from inside a folder of the run, and its first line changes to the real working folder.
+From then on `$0` and `BASH_SOURCE` lead to the user's file, while the shell goes on reading the copy.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+STAGE = "stage"
+SHELLS = ("bash", "sh", "dash", "zsh", "ksh")
+SPARE_DEPTH = 8
+_ENTER = b'cd -- "$RLTUI_START_FOLDER" || exit; unset RLTUI_START_FOLDER OLDPWD; '
+_CHANGES_FOLDER = re.compile(rb"(?:^|[\s;&|])(?:cd|pushd)\s")
+_NAMES_ITSELF = re.compile(rb"\$\{?0|BASH_SOURCE")
+
+
+@dataclass(frozen=True)
+class Staged:
+    folder: str
+    """Where the command starts, relative to the run's folder; so is `path`."""
+    path: str
+    data: bytes
+    command: tuple[str, ...]
+
+
+def stage_script(script: bytes, path: str, workdir: str, args: Sequence[str]) -> Staged:
+    name = _name_for(script, path, workdir)
+    climbs = PurePosixPath(name).parts.count("..")
+    folder = posixpath.join(STAGE, *["_"] * climbs)
+    # It shares the first line, shebang and all, so that the shell's messages keep their line numbers.
+    data = _ENTER + script.removeprefix(b"\xef\xbb\xbf")
+    command = (*_shell(script), f"./{name}" if name.startswith(("-", "+")) else name, *args)
+    return Staged(folder, posixpath.normpath(posixpath.join(folder, name)), data, command)
+
+
+def stage_for_slurm(script: bytes, path: str) -> Staged:
+    """sbatch makes its own copy, and needs the #SBATCH lines before any command."""
+    name = posixpath.basename(path)
+    return Staged(STAGE, f"{STAGE}/{name}", script if script.startswith(b"#!") else b"#!/bin/bash\n" + script, (name,))
+
+
+def ray_entrypoint(staged: Staged) -> str:
+    """Stages the script on the node that Ray picks. It arrives in RLTUI_SCRIPT, since it may hold secrets."""
+    folder, path = shlex.quote(staged.folder), shlex.quote(staged.path)
+    steps = (
+        'export RLTUI_START_FOLDER="$PWD"',
+        'stage="$(mktemp -d)"',
+        """trap 'rm -rf "$stage"' EXIT""",
+        'cd "$stage"',
+        f"mkdir -p {folder} {shlex.quote(posixpath.dirname(staged.path))}",
+        f"printenv RLTUI_SCRIPT >{path}",
+        "unset RLTUI_SCRIPT",
+        f"cd {folder}",
+        shlex.join(staged.command),
+    )
+    return " && ".join(steps)
+
+
+def _name_for(script: bytes, path: str, workdir: str) -> str:
+    inside = PurePosixPath(path).is_relative_to(workdir)
+    if inside and not _names_itself_after_moving(script):
+        return posixpath.relpath(path, workdir)
+    # Above the root is the root, so from any folder this leads where the absolute path does.
+    return (
+        "../" * (len(PurePosixPath(workdir).parts) + (SPARE_DEPTH if _CHANGES_FOLDER.search(script) else 0)) + path[1:]
+    )
+
+
+def _names_itself_after_moving(script: bytes) -> bool:
+    moves = _CHANGES_FOLDER.search(script)
+    line_end = script.find(b"\n", moves.end() - 1) if moves else -1
+    return line_end >= 0 and _NAMES_ITSELF.search(script, line_end) is not None
+
+
+def _shell(script: bytes) -> list[str]:
+    first_line = script.partition(b"\n")[0].decode(errors="replace")
+    words = [word for word in first_line[2:].partition(" #")[0].split() if word != "-S"]
+    is_shell = first_line.startswith("#!") and any(posixpath.basename(word) in SHELLS for word in words[:2])
+    return words if is_shell else ["bash"]

@@ -1,0 +1,37 @@
+"""What this machine remembers of each run: where it is, and what its log showed.
+
+A run's own folder is on the host that ran it. These notes let finished runs be listed without reaching that host.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from rltui.agent.records import Record, read_record, write_record
+from rltui.store.folders import state_folder
+
+
+def noted_run_ids() -> list[str]:
+    return [path.stem for path in _folder().glob("*.json")]
+
+
+def read_note(run_id: str) -> Record:
+    return read_record(str(_path(run_id)))
+
+
+def write_note(run_id: str, note: Record) -> None:
+    write_record(str(_path(run_id)), note)
+
+
+def forget_run(run_id: str) -> None:
+    with suppress(OSError):
+        _path(run_id).unlink()
+
+
+def _folder() -> Path:
+    return state_folder() / "notes"
+
+
+def _path(run_id: str) -> Path:
+    return _folder() / f"{run_id}.json"

@@ -1,0 +1,1 @@
+from tests.servers.sshd import sshd, sshd_server  # noqa: F401

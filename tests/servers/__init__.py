@@ -1,0 +1,1 @@
+"""Real servers on loopback, for the tests that need one. Each module has a fixture to import."""
