@@ -1,0 +1,97 @@
+"""What the rules are written with: a finding, its authority, and the changes worth trying."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, wraps
+from typing import TYPE_CHECKING
+
+from rltui.findings import Category, Effect, Finding, Fix, Severity
+from rltui.trainers.checks import divisors, nearest_valid
+from rltui.trainers.config import UnusableValueError
+from rltui.trainers.source import name_releases
+from rltui.trainers.verl.codebase import bundled_table
+from rltui.trainers.verl.keys import short
+from rltui.trainers.verl.stages import CRITIC_UPDATE, Stage
+
+if TYPE_CHECKING:
+    from rltui.trainers.verl.run import Run
+    from rltui.trainers.verl.traits import Trait
+
+Rule = Callable[["Run"], Iterable[Finding]]
+StageRule = Callable[["Run", Stage], Iterable[Finding]]
+
+
+def for_stages(wanted: Callable[[Stage], object]) -> Callable[[StageRule], Rule]:
+    """Apply a rule to each such stage. An unknown value silences only the stage that needs it."""
+
+    def decorate(rule: StageRule) -> Rule:
+        @wraps(rule)
+        def applied(run: Run) -> Iterator[Finding]:
+            for stage in filter(wanted, run.stages):
+                try:
+                    yield from rule(run, stage)
+                except UnusableValueError:
+                    continue
+
+        return applied
+
+    return decorate
+
+
+for_every_stage = for_stages(lambda stage: True)
+for_every_update = for_stages(lambda stage: stage.mini_key)
+
+
+def problem(
+    name: str,
+    title: str,
+    cause: str,
+    keys: Iterable[str],
+    source: str,
+    fixes: Iterable[Fix] = (),
+    *,
+    severity: Severity = "error",
+    category: Category = "batch-split",
+) -> Finding:
+    """`fixes` are only proposals: `repairs.proven` keeps those that work."""
+    return Finding(f"verl-{name}", severity, category, title, cause, tuple(keys), fixes=tuple(fixes), sources=(source,))
+
+
+@cache
+def source(where: str, trait: Trait | None = None, without: Trait | None = None) -> str:
+    """A file and function, with the releases that have one trait and lack another."""
+    table = bundled_table("verl")
+    releases = set(table.releases_with(f"trait|{trait.name}") if trait else table.releases)
+    releases -= set(table.releases_with(f"trait|{without.name}") if without else ())
+    return f"{where} (verl {name_releases(releases, table.releases)})" if releases else f"{where} (Search-R1)"
+
+
+def changing(run: Run, key: str, value: object, effect: Effect = "none") -> Fix:
+    old = run.config.values.get(key)
+    if value is None:
+        return Fix(f"Unset {short(key)}", set={key: None}, effect=effect)
+    text = f"Set {short(key)} to {value}" if old in (None, "???") else f"{short(key)} {old} → {value}"
+    return Fix(text, set={key: value}, effect=effect)
+
+
+def to_multiples(run: Run, key: str, step: int, effect: Effect = "experiment") -> list[Fix]:
+    """To the nearest multiples of `step` on either side."""
+    current = run.config.size(key)
+    values = {(current - 1) // step * step, (current // step + 1) * step} - {0}
+    return [changing(run, key, value, effect) for value in sorted(values, key=lambda each: (abs(each - current), each))]
+
+
+def to_divisors(run: Run, key: str, number: int, effect: Effect = "none", unit: int = 1) -> list[Fix]:
+    """To the nearest divisors of `number`, times `unit`, the smaller first since it takes less memory."""
+    values = nearest_valid(run.config.size(key, 1), bool, [each * unit for each in divisors(number)])
+    return [changing(run, key, value, effect) for value in sorted(values)]
+
+
+def micro_batch_effect(run: Run, stage: Stage) -> Effect:
+    """Before the engine workers, the loss is a mean over each micro-batch's own tokens."""
+    if not stage.mini_key or run.uses_engine:
+        return "none"
+    mode = run.config.get(f"{stage.owner}.loss_agg_mode", "token-mean")
+    by_sequence = mode in ("seq-mean-token-sum", "seq-mean-token-mean") and stage is not CRITIC_UPDATE
+    return "none" if by_sequence else "weighting"

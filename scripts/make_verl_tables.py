@@ -1,0 +1,59 @@
+"""Rebuild the bundled keys, defaults and traits of verl's releases and of Search-R1.
+
+python scripts/make_verl_tables.py VERL_REPOSITORY SEARCH_R1_REPOSITORY
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from rltui.hosts.local import LocalHost
+from rltui.trainers.source import ReleaseTable, SourceTree
+from rltui.trainers.verl.codebase import TABLES, read_codebase, table_entries
+from rltui.trainers.verl.entry import STOCK_FOLDER
+
+CONFIG_FOLDERS = (STOCK_FOLDER, "recipe/dapo/config", "recipe/entropy/config")
+NOT_RL = re.compile(r"sft_trainer|evaluation|generation")
+# A candidate, a post-release that a later one replaced, and one that changed only packaging.
+SKIPPED_TAGS = re.compile(r"rc|v0\.2\.0\.post1|v0\.3\.0\.post0")
+
+
+def release_tags(repository: Path) -> list[str]:
+    listed = subprocess.check_output(["git", "-C", repository, "tag", "--sort=version:refname"], text=True)
+    return [tag for tag in listed.split() if re.match(r"v\d", tag) and not SKIPPED_TAGS.search(tag)]
+
+
+@contextmanager
+def checked_out(repository: Path, ref: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "-C", repository, "archive", ref])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
+
+
+def entries_at(repository: Path, ref: str) -> dict[str, object]:
+    with checked_out(repository, ref) as folder:
+        codebase = read_codebase(SourceTree(LocalHost(), str(folder)), ref, CONFIG_FOLDERS)
+    files = {path: text for path, text in codebase.files.items() if not NOT_RL.search(path)}
+    return table_entries(replace(codebase, files=files))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("verl", type=Path)
+    parser.add_argument("search_r1", type=Path)
+    repositories = parser.parse_args()
+    releases = {tag.removeprefix("v"): entries_at(repositories.verl, tag) for tag in release_tags(repositories.verl)}
+    ReleaseTable.of(releases).write(TABLES / "verl.json")
+    ReleaseTable.of({"main": entries_at(repositories.search_r1, "HEAD")}).write(TABLES / "search-r1.json")
+
+
+if __name__ == "__main__":
+    main()
