@@ -1,15 +1,21 @@
-"""A launch as the shell would run it. Every edit returns a new Launch, so undo is keeping the old one."""
+"""A launch as the shell would run it. Every edit returns a new Launch, so undo is keeping the old one.
+
+The modules that carry out edits build on these types, so the methods import them late.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
 
 from rltui.findings import Finding, TextEdit
+from rltui.launchfile.disk import Disk
 
-ReadFile = Callable[[str], bytes | None]
-"""From an absolute path to its bytes; None when it can't be read."""
+if TYPE_CHECKING:
+    from rltui.launchfile.shell.state import Call
+    from rltui.launchfile.shell.text import Text
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,31 @@ class Allocation:
 
 
 @dataclass(frozen=True)
+class Submission:
+    """The script hands the job to a cluster itself."""
+
+    kind: Literal["ray", "sbatch"]
+    address: str | None
+    waits: bool
+    """False when the script ends while the job goes on."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a launch was opened with, and is read again with after each edit."""
+
+    cwd: str = "/"
+    environment: Mapping[str, str] = field(default_factory=dict)
+    disk: Disk = field(default_factory=lambda: Disk(lambda path: None))
+    is_file: bool = False
+    """Whether the opened text may be saved to `Launch.path`."""
+    runs_here: bool = False
+    """Whether `environment` is all that the script will inherit."""
+    first_line: int = 1
+    assumptions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Launch:
     path: str
     """Absolute, or a label such as `<stdin>` where there is no file."""
@@ -55,45 +86,83 @@ class Launch:
     wrappers: tuple[str, ...] = ()
     in_container: bool = False
     interpreter: str | None = None
-    """The Python that the script names: by path, PATH, or the virtual or conda environment it activates."""
+    """The Python that the script names: a path, a name to find on its PATH, or `conda:NAME`."""
     output_file: str | None = None
     """Where the script redirects or tees the trainer's output."""
+    output_is_copy: bool = False
+    """Whether the output still reaches the script's own, as with `| tee`."""
     allocation: Allocation | None = None
+    submission: Submission | None = None
+    earlier: tuple[str, ...] = ()
+    """The programs that the script starts before the trainer."""
     unknowns: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    opening: Opening = field(default_factory=Opening, compare=False, repr=False)
+    call: Call | None = field(default=None, compare=False, repr=False)
+    """`words` and `env`, with where each character was written."""
+    generated: Mapping[str, Text] = field(default_factory=dict, compare=False, repr=False)
+    """The files that the script writes before the trainer starts."""
 
     def with_value(self, index: int, start: int, text: str) -> Launch:
-        """Make `words[index].text[start:]` equal `text`, by changing only the bytes that win."""
-        raise NotImplementedError
+        """Make `words[index].text[start:]` equal `text`, by changing only the bytes that win.
+
+        Like every edit, it raises InputError when no change to the script has that effect.
+        """
+        from rltui.launchfile import editing
+
+        return editing.with_value(self, index, start, text)
 
     def with_words(self, texts: Sequence[str], after: int | None = None) -> Launch:
         """Add arguments, on one line in the script's own style, after a word or after the last literal one."""
-        raise NotImplementedError
+        from rltui.launchfile import editing
+
+        return editing.with_words(self, texts, after)
 
     def without_words(self, indices: Iterable[int]) -> Launch:
-        raise NotImplementedError
+        from rltui.launchfile import editing
+
+        launch = self
+        for index in sorted(set(indices), reverse=True):
+            launch = editing.without_word(launch, index)
+        return launch
 
     def removal(self, index: int) -> tuple[TextEdit, ...]:
         """The edits that would remove a word, for a Fix; none when it isn't written out in a file."""
-        raise NotImplementedError
+        from rltui.launchfile import editing
+
+        return editing.removal(self, index)
 
     def with_env(self, name: str, value: str) -> Launch:
-        raise NotImplementedError
+        """Change the export that wins, or add one above the launch."""
+        from rltui.launchfile import editing
+
+        return editing.with_env(self, name, value)
 
     def with_variable(self, name: str, value: str) -> Launch:
-        raise NotImplementedError
+        from rltui.launchfile import reading
+
+        return reading.reread(replace(self, variables={**self.variables, name: value}))
 
     def with_edits(self, edits: Iterable[TextEdit]) -> Launch:
-        raise NotImplementedError
+        from rltui.launchfile import editing
+
+        return editing.with_edits(self, edits)
 
     def with_text(self, path: str, text: str) -> Launch:
-        raise NotImplementedError
+        from rltui.launchfile import editing
+
+        return editing.with_text(self, path, text)
 
     def attach(self, path: str) -> Launch:
         """Read a config file into `files`, under `resolve(path)`. Unchanged if it can't be read."""
-        raise NotImplementedError
+        absolute = self.resolve(path)
+        if absolute in self.files:
+            return self
+        text = self.generated[absolute].text if absolute in self.generated else self.opening.disk.text(absolute)
+        return self if text is None else replace(self, files={**self.files, absolute: text})
 
     def resolve(self, path: str) -> str:
         """The absolute path that the trainer would open."""
-        raise NotImplementedError
+        home = self.opening.environment.get("HOME")
+        return posixpath.normpath(posixpath.join(self.cwd, home + path[1:] if home and path.startswith("~/") else path))

@@ -161,7 +161,7 @@ def _nearest(overrides: Iterable[Override], key: str) -> int | None:
     """The last of the overrides that share most of the key's path."""
     parent = key
     while parent := parent.rpartition(".")[0]:
-        if siblings := [each.index for each in overrides if each.key.startswith(f"{parent}.")]:
+        if siblings := [each.index for each in overrides if each.origin.file and each.key.startswith(f"{parent}.")]:
             return siblings[-1]
     return None
 

@@ -29,7 +29,7 @@ def interpolate(
 
     What can't be resolved becomes Unknown. A reference to a section gives that section's leaves.
     """
-    resolver = _Resolver(values, environment or {}, resolvers or {})
+    resolver = Resolver(values, environment or {}, resolvers)
     resolved = dict(values)
     for key, value in values.items():
         if (isinstance(value, str) and "${" in value) or (value and isinstance(value, list | dict)):
@@ -79,11 +79,15 @@ def _decode(text: str) -> object:
     return text if isinstance(value, Sweep) else value
 
 
-class _Resolver:
-    def __init__(self, values: Mapping[str, object], environment: Mapping[str, str], resolvers: Resolvers) -> None:
+class Resolver:
+    """Resolves one `leaf` at a time, for a caller that needs only a few."""
+
+    def __init__(
+        self, values: Mapping[str, object], environment: Mapping[str, str], resolvers: Resolvers | None = None
+    ) -> None:
         self.values = values
         self.environment = environment
-        self.resolvers = resolvers
+        self.resolvers = resolvers or {}
         self.done: dict[str, object] = {}
         self.sections: dict[str, list[str]] | None = None
         self.depth = 0

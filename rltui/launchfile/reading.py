@@ -1,0 +1,103 @@
+"""Works out everything in a Launch from its texts, arguments and variables."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rltui.launchfile.evaluation import Evaluation, evaluate
+from rltui.launchfile.faults import CONTINUATION_FAULTS, shell_findings, yaml_findings
+from rltui.launchfile.launch import Launch, Word
+from rltui.launchfile.launchers import PYTHON
+from rltui.launchfile.shell.programs import TRAINING
+from rltui.launchfile.shell.state import Call
+from rltui.launchfile.shell.text import Text
+
+
+def reread(launch: Launch) -> Launch:
+    if launch.kind == "yaml":
+        return replace(launch, findings=yaml_findings(launch))
+    return described(evaluate(launch))
+
+
+def described(evaluation: Evaluation) -> Launch:
+    before, call = evaluation.launch, evaluation.call
+    files = {path: text for path, text in before.files.items() if path not in before.generated} | evaluation.texts
+    launch = Launch(
+        before.path,
+        before.kind,
+        files,
+        before.args,
+        before.variables,
+        evaluation.state.cwd,
+        allocation=evaluation.state.surroundings.allocation,
+        unknowns=_unknowns(evaluation),
+        assumptions=_assumptions(evaluation),
+        findings=shell_findings(evaluation),
+        opening=before.opening,
+    )
+    if call is None:
+        return launch
+    around = call.surroundings
+    generated = {path: text for path, text in call.written.items() if text.certain.strip()}
+    return replace(
+        launch,
+        files=files
+        | {path: text.text for path, text in generated.items() if path in before.files and path != before.path},
+        cwd=call.cwd,
+        words=tuple(map(_word, call.words)),
+        argv=_argv(evaluation),
+        env={name: _word(value) for name, value in call.env.items()},
+        wrappers=around.wrappers,
+        in_container=around.in_container,
+        interpreter=_interpreter(call),
+        output_file=around.output_file,
+        output_is_copy=around.output_is_copy,
+        allocation=around.allocation,
+        submission=around.submission,
+        earlier=tuple(dict.fromkeys(evaluation.reading.started[: call.earlier])),
+        call=call,
+        generated=generated,
+    )
+
+
+def _word(value: Text) -> Word:
+    return Word(value.text, value.unknowns, *value.position())
+
+
+def _argv(evaluation: Evaluation) -> tuple[str, ...]:
+    """A script with a broken continuation is planned as it was meant, but this is what bash would start."""
+    kinds = {repair.kind for meant in evaluation.scripts.values() for repair in meant.repairs}
+    if evaluation.launch.kind == "script" and kinds & CONTINUATION_FAULTS:
+        return evaluate(evaluation.launch, CONTINUATION_FAULTS).argv or evaluation.argv
+    return evaluation.argv
+
+
+def _unknowns(evaluation: Evaluation) -> tuple[str, ...]:
+    call = evaluation.call
+    values = [*call.words, *call.surroundings.argv, *call.env.values()] if call else []
+    names = [name for value in values for name in value.unknowns]
+    names += [name for _, unknowns in evaluation.reading.assumptions for name in unknowns]
+    return tuple(dict.fromkeys(names))
+
+
+def _assumptions(evaluation: Evaluation) -> tuple[str, ...]:
+    found = [*evaluation.launch.opening.assumptions, *(text for text, _ in evaluation.reading.assumptions)]
+    call = evaluation.call
+    alike = {
+        tuple(word.text for word in each.words) for each in evaluation.reading.calls if each.rank == evaluation.rank
+    }
+    if call and call.rank >= TRAINING and len(alike) > 1:
+        found.append(f"The script starts {len(alike)} trainings; this is the first on line {call.site.position()[1]}")
+    return tuple(dict.fromkeys(found))
+
+
+def _interpreter(call: Call) -> str | None:
+    program, environment = call.words[0], call.surroundings.environment_name
+    if program.gaps or call.surroundings.in_container:
+        return None
+    folder, _, name = program.text.rpartition("/")
+    if folder and not name.endswith((".py", ".sh")):
+        return program.text if PYTHON.fullmatch(name) else f"{folder}/python"
+    if environment:
+        return f"{environment}/bin/python" if "/" in environment else f"conda:{environment}"
+    return name if PYTHON.fullmatch(name) else None

@@ -1,0 +1,1 @@
+"""The subset of bash that launch scripts use, parsed and evaluated without running anything."""

@@ -1,0 +1,150 @@
+"""Expands words into the arguments that a command receives."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from rltui.launchfile.shell.braces import counted, expand_braces
+from rltui.launchfile.shell.parameters import Expanded, expand_parameter
+from rltui.launchfile.shell.patterns import glob_escape
+from rltui.launchfile.shell.syntax import Arithmetic, Characters, Parameter, Part, Substitution, Word
+from rltui.launchfile.shell.text import Gap, Site, Text, joined
+from rltui.launchfile.shell.variables import UnknownValueError, Variables, known
+
+
+class Chunk(NamedTuple):
+    value: Text
+    is_quoted: bool
+    splits: bool = False
+    starts_field: bool = False
+
+
+class Expander:
+    def __init__(self, variables: Variables, substitute: Callable[[Substitution], Text]) -> None:
+        self.variables = variables
+        self.reading = variables.reading
+        self.substitute = substitute
+
+    def text(self, word: Word) -> Text:
+        """One value, with no splitting, as in an assignment."""
+        return word.constant or Text.of([self._merged(part) for part in word.parts], word.site)
+
+    def _merged(self, part: Part) -> Text:
+        if isinstance(part, Characters):
+            return part.value
+        result = self._expand(part)
+        value = (
+            self.text(result) if isinstance(result, Word) else joined(result) if isinstance(result, list) else result
+        )
+        self.reading.spend(1 + len(value.text) // 100)
+        return Text.of([value], part.site)
+
+    def pattern(self, word: Word, escape: Callable[[str], str] = glob_escape) -> Text:
+        """A glob or regex in which whatever was quoted stands for itself."""
+        chunks = self._chunks(word.parts)
+        return Text.of([Text(escape(c.value.text)) if c.is_quoted and not c.value.gaps else c.value for c in chunks])
+
+    def number(self, word: Word, site: Site) -> int:
+        """Raises UnknownValueError."""
+        expression = known(self.text(word))
+        try:
+            return self.variables.calculate(expression, site)
+        except ArithmeticError as error:
+            self.reading.mishap("arithmetic", site, str(error))
+            raise UnknownValueError((Gap("arithmetic"),)) from None
+
+    def all_fields(self, words: Iterable[Word]) -> list[Text]:
+        found: list[Text] = []
+        for word in words:
+            found += self.fields(word)
+            counted(range(len(found)))
+        return found
+
+    def fields(self, word: Word) -> list[Text]:
+        self.reading.spend(len(word.parts))
+        if word.constant and "{" not in word.constant.text and word.site.end > word.site.start:
+            return [word.constant]
+        choices = expand_braces(word.parts, self.reading.spend)
+        found = [field for parts in choices for field in self._split(self._chunks(parts))]
+        return [Text.of(field, word.site, whole=len(found) == 1) for field in found]
+
+    def _expand(self, part: Parameter | Substitution | Arithmetic) -> Expanded:
+        try:
+            if isinstance(part, Parameter):
+                return expand_parameter(part, self)
+            if isinstance(part, Substitution):
+                return self.substitute(part)
+            return Text(str(self.number(part.expression, part.site)))
+        except UnknownValueError as error:
+            return Text(part.site.written, gaps=error.gaps)
+        except ArithmeticError:
+            return Text(part.site.written, gaps=(Gap("arithmetic"),))
+
+    def _chunks(self, parts: Iterable[Part], is_operand: bool = False) -> list[Chunk]:
+        chunks: list[Chunk] = []
+        for part in parts:
+            if isinstance(part, Characters):
+                chunks.append(Chunk(part.value, part.is_quoted, is_operand and not part.is_quoted))
+            else:
+                chunks += self._expanded_chunks(self._expand(part), part.site)
+        return chunks
+
+    def _expanded_chunks(self, result: Expanded, site: Site) -> list[Chunk]:
+        is_quoted = bool(site.quote) or site.written == "~"
+        if isinstance(result, Word):
+            chunks = self._chunks(result.parts, is_operand=True)
+            separators = self.variables.separators()
+            if chunks and not any(c.starts_field or (c.splits and set(separators) & set(c.value.text)) for c in chunks):
+                value = Text.of([chunk.value for chunk in chunks], result.site)
+                chunks = [Chunk(value, is_quoted or any(chunk.is_quoted for chunk in chunks))]
+        else:
+            values = result if isinstance(result, list) else [result]
+            chunks = [Chunk(value, is_quoted, not is_quoted, at > 0) for at, value in enumerate(values)]
+        self.reading.spend(sum(1 + len(chunk.value.text) // 100 for chunk in chunks))
+        return [Chunk(Text.of([chunk.value], site, len(chunks) == 1), *chunk[1:]) for chunk in chunks]
+
+    def _split(self, chunks: list[Chunk]) -> list[list[Text]]:
+        fields: list[list[Text]] = []
+        field: list[Text] = []
+        is_kept = False
+        for value, is_quoted, splits, starts_field in chunks:
+            if starts_field:
+                fields += [field] * is_kept
+                field, is_kept = [], False
+            at = 0
+            for start, end in self.separator_spans(value) if splits else ():
+                if start > at:
+                    field.append(value.slice(at, start))
+                if is_kept or start > at or value.text[start:end].strip():
+                    fields.append(field)
+                field, is_kept, at = [], False, end
+            if at < len(value.text) or not at:
+                field.append(value.slice(at, len(value.text)))
+                is_kept = is_kept or is_quoted or bool(value.text)
+        return fields + [field] * is_kept
+
+    def separator_spans(self, value: Text) -> list[tuple[int, int]]:
+        separators = self.variables.separators()
+        if not any(separator in value.text for separator in separators):
+            return []
+        blanks = "".join(each for each in separators if each in " \t\n")
+        others = "".join(re.escape(each) for each in separators if each not in blanks)
+        blank = f"[{blanks}]" if blanks else "(?!)"
+        pattern = f"(?:{blank})+(?:[{others}](?:{blank})*)?|[{others}](?:{blank})*" if others else f"{blank}+"
+        spans = [match.span() for match in re.finditer(pattern, masked(value, self.reading.spend))]
+        self.reading.spend(len(counted(range(len(spans)))) * (1 + value.depth + _breadth(value) // 10))
+        return spans
+
+
+def masked(value: Text, spend: Callable[[int], None]) -> str:
+    """The text with what is unknown blotted out, so that `$(date +%F)` is never split."""
+    if not value.gaps:
+        return value.text
+    spend(1 + len(value.parts))
+    return "".join(masked(part, spend) for part in value.parts) if value.parts else "\0" * len(value.text)
+
+
+def _breadth(value: Text) -> int:
+    return len(value.levels()[-1].parts)

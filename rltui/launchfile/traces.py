@@ -1,0 +1,172 @@
+"""Recovers the launch command from a log: a `set -x` trace, Hydra's list of overrides, or a printed config."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rltui.launchfile.hydra import parse_head
+from rltui.launchfile.limits import FILE_BYTES
+from rltui.launchfile.printed_config import printed_overrides
+from rltui.launchfile.shell.escapes import quoted_word
+from rltui.launchfile.shell.programs import TRAINING, rank
+
+_COLOUR = re.compile(r"(?:\x1b|\^\[|\\x1b|\\033|\ufffd)\[[0-9;]*[A-Za-z]")
+_LINE_PREFIX = re.compile(
+    r"^(?:\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? | {0,3}\d{1,4}: |\([\w.]+ pid=\d+[^)\n]{0,80}\) |\[rank\d+\]: ?){1,3}",
+    re.MULTILINE,
+)
+_TRACED = re.compile(r"[ \t]*\++ +(?=\S)|Running entrypoint for job \S+: ")
+_PROGRAM = re.compile(r"(?:^|[ /])(python[\d.]*|torchrun|accelerate|deepspeed|colossalai|trl|uv)(?= |$)")
+_EXPORT = re.compile(r"\++ (?:export |(?=CUDA_VISIBLE_DEVICES=))(\w+=(?:[^\s'\"$`();&|<>\\]*|'[^']*'))")
+_TOKEN = re.compile(r"(?:[^\s']|'[^']*(?:'|\Z))+")
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_OVERRIDES = re.compile(
+    rf"(?:Error\s+executing\s+job\s+with\s+overrides|^Overrides):\s*\[((?:\s|,|{_STRING})*)", re.M | re.S
+)
+_ENTRY_FRAME = re.compile(r'File\s+"[^"\n]*?/((?:verl|recipe)/(?:(?!verl/|recipe/)\w+/)*main_\w+)\.py"')
+_USUAL_ENTRY = "verl.trainer.main_ppo"
+_MOST_WRAPPED_LINES = 1000
+_MOST_TRACED_COMMANDS = 50
+
+
+class Recovered(NamedTuple):
+    command: str
+    """A script that starts what the log shows."""
+    first_line: int
+    assumptions: tuple[str, ...] = ()
+
+
+def recover_command(log: str) -> Recovered | None:
+    text = _LINE_PREFIX.sub("", _COLOUR.sub("", log.replace("\r\n", "\n").replace("\u00a0", " ")))
+    text = text.translate(str.maketrans("‘’“”", "''\"\""))
+    return _from_trace(text.split("\n")) or _from_overrides(text) or _from_printed_config(text)
+
+
+def _from_trace(lines: list[str]) -> Recovered | None:
+    starts = [
+        (at, match.end()) for at, line in enumerate(lines) if (match := _TRACED.match(line)) and _PROGRAM.search(line)
+    ]
+    best: tuple[int, int, str] | None = None
+    for at, column in starts[-_MOST_TRACED_COMMANDS:]:
+        command = _unwrapped(lines[at : at + _MOST_WRAPPED_LINES])[column:].strip()
+        if len(command) < FILE_BYTES and not re.match(r"(?:echo|export|\[|which|command)\b|\w+=\S*$", command):
+            best = max(best or (0, 0, ""), (_rank_inside(command), at, command))
+    if best is None or best[0] < TRAINING:
+        return None
+    _, at, command = best
+    exports = {match[1]: None for line in lines[max(0, at - 500) : at] if (match := _EXPORT.fullmatch(line))}
+    return Recovered("".join(f"export {each}\n" for each in exports) + f"{command}\n", at + 1 - len(exports))
+
+
+def _rank_inside(command: str) -> int:
+    """The rank of whatever it starts, however it is wrapped."""
+    words = command.replace("'", " ").split()[:600]
+    return max(
+        rank(words[at:])
+        for at, word in enumerate(words[:100])
+        if not at or _PROGRAM.search(word) or word.endswith(".py")
+    )
+
+
+def _is_argument(token: str) -> bool:
+    return parse_head(token.lstrip("'")) is not None or bool(re.match(r"'?--?[A-Za-z]|--$", token))
+
+
+def _unwrapped(lines: list[str]) -> str:
+    """A command that mail or Markdown wrapped between words, or a terminal wrapped at a fixed column."""
+    by_word, lines_by_word = _wrapped_between_words(lines)
+    width = len(lines[0])
+    full = next((at for at, line in enumerate(lines) if len(line) not in (width, width - 1)), len(lines) - 1)
+    if not 40 <= width <= 400 or full == 0:
+        return by_word
+    start = "".join(line.ljust(width) for line in lines[:full])
+    by_column = start + lines[full] if _completes(start, lines[full], full) else start
+    is_sure = sum(len(line) == width for line in lines[:full]) >= 3 and full + 1 >= lines_by_word
+    return by_column if is_sure or (by_column != start and full + 1 > lines_by_word) else by_word
+
+
+def _completes(start: str, line: str, full_lines: int) -> bool:
+    """Whether the line after the full ones is the end of the command, not the first output."""
+    tokens = _TOKEN.findall(start + line)
+    added = list(zip(tokens[len(_TOKEN.findall(start)) - 1 :], tokens[len(_TOKEN.findall(start)) :], strict=False))
+    if (
+        not line
+        or _TRACED.match(line)
+        or not all(_is_argument(token) or last.startswith("--") for last, token in added)
+    ):
+        return False
+    return bool(added) or full_lines > 1
+
+
+def _wrapped_between_words(lines: list[str]) -> tuple[str, int]:
+    pieces = [lines[0].rstrip()]
+    is_in_quotes = _leaves_quote_open(pieces[0])
+    for line in (line.strip() for line in lines[1:]):
+        if not line or _TRACED.match(line):
+            break
+        last, (first, *rest) = pieces[-1].rpartition(" ")[2], line.split()
+        awaits_value = last.startswith("-") or _PROGRAM.search(last) or last in ("launch", "run")
+        if not (
+            is_in_quotes
+            or _is_argument(first)
+            or ((awaits_value or first.endswith(".py")) and _could_be_value(first, rest))
+        ):
+            break
+        pieces.append(line)
+        is_in_quotes ^= _leaves_quote_open(line)
+    return " ".join(pieces), len(pieces)
+
+
+def _could_be_value(first: str, rest: list[str]) -> bool:
+    return (
+        not first.endswith(":")
+        and not first.startswith(("[", "("))
+        and (not rest or _is_argument(rest[0]) or rest[0].endswith(".py"))
+    )
+
+
+def _leaves_quote_open(text: str) -> bool:
+    return bool(text.replace("\\'", "").count("'") % 2)
+
+
+def _strings(listing: str) -> Iterator[str]:
+    for literal in re.findall(_STRING, listing.replace("\n", "")):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                yield ast.literal_eval(literal)
+        except (SyntaxError, ValueError):
+            yield literal[1:-1]
+
+
+def _from_overrides(text: str) -> Recovered | None:
+    for match in reversed(list(_OVERRIDES.finditer(text))):
+        overrides = list(_strings(match[1]))
+        if config := re.search(r"^Loaded configuration from: (\S+)", text, re.MULTILINE):
+            script = re.search(r'File\s+"[^"\n]*/(examples/run_\w+\.py)"', text)
+            program = ["python", script[1] if script else "examples/run_grpo.py", "--config", config[1]]
+            return _as_command(text, match.start(), program, overrides, "only the config file and overrides")
+        if overrides:
+            return _as_command(text, match.start(), _entry(text), overrides, "only Hydra's overrides")
+    return None
+
+
+def _from_printed_config(text: str) -> Recovered | None:
+    start = text.find("{'actor_rollout_ref':")
+    overrides = printed_overrides(text[start:]) if start >= 0 else []
+    return _as_command(text, start, _entry(text), overrides, "only the printed config") if overrides else None
+
+
+def _entry(text: str) -> list[str]:
+    frame = _ENTRY_FRAME.search(text)
+    return ["python3", "-m", frame[1].replace("/", ".") if frame else _USUAL_ENTRY]
+
+
+def _as_command(text: str, at: int, program: list[str], overrides: list[str], known: str) -> Recovered:
+    command = " ".join(quoted_word(word) for word in (*program, *overrides))
+    assumption = f"The log shows {known}; assumed the command was `{' '.join(program[:3])}`"
+    return Recovered(f"{command}\n", text.count("\n", 0, at) + 1, (assumption,))
