@@ -1,0 +1,1 @@
+"""Questions and pages that open over a screen."""

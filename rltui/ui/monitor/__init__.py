@@ -1,0 +1,1 @@
+"""The screen that follows a run or a log."""

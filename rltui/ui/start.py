@@ -1,0 +1,53 @@
+"""Opens a screen and returns when the user leaves it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from rltui.ui.app import Rltui
+from rltui.ui.outcome import Outcome
+from rltui.ui.screen import MainScreen
+from rltui.ui.terminal import claim_keyboard
+
+if TYPE_CHECKING:
+    from rltui.planning.workbench import Workbench
+    from rltui.runs.options import RunOptions
+    from rltui.runs.watch import Watch
+
+
+def show_plan(
+    workbench: Workbench, options: RunOptions | None = None, *, hint: str = "", run_hint: str = ""
+) -> Outcome:
+    """Slow facts are gathered once it shows. `options` is how `r` runs it; `run_hint` is shown on that monitor."""
+    from rltui.ui.plan.screen import PlanScreen
+
+    return _show(lambda: PlanScreen(workbench, options, hint), run_hint)
+
+
+def show_monitor(watch: Watch) -> Outcome:
+    """It closes the watch."""
+    from rltui.ui.monitor.screen import MonitorScreen
+
+    return _show(lambda: MonitorScreen(watch))
+
+
+def show_runs() -> Outcome:
+    from rltui.ui.runs import RunsScreen
+
+    return _show(RunsScreen)
+
+
+def show_home() -> Outcome:
+    from rltui.ui.home import HomeScreen
+
+    return _show(HomeScreen)
+
+
+def _show(first: Callable[[], MainScreen], run_hint: str = "") -> Outcome:
+    claim_keyboard()
+    app = Rltui(first, run_hint)
+    outcome = app.run()
+    if app.return_code:  # Textual has printed the traceback.
+        raise SystemExit(app.return_code)
+    return outcome or Outcome()
