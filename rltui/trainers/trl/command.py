@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -137,20 +137,11 @@ class Command:
         return ConfigFile(name, path, self.launch.files[path] if path else "")
 
     def locate(self, name: str) -> str | None:
-        return next((path for path in self.places(name) if path in self.launch.files), None)
-
-    def places(self, name: str) -> Iterator[str]:
-        """A script in `scripts/` is often written to be started from the folder above."""
-        yield self.launch.resolve(name)
-        if self.launch.path.startswith("/") and not name.startswith(("/", "~")):
-            for folder in (".", ".."):
-                yield posixpath.normpath(posixpath.join(posixpath.dirname(self.launch.path), folder, name))
+        path = self.launch.resolve(name)
+        return path if path in self.launch.files else None
 
     def attaching(self, name: str | None) -> Command:
-        if name is None or self.locate(name):
-            return self
-        attempts = (Command(self.launch.attach(path)) for path in self.places(name))
-        return next((command for command in attempts if command.locate(name)), self)
+        return self if name is None or self.locate(name) else Command(self.launch.attach(name))
 
 
 def with_files(launch: Launch) -> Launch:

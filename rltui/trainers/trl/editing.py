@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rltui.findings import InputError
 from rltui.launchfile import yamlfile
+from rltui.trainers.launcher_options import with_option
 from rltui.trainers.trl.command import Command, ConfigFile, with_files
 from rltui.trainers.trl.processes import ACCELERATE_KEYS, LAUNCHER_KEYS, MODE_SWITCHES
 from rltui.trainers.trl.release import TrlRelease
@@ -42,9 +43,8 @@ def unset(command: Command, release: TrlRelease, key: str) -> Launch:
     if place := _file_place(command, key):
         return _without_in_file(launch, *place)
     if _is_launcher_key(release, key):
-        if option := command.call.options.get(key) if command.call else None:
-            separate = option.value is not None and not option.start
-            return launch.without_words(range(option.index - separate, option.index + 1))
+        if command.call and key in command.call.options:
+            return with_option(launch, command.call, key, None)
         if command.accelerate and command.accelerate.readable and key in ACCELERATE_KEYS:
             launch = _without_in_file(launch, command.accelerate, ACCELERATE_KEYS[key])
         if not arguments_reach_launcher(release):
@@ -95,10 +95,8 @@ def _edit_launcher(command: Command, release: TrlRelease, key: str, value: objec
     launch, call, file = command.launch, command.call, command.accelerate
     if release.launcher == "trl" and not release.has("cli_forwards"):
         raise InputError(f"In {release.label} `trl {command.target}` ignores {key}. Use `accelerate launch`.")
-    if call and (option := call.options.get(key)):
-        if option.value is None or value is None:
-            return launch if value else unset(command, release, key)
-        return launch.with_value(option.index, option.start, str(value))
+    if call and key in call.options:
+        return with_option(launch, call, key, value)
     among_arguments = arguments_reach_launcher(release)
     if among_arguments and (command.setting(key) is not None or not (file and file.readable)):
         return _edit_argument(command, release, key, value)
@@ -111,10 +109,7 @@ def _edit_launcher(command: Command, release: TrlRelease, key: str, value: objec
                 "Only accelerate's config file can set that distributed_type. Pass one with --config_file."
             )
         key, value = switch, True
-    if call is None or value is None or value is False:
-        return launch
-    alone = key in (*MODE_SWITCHES, "cpu")
-    return launch.with_words([f"--{key}"] if alone else [f"--{key}", str(value)], after=call.options_start - 1)
+    return with_option(launch, call, key, value) if call else launch
 
 
 def _in_file(command: Command, file: ConfigFile, place: str, value: object) -> Launch:

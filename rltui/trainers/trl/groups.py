@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from rltui.findings import Effect, Finding, Fix, Severity
 from rltui.trainers.checks import change, divisors, if_known
 from rltui.trainers.config import Config
-from rltui.trainers.mending import Turn, mend, valid_values
 from rltui.trainers.trainer import Job
+from rltui.trainers.trl.mending import Turn, mend, valid_values
 from rltui.trainers.trl.processes import processes
 from rltui.trainers.trl.release import TrlRelease, release_of
 from rltui.workload.batch import BatchSplit, SplitLevel

@@ -47,9 +47,6 @@ def _files(job: Job, command: Command) -> Iterator[Finding]:
         elif file.path is None:
             cause = f"It isn't in {job.launch.cwd}, so what it sets is unknown. Start rltui where the job starts."
             yield Finding("config-missing", "warning", "config", f"Can't find {file.name}", cause, (key,))
-        elif command.launcher != "yaml" and file.path != job.launch.resolve(file.name):
-            cause = f"{file.path} was read instead. The job will find it only if started from that side."
-            yield Finding("config-elsewhere", "info", "config", f"{file.name} isn't in {job.launch.cwd}", cause, (key,))
 
 
 def _flags(job: Job, command: Command) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from rltui.launchfile import yamlfile
 from rltui.trainers.config import Config, Origin, Unknown
 from rltui.trainers.flag_style import FlagLine, parse_flags
-from rltui.trainers.flags import guess_value
+from rltui.trainers.launcher_options import given_options
 from rltui.trainers.trl.command import Command, ConfigFile
 from rltui.trainers.trl.processes import ACCELERATE_KEYS, LAUNCHER_KEYS
 from rltui.trainers.trl.release import TrlRelease
@@ -150,12 +150,10 @@ def _as_parsed(key: str, value: object, release: TrlRelease) -> object:
 
 
 def _add_launcher_options(layers: _Layers, command: Command) -> None:
-    for key, option in command.call.options.items() if command.call else ():
-        if key in LAUNCHER_KEYS.get(command.launcher, ()):
-            word = command.launch.words[option.index]
-            value = True if option.value is None else guess_value(option.value)
-            known = Unknown(option.value or "", word.unknowns) if word.unknowns else value
-            layers.put(key, known, Origin(word.file, word.line, option.index))
+    if command.call:
+        given = given_options(command.launch, command.call, LAUNCHER_KEYS.get(command.launcher, ()))
+        layers.values.update(given.values)
+        layers.origins.update(given.origins)
 
 
 def _add_script(layers: _Layers, command: Command, release: TrlRelease) -> None:

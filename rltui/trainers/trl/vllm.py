@@ -16,6 +16,7 @@ from rltui.trainers.trl.models import actor_shape, prompt_cap, response_key
 from rltui.trainers.trl.processes import processes, resized, visible_gpus
 from rltui.trainers.trl.release import release_of
 from rltui.trainers.trl.sharding import layout_of
+from rltui.trainers.vllm_facts import splits_heads
 
 Placement = Literal["none", "spare", "colocate", "server"]
 TENSOR_PARALLEL = "vllm_tensor_parallel_size"
@@ -155,10 +156,9 @@ def tensor_parallel_divides(job: Job) -> Iterator[Finding]:
     def fault(value: int) -> str | None:
         if count.total % value:
             return f"the {count.total} training GPUs"
-        if model and model.heads % value:
-            return f"the model's {model.heads} heads"
-        uneven = model and model.kv_heads % value and value % model.kv_heads
-        return f"the model's {model.kv_heads} KV heads" if model and uneven else None
+        if model and not splits_heads(model, value):
+            return f"the {model.heads if model.heads % value else model.kv_heads} {'' if model.heads % value else 'KV '}heads"
+        return None
 
     if what := fault(size):
         valid = nearest_valid(size, lambda value: not fault(value), divisors(count.total))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from rltui.trainers.checks import if_known
-from rltui.trainers.source import parse_version
+from rltui.trainers.source import Version, parse_version
 from rltui.trainers.trainer import Job, NotModelledError
 from rltui.trainers.trl.episodes import Episodes
 from rltui.trainers.trl.groups import ACCUMULATION, groups_of
@@ -27,6 +27,7 @@ from rltui.trainers.trl.processes import on_cpu, processes, visible_gpus
 from rltui.trainers.trl.release import release_of
 from rltui.trainers.trl.sharding import ZERO, Layout, layout_of
 from rltui.trainers.trl.vllm import TENSOR_PARALLEL, engine_gpu, engine_length, placement
+from rltui.trainers.vllm_facts import share_meaning
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Dtype, Engine, Lengths, Lora, Pass, Role, RoleKind, Workload
 
@@ -223,7 +224,7 @@ def _engine(job: Job, layout: Layout, actor: Role) -> Engine | None:
         "vllm",
         actor.model,
         share=config.number("vllm_gpu_memory_utilization"),
-        share_of=_share_of(job),
+        share_of=share_meaning(parse_version(job.versions.get("vllm")) or _vllm_of_its_day(job)),
         sync="per-tensor" if piecewise or not layout.shards_weights else "whole-model",
         cuda_graphs=True,
         max_length=engine_length(job),
@@ -240,8 +241,5 @@ def _engine(job: Job, layout: Layout, actor: Role) -> Engine | None:
     )
 
 
-def _share_of(job: Job) -> Literal["total", "total-with-others", "total-must-be-free"]:
-    vllm = parse_version(job.versions.get("vllm"))
-    if vllm is None:
-        return "total" if release_of(job).has("spare_gpu") else "total-must-be-free"
-    return "total" if vllm < (0, 8, 0) else "total-with-others" if vllm < (0, 9, 1) else "total-must-be-free"
+def _vllm_of_its_day(job: Job) -> Version:
+    return (0, 7, 2) if release_of(job).has("spare_gpu") else (0, 10, 0)

@@ -1,0 +1,5 @@
+"""ColossalChat."""
+
+from rltui.trainers.colossalchat.trainer import ColossalChat
+
+COLOSSALCHAT = ColossalChat()
