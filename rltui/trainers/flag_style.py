@@ -24,6 +24,7 @@ class FlagUse:
 
     name: str
     """As written, without any `=value`."""
+    key: str
     flag: Flag | None
     """None when the parser has no such flag, or several that it abbreviates."""
     index: int
@@ -31,10 +32,6 @@ class FlagUse:
     inline: bool
     """Whether it is written `--flag=value`."""
     origin: Origin
-
-    @property
-    def key(self) -> str:
-        return self.flag.key if self.flag else self.name.lstrip("-").replace("-", "_")
 
     @property
     def indices(self) -> range:
@@ -162,7 +159,13 @@ def _use_at(words: Sequence[Word], index: int, flags: Flags) -> FlagUse:
     values = (replace(word, text=text),) if equals else tuple(_following(words, index + 1, flag))
     holder = values[0] if values else word
     origin = Origin(holder.file, holder.line, index + (bool(values) and not equals))
-    return FlagUse(name, flag, index, values, bool(equals), origin)
+    return FlagUse(name, flag.key if flag else _unknown_key(name, flags), flag, index, values, bool(equals), origin)
+
+
+def _unknown_key(name: str, flags: Flags) -> str:
+    """Never a real key, so that `--batch-size` doesn't pass for `--batch_size`."""
+    bare = name.lstrip("-")
+    return next((key for key in (bare.replace("-", "_"), bare) if key not in flags.by_key), name)
 
 
 def _following(words: Sequence[Word], start: int, flag: Flag | None) -> Iterator[Word]:

@@ -1,0 +1,5 @@
+"""NeMo-RL's GRPO and PPO."""
+
+from rltui.trainers.nemo_rl.trainer import NemoRl
+
+NEMO_RL = NemoRl()

@@ -1,0 +1,165 @@
+"""A job's GPUs, parallel sizes and batch sizes, as `setup` and `Policy` derive them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from rltui.trainers.config import Config, UnusableValueError
+from rltui.trainers.nemo_rl.releases import NemoRelease
+from rltui.trainers.trainer import Job
+from rltui.workload.model import ModelShape
+from rltui.workload.roles import Lengths
+
+GPUS, NODES = "cluster.gpus_per_node", "cluster.num_nodes"
+COLOCATED = "policy.generation.colocated.enabled"
+ENGINE_GPUS = "policy.generation.colocated.resources.gpus_per_node"
+ENGINE_NODES = "policy.generation.colocated.resources.num_nodes"
+BACKEND = "policy.generation.backend"
+VLLM = "policy.generation.vllm_cfg"
+UPDATE, MICRO_BATCH = "policy.train_global_batch_size", "policy.train_micro_batch_size"
+LOG_PROB_BATCH = "policy.logprob_batch_size"
+TOTAL_LENGTH, NEW_TOKENS = "policy.max_total_sequence_length", "policy.generation.max_new_tokens"
+PROMPT_LENGTH = "data.max_input_seq_length"
+KL_PENALTY = "loss_fn.reference_policy_kl_penalty"
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The `policy` section, or PPO's `value`, which has the same keys."""
+
+    config: Config
+    section: str
+
+    def key(self, name: str) -> str:
+        return f"{self.section}.{name}"
+
+    def on(self, name: str) -> bool:
+        return self.config.flag(self.key(name))
+
+    def size(self, name: str, default: int | None = None) -> int:
+        return self.config.size(self.key(name), default)
+
+    @cached_property
+    def backend(self) -> Literal["megatron", "dtensor", "fsdp"]:
+        """FSDP1 is what ran through 0.2 without DTensor."""
+        return (
+            "megatron" if self.on("megatron_cfg.enabled") else "dtensor" if self.on("dtensor_cfg.enabled") else "fsdp"
+        )
+
+    @cached_property
+    def parallel_keys(self) -> dict[str, str]:
+        """By kind: `tensor`, `pipeline` or `context`."""
+        if self.backend == "megatron":
+            names = {"tensor": "tensor_model", "pipeline": "pipeline_model", "context": "context"}
+        else:
+            names = {"tensor": "tensor", "context": "context"} if self.backend == "dtensor" else {}
+        return {kind: self.key(f"{self.backend}_cfg.{name}_parallel_size") for kind, name in names.items()}
+
+    def parallel(self, kind: str) -> int:
+        return self.config.size(self.parallel_keys[kind], 1) if kind in self.parallel_keys else 1
+
+    @cached_property
+    def sharing(self) -> int:
+        """GPUs that work on the same samples."""
+        return self.parallel("tensor") * self.parallel("pipeline") * self.parallel("context")
+
+    @cached_property
+    def batching(self) -> str | None:
+        """The section that batches by tokens, if one is on."""
+        return next((name for name in ("dynamic_batching", "sequence_packing") if self.on(f"{name}.enabled")), None)
+
+    @property
+    def lora(self) -> str | None:
+        """The section that describes its adapters, if it has any."""
+        section = "megatron_cfg.peft" if self.backend == "megatron" else "dtensor_cfg.lora_cfg"
+        return section if self.on(f"{section}.enabled") else None
+
+
+class Layout:
+    """Raises UnusableValueError for what isn't known."""
+
+    def __init__(self, job: Job) -> None:
+        assert isinstance(job.release, NemoRelease)
+        self.job = job
+        self.config = job.config
+        self.release = job.release
+        self.traits = job.release.traits
+        self.policy = Learner(job.config, "policy")
+        self.algorithm = "ppo" if "ppo.num_prompts_per_step" in job.config else "grpo"
+        self.prompts_key = f"{self.algorithm}.num_prompts_per_step"
+        self.group_key = f"{self.algorithm}.num_generations_per_prompt"
+
+    @property
+    def learners(self) -> tuple[Learner, ...]:
+        return (self.policy, Learner(self.config, "value")) if self.algorithm == "ppo" else (self.policy,)
+
+    @cached_property
+    def samples(self) -> int:
+        return self.config.size(self.prompts_key) * self.config.size(self.group_key)
+
+    @property
+    def colocated(self) -> bool:
+        return "separate-engine" not in self.traits or self.config.flag(COLOCATED, True)
+
+    @property
+    def uses_vllm(self) -> bool:
+        return self.config.get(BACKEND) == "vllm"
+
+    @property
+    def has_reward_model(self) -> bool:
+        if "reward-by-switch" in self.traits:
+            return self.config.flag("env.reward_model.enabled")
+        keys = ("data.env_name", "data.default.env_name", "data.train.env_name")
+        return "reward-gpus" in self.traits and any(self.config.get(key) == "reward_model" for key in keys)
+
+    @cached_property
+    def policy_share(self) -> tuple[int, int]:
+        """The nodes, and GPUs on each, that a reward model leaves for training and generation."""
+        if self.config.flag("on_policy_distillation.enabled"):  # Its teachers take nodes by rules of their own.
+            raise UnusableValueError("on_policy_distillation.enabled")
+        nodes, gpus = self.config.size(NODES), self.config.size(GPUS)
+        if not self.has_reward_model:
+            return nodes, gpus
+        if nodes == 1:
+            return nodes, gpus - self.config.integer("env.reward_model.resources.gpus_per_node")
+        return nodes - self.config.integer("env.reward_model.resources.num_nodes"), gpus
+
+    @cached_property
+    def engine_gpus(self) -> int:
+        nodes, gpus = self.policy_share
+        if self.colocated:
+            return nodes * gpus
+        return self.config.size(ENGINE_GPUS) if nodes == 1 else self.config.size(ENGINE_NODES) * gpus
+
+    @cached_property
+    def world(self) -> int:
+        nodes, gpus = self.policy_share
+        world = nodes * gpus - (0 if self.colocated else self.engine_gpus)
+        if world < 1:
+            raise UnusableValueError(GPUS)
+        return world
+
+    @property
+    def gpu_keys(self) -> tuple[str, ...]:
+        separate = self.config.values.get(COLOCATED) is False
+        return (GPUS, NODES, *(ENGINE_GPUS, ENGINE_NODES) * separate)
+
+    def ranks(self, learner: Learner) -> int:
+        """Its data-parallel size."""
+        if self.world % learner.sharing:
+            raise UnusableValueError(GPUS)
+        return self.world // learner.sharing
+
+    def model(self, learner: Learner) -> ModelShape:
+        if shape := self.job.models.get(self.config.text(learner.key("model_name"))):
+            return shape
+        raise UnusableValueError(learner.key("model_name"))
+
+    @property
+    def lengths(self) -> Lengths:
+        total = self.config.size(TOTAL_LENGTH)
+        prompt, response = (min(total, self.config.size(key, total)) for key in (PROMPT_LENGTH, NEW_TOKENS))
+        turns = self.config.size(f"{self.algorithm}.max_rollout_turns", 1)
+        return Lengths(prompt, total if turns > 1 else response, total)

@@ -1,0 +1,168 @@
+"""What a NeMo-RL job keeps on each GPU and runs through it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, KL_PENALTY, VLLM, Layout, Learner
+from rltui.trainers.nemo_rl.releases import TABLE
+from rltui.trainers.trainer import NotModelledError
+from rltui.trainers.vllm_facts import share_meaning, vllm_version
+from rltui.workload.hardware import GIB
+from rltui.workload.model import ModelShape
+from rltui.workload.roles import Dtype, Engine, Lora, Offload, Pass, Role, Workload
+
+_DTYPES: dict[object, Dtype] = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16", "fp8": "fp8"}
+
+
+def workload(layout: Layout) -> Workload:
+    roles = [_role(layout, learner) for learner in layout.learners]
+    if "optional-reference" not in layout.traits or layout.config.number(KL_PENALTY, 1) > 0:
+        # A copy of the weights on the host, swapped into the policy's own tensors for its pass.
+        roles.append(replace(roles[0], kind="reference", train=None, infer=None, lora=None, offload_weights="always"))
+    return Workload(
+        tuple(roles),
+        layout.lengths,
+        _engine(layout),
+        gpus_per_node=min(layout.world, layout.config.size(GPUS)),
+        saves_checkpoints=layout.config.flag("checkpointing.enabled"),
+    )
+
+
+def _model(layout: Layout, learner: Learner) -> ModelShape:
+    if (path := layout.config.text(learner.key("model_name"))) not in layout.job.models:
+        raise NotModelledError(f"the shape of {path} is not known")
+    if learner.on("quant_cfg") or learner.on("megatron_cfg.fp8_cfg.fp8_param"):
+        raise NotModelledError("quantized training is not modelled")
+    return layout.model(learner)
+
+
+def _role(layout: Layout, learner: Learner) -> Role:
+    is_policy = learner is layout.policy
+    train = _pass(layout, learner, training=True)
+    role = Role(
+        "actor" if is_policy else "critic",
+        _model(layout, learner),
+        "fsdp",
+        shards=layout.world,
+        compute_dtype=_DTYPES.get(layout.config.get(learner.key("precision")), "bf16"),
+        tensor_parallel=learner.parallel("tensor"),
+        sequence_parallel=learner.parallel("context"),
+        offload_weights="idle" if not is_policy else "rollout" if layout.colocated else "never",
+        offload_gradients="idle",
+        offload_optimizer=_optimizer_offload(layout, learner),
+        lora=_lora(learner),
+        accumulates=train.sequences != train.available,
+        train=train,
+        infer=_pass(layout, learner, training=False),
+    )
+    return _on_megatron(layout, learner, role) if learner.backend == "megatron" else _on_fsdp(layout, learner, role)
+
+
+def _optimizer_offload(layout: Layout, learner: Learner) -> Offload:
+    """It leaves for the engine and returns for the update. Beside a separate engine, 0.5 made leaving a choice."""
+    leaves = layout.colocated or layout.config.flag(learner.key("offload_optimizer_for_logprob"), True)
+    return "idle" if leaves else "never"
+
+
+def _on_fsdp(layout: Layout, learner: Learner, role: Role) -> Role:
+    dtensor = learner.backend == "dtensor"
+    if learner.size("dtensor_cfg.expert_parallel_size", 1) > 1:
+        raise NotModelledError("DTensor's expert parallelism is not modelled")
+    if learner.on("dtensor_cfg.cpu_offload" if dtensor else "fsdp_offload_enabled"):
+        role = replace(role, offload_weights="always", offload_gradients="always", offload_optimizer="always")
+    one_by_one = layout.config.get(learner.key("optimizer.kwargs.foreach")) is False
+    fused = learner.on("optimizer.kwargs.fused") or "Fused" in str(layout.config.get(learner.key("optimizer.name")))
+    return replace(
+        role,
+        sharding="fsdp2" if dtensor else "fsdp",
+        shards=max(1, layout.world // role.tensor_parallel // learner.size("dtensor_cfg.dp_replicate_size", 1)),
+        splits_activations=learner.on("dtensor_cfg.sequence_parallel"),
+        checkpointing=learner.on(
+            "dtensor_cfg.activation_checkpointing" if dtensor else "activation_checkpointing_enabled"
+        ),
+        attention="flash" if learner.batching == "sequence_packing" else "sdpa",
+        optimizer="fused" if fused else "per-tensor" if one_by_one else "foreach",
+    )
+
+
+def _on_megatron(layout: Layout, learner: Learner, role: Role) -> Role:
+    whole_layers = layout.config.get(learner.key("megatron_cfg.recompute_granularity"), "full") == "full"
+    in_fp32 = learner.on("megatron_cfg.distributed_data_parallel_config.grad_reduce_in_fp32")
+    on_host = learner.on("megatron_cfg.optimizer.optimizer_cpu_offload")
+    return replace(
+        role,
+        sharding="megatron",
+        shards=layout.ranks(learner),
+        weight_dtype=role.compute_dtype,
+        gradient_dtype="fp32" if in_fp32 else role.compute_dtype,
+        pipeline_parallel=learner.parallel("pipeline"),
+        expert_parallel=learner.size("megatron_cfg.expert_model_parallel_size", 1),
+        splits_activations=learner.on("megatron_cfg.sequence_parallel"),
+        checkpointing=learner.on("megatron_cfg.activation_checkpointing") and whole_layers,
+        offload_optimizer="always" if on_host else role.offload_optimizer,
+        optimizer="fused",
+    )
+
+
+def _lora(learner: Learner) -> Lora | None:
+    if learner.lora is None:
+        return None
+    targets = learner.config.get(learner.key(f"{learner.lora}.target_modules"))
+    names = [re.search(r"[a-z]+_proj$", str(target)) for target in targets] if isinstance(targets, list) else []
+    # Patterns and Megatron's fused names are taken as all linear layers.
+    named = tuple(name[0] for name in names if name) if all(names) and learner.backend == "dtensor" else ()
+    return Lora(learner.size(f"{learner.lora}.dim"), named)
+
+
+def _pass(layout: Layout, learner: Learner, *, training: bool) -> Pass:
+    chunk = layout.config.integer(learner.key("logprob_chunk_size"), 0)
+    chunked = chunk > 0 and (learner.backend == "megatron" or not training)
+    fused = learner.backend == "megatron" and learner.on("megatron_cfg.use_linear_ce_fusion_loss")
+    shape = Pass(
+        available=max(
+            1, (learner.size("train_global_batch_size") if training else layout.samples) // layout.ranks(learner)
+        ),
+        padding="removed" if learner.batching == "sequence_packing" else "longest",
+        log_probs="fused" if fused else "chunked" if chunked else "fp32",
+        chunk_tokens=chunk if chunked else Pass.chunk_tokens,
+        temperature_in_place=layout.config.number("policy.generation.temperature", 1) != 1,
+    )
+    if learner.batching is None:
+        micro = learner.size("train_micro_batch_size")
+        return replace(shape, sequences=micro if training else learner.size("logprob_batch_size", micro))
+    budget = learner.size(f"{learner.batching}.train_mb_tokens")
+    budget = budget if training else learner.size(f"{learner.batching}.logprob_mb_tokens", budget)
+    return replace(shape, token_budget=max(1, budget // learner.parallel("context")))
+
+
+def _engine(layout: Layout) -> Engine:
+    config, model, backend = layout.config, layout.model(layout.policy), layout.config.text(BACKEND)
+    if backend == "hf":
+        return Engine("transformers", model, sync="none", sequences=config.size("policy.generation_batch_size"))
+    if backend != "vllm":
+        raise NotModelledError(f"generation with NeMo-RL's {backend} back end is not modelled")
+    in_parts = "wakes-weights-first" in layout.traits
+    bucket = int(min(config.number("policy.refit_buffer_size_gb", 0), 2**20) * GIB)
+    return Engine(
+        "vllm",
+        model,
+        pool="train" if layout.colocated else "rollout",
+        share=config.number(f"{VLLM}.gpu_memory_utilization"),
+        share_of=share_meaning(vllm_version(layout.job.versions, TABLE, layout.release.nearest)),
+        tensor_parallel=config.size(f"{VLLM}.tensor_parallel_size", 1),
+        pipeline_parallel=config.size(f"{VLLM}.pipeline_parallel_size", 1),
+        dtype=_DTYPES.get(config.get(f"{VLLM}.precision"), "bf16"),
+        cache_dtype="fp8" if config.text(f"{VLLM}.kv_cache_dtype", "auto").startswith("fp8") else None,
+        sleep="to-host" if layout.colocated else "never",
+        # With no size given, the buffer is a share of whatever is free, so only one tensor has to fit.
+        sync="whole-model" if not in_parts else "bucket" if bucket > 0 else "per-tensor",
+        sync_bucket_bytes=max(0, bucket),
+        cache_awake_in_sync=not in_parts or not layout.colocated,
+        cuda_graphs="always-eager" not in layout.traits and not config.flag(f"{VLLM}.enforce_eager"),
+        own_process=True,
+        max_length=config.size(f"{VLLM}.max_model_len", layout.lengths.total),
+        max_batched_tokens=config.integer("policy.generation.vllm_kwargs.max_num_batched_tokens", 0) or None,
+        max_sequences=config.integer("policy.generation.vllm_kwargs.max_num_seqs", 0) or None,
+    )

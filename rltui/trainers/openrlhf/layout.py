@@ -1,0 +1,238 @@
+"""A job's models, the GPUs that each one gets, and its batch sizes, as `train_ppo_ray.py` derives them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from rltui.launchfile.launchers import invocation
+from rltui.trainers.config import UnusableValueError
+from rltui.trainers.openrlhf.names import spelt_in
+from rltui.trainers.openrlhf.releases import RAY_SCRIPT, OpenRlhfRelease
+from rltui.trainers.trainer import Job
+from rltui.workload.model import ModelShape
+from rltui.workload.roles import Lengths, RoleKind
+
+LAUNCHER_GPUS = "deepspeed.num_gpus"
+"""The key under which the launcher's own `--num_gpus` is shown and edited."""
+TRAIN_POOL = "train"
+
+
+@dataclass(frozen=True)
+class Group:
+    """One model's processes, one for each GPU."""
+
+    kind: RoleKind
+    prefix: str
+    """What its flags start with."""
+    gpus: int
+    pool: str
+
+    @property
+    def trained(self) -> bool:
+        return self.kind in ("actor", "critic")
+
+
+class Layout:
+    """Reads flags by their flat names. Raises UnusableValueError for what isn't known."""
+
+    def __init__(self, job: Job) -> None:
+        assert isinstance(job.release, OpenRlhfRelease)
+        self.job = job
+        self.release = job.release
+        self.traits = job.release.traits
+        self.on_ray = job.release.script == RAY_SCRIPT
+
+    def has(self, flat: str) -> bool:
+        return spelt_in(flat, self.release.flags.by_key) is not None
+
+    def key(self, flat: str) -> str:
+        return spelt_in(flat, self.release.flags.by_key) or flat
+
+    def keys(self, *flat: str) -> tuple[str, ...]:
+        return tuple(self.key(name) for name in flat if self.has(name))
+
+    def get(self, flat: str) -> object:
+        """None for a flag that this release lacks, even if it is given."""
+        key = spelt_in(flat, self.release.flags.by_key)
+        return self.job.config.get(key) if key else None
+
+    def on(self, flat: str) -> bool:
+        """Whether a switch is on or a value is given, be it unknown."""
+        key = spelt_in(flat, self.release.flags.by_key)
+        return key is not None and bool(self.job.config.values.get(key))
+
+    def size(self, flat: str, default: int | None = None) -> int:
+        return default if default and not self.has(flat) else self.job.config.size(self.key(flat), default)
+
+    def number(self, flat: str, default: float = 0) -> float:
+        return self.job.config.number(self.key(flat), default) if self.has(flat) else default
+
+    @cached_property
+    def prompts(self) -> int:
+        """Where each rank loads its own prompts, the remainder is never loaded."""
+        asked = self.size("rollout_batch_size")
+        return asked - asked % self.data_parallel if "prompts-per-rank" in self.traits else asked
+
+    @property
+    def samples(self) -> int:
+        return self.prompts * self.size("n_samples_per_prompt")
+
+    @cached_property
+    def sharing(self) -> int:
+        """GPUs that work on the same samples."""
+        return self.size("ring_attn_size", 1) * self.size("ds_tensor_parallel_size", 1)
+
+    @cached_property
+    def world(self) -> int:
+        return self.gpus_of("actor")
+
+    @cached_property
+    def data_parallel(self) -> int:
+        if self.world % self.sharing:
+            raise UnusableValueError(self.key("ring_attn_size"))
+        return self.world // self.sharing
+
+    @property
+    def by_tokens(self) -> bool:
+        return self.on("use_dynamic_batch")
+
+    @property
+    def packed(self) -> bool:
+        return self.on("packing_samples") or self.by_tokens or self.size("ring_attn_size", 1) > 1
+
+    @property
+    def flash_attention(self) -> bool:
+        return self.packed or self.on("flash_attn") or "flash" in str(self.get("attn_implementation"))
+
+    @property
+    def bf16(self) -> bool:
+        return self.on("bf16") or self.get("param_dtype") == "bf16"
+
+    @property
+    def remote_reward(self) -> bool:
+        return self.on("remote_rm_url") or self.on("agent_func_path")
+
+    @property
+    def has_critic(self) -> bool:
+        return self.get("advantage_estimator") in (None, "gae")
+
+    @property
+    def has_reference(self) -> bool:
+        return "optional-ref" not in self.traits or self.number("init_kl_coef") > 0
+
+    @property
+    def engines(self) -> int:
+        return max(0, int(self.number("vllm_num_engines")))
+
+    @property
+    def engine_gpus(self) -> int:
+        return self.engines * self.size("vllm_tensor_parallel_size", 1)
+
+    @property
+    def engines_colocated(self) -> bool:
+        return self.on("colocate_all_models") and not self.on("async_train")
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        together = self.on("colocate_all_models") or not self.on_ray
+        paired = self.has_critic and self.on("colocate_critic_reward")
+        wanted: list[tuple[bool, RoleKind, str, str]] = [
+            (True, "actor", "actor", TRAIN_POOL),
+            (self.has_reference, "reference", "ref", TRAIN_POOL if together or self.on("colocate_actor_ref") else ""),
+            (self.has_critic, "critic", "critic", TRAIN_POOL if together and not paired else ""),
+            (not self.remote_reward, "reward", "reward", "critic" if paired else TRAIN_POOL if together else ""),
+        ]
+        return tuple(
+            Group(kind, prefix, self.gpus_of(prefix), pool or kind) for exists, kind, prefix, pool in wanted if exists
+        )
+
+    @property
+    def pools(self) -> dict[str, int]:
+        """GPUs by pool. The first model in a pool sets its size."""
+        sizes: dict[str, int] = {}
+        for group in self.groups:
+            sizes.setdefault(group.pool, group.gpus)
+        if "reward" in sizes:
+            sizes["reward"] *= len(str(self.job.config.values.get(self.key("reward_pretrain"))).split(","))
+        if self.engines and not self.engines_colocated:
+            sizes["rollout"] = self.engine_gpus
+        return sizes
+
+    @property
+    def nodes_named(self) -> int:
+        """The nodes that the launch itself speaks of."""
+        allocation = self.job.launch.allocation
+        return (allocation and allocation.nodes) or max(self.shape_of(group.prefix)[0] for group in self.groups)
+
+    @property
+    def nodes(self) -> int:
+        """Ray puts a pool on any node, so a job sent to a cluster may use more nodes than any one model names."""
+        launch, hardware = self.job.launch, self.job.hardware
+        on_cluster = self.nodes_named > 1 or "submit" in launch.argv or "RAY_ADDRESS" in self.job.environment
+        if not self.on_ray or not on_cluster or (launch.allocation and launch.allocation.nodes):
+            return self.nodes_named
+        widest = max(self.shape_of(group.prefix)[1] for group in self.groups)
+        per_node = max(widest, len(hardware.gpus) if hardware.count_known else 0)
+        return max(self.nodes_named, -(-sum(self.pools.values()) // per_node))
+
+    @property
+    def all_gpu_keys(self) -> tuple[str, ...]:
+        keys = [key for group in self.groups for key in self.gpu_keys(group.prefix)]
+        return tuple(dict.fromkeys((*keys, *self.keys("vllm_num_engines", "vllm_tensor_parallel_size"))))
+
+    def gpu_keys(self, prefix: str) -> tuple[str, ...]:
+        return self.keys(f"{prefix}_num_gpus_per_node", f"{prefix}_num_nodes") if self.on_ray else (LAUNCHER_GPUS,)
+
+    def shape_of(self, prefix: str) -> tuple[int, int]:
+        """Nodes, and GPUs on each."""
+        if self.on_ray:
+            return self.size(f"{prefix}_num_nodes"), self.size(f"{prefix}_num_gpus_per_node")
+        return self._launched
+
+    def gpus_of(self, prefix: str) -> int:
+        nodes, per_node = self.shape_of(prefix)
+        return nodes * per_node
+
+    @cached_property
+    def _launched(self) -> tuple[int, int]:
+        started = invocation(self.job.launch.words)
+        options = {name: option.value or "" for name, option in started.options.items()} if started else {}
+        nodes = options.get("num_nodes") or options.get("nnodes") or ("" if {"hostfile", "H"} & {*options} else "1")
+        slots = (options.get("include") or options.get("i") or "").split("@")
+        if all(":" in host for host in slots):
+            return len(slots), slots[0].count(",") + 1
+        if not nodes.isdecimal() or not int(nodes) or {"exclude", "e"} & {*options}:
+            raise UnusableValueError(LAUNCHER_GPUS)
+        visible = len(self.job.hardware.gpus) if self.job.hardware.count_known else 0
+        return int(nodes), self.job.config.size(LAUNCHER_GPUS, visible)
+
+    def model_key(self, kind: RoleKind) -> str:
+        """The critic starts from the reward model, or failing that from the actor."""
+        if kind == "critic" and self.on("critic_pretrain"):
+            return self.key("critic_pretrain")
+        from_reward = kind == "reward" or (kind == "critic" and not self.remote_reward)
+        return self.key("reward_pretrain" if from_reward else "pretrain")
+
+    def model_path(self, kind: RoleKind) -> str:
+        key = self.model_key(kind)
+        path = self.job.config.text(key)
+        return path.partition(",")[0] if key == self.key("reward_pretrain") else path
+
+    def model(self, kind: RoleKind = "actor") -> ModelShape:
+        if shape := self.job.models.get(self.model_path(kind)):
+            return shape
+        raise UnusableValueError(self.model_key(kind))
+
+    @property
+    def lengths(self) -> Lengths:
+        if self.has("prompt_max_len"):
+            prompt, response = self.size("prompt_max_len"), self.size("generate_max_len")
+            return Lengths(prompt, response, min(prompt + response, self.size("max_len", prompt + response)))
+        total = self.size("max_len")
+        response = min(total, self.size("max_new_tokens", total))
+        return Lengths(total - response or total, response, total)
+
+    @property
+    def length_keys(self) -> tuple[str, ...]:
+        return self.keys("generate_max_len", "prompt_max_len", "max_len", "max_new_tokens")
