@@ -92,3 +92,7 @@ def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def has_error(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
+
+
+def worst_effect(effects: Iterable[Effect]) -> Effect:
+    return max(effects, key=("none", "weighting", "experiment").index, default="none")

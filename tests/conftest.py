@@ -7,6 +7,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.gpu.stand_in"]
+
 SHARED = Path(__file__).parents[2] / "shared"
 
 

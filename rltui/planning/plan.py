@@ -33,6 +33,8 @@ class Plan:
     findings: tuple[Finding, ...]
     """Worst first."""
     assumptions: tuple[str, ...]
+    advised: bool = False
+    """Whether `advice` has added the fixes that take a search."""
 
 
 @dataclass(frozen=True)

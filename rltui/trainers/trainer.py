@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rltui.findings import Effect, Finding
+from rltui.findings import Effect, Finding, has_error
 from rltui.trainers.config import Config
 from rltui.workload.hardware import Hardware
 
@@ -136,7 +136,11 @@ class Trainer(ABC):
 
     @abstractmethod
     def check(self, job: Job) -> Iterable[Finding]:
-        """The rules on values, from the trainer's source. Called on many trial configs, so it is quick."""
+        """The rules on values, from the trainer's source."""
+
+    def is_valid(self, job: Job) -> bool:
+        """Whether `check` finds no error. Override it where working out the fixes is the slow part."""
+        return not has_error(self.check(job))
 
     @abstractmethod
     def check_keys(self, job: Job) -> Iterable[Finding]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 GIB = 2**30
 
@@ -47,4 +47,9 @@ class Hardware:
     count_known: bool = True
     """False when only the kind of GPU is known, as from an out-of-memory message."""
     driver: str | None = None
-    ram_bytes: int | None = None
+    problem: str | None = None
+    """Why no GPU is listed."""
+
+    @classmethod
+    def of(cls, kind: Gpu, count: int, *, source: str, count_known: bool = True) -> Hardware:
+        return cls(tuple(replace(kind, index=index) for index in range(count)), source, count_known)

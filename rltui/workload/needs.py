@@ -31,7 +31,7 @@ class DataNeed:
     chat_template: bool = True
     """Whether the trainer applies the model's template; a string is then one user message."""
     prompt_format: str = "{}"
-    """Text that the trainer puts around a string prompt, with `{}` for the prompt."""
+    """Text that the trainer puts around a string prompt, as for `str.format`."""
     system_prompt: str | None = None
     minimum_rows: int | None = None
     minimum_rows_key: str | None = None

@@ -1,0 +1,77 @@
+"""`rltui run`."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from typing import TYPE_CHECKING
+
+from rltui.cli.following import print_until_it_ends
+from rltui.cli.leaving import leave
+from rltui.cli.opening import apply_fit, gather, open_workbench, write
+from rltui.cli.output import note, show, show_json, wants_screen
+from rltui.findings import InputError
+from rltui.report.as_json import dumps, run_json
+from rltui.report.finding_text import finding_lines
+from rltui.report.run_text import run_lines
+from rltui.runs.options import RunOptions
+from rltui.runs.start import start_run
+from rltui.runs.wait import wait_for
+
+if TYPE_CHECKING:
+    from rltui.planning.workbench import Workbench
+    from rltui.runs.run import Run
+
+INTERRUPTED = 130
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    options = _options(arguments)
+    workbench = open_workbench(arguments, scheduled=options.target != "process")
+    if arguments.fit:
+        found = apply_fit(workbench)
+        note(f"Fit: {found.options[0].fix.text if found.needed and found.options else found.summary}")
+    if arguments.write:
+        write(workbench)
+    gather(workbench)
+    run = start_run(workbench, options)
+    if not arguments.json:
+        _show_findings(workbench, run)
+    if run.state != "refused" and not arguments.detach:
+        if wants_screen(arguments):
+            return _monitor(run)
+        try:
+            run = wait_for(run) if arguments.json else print_until_it_ends(run)
+        except KeyboardInterrupt:
+            note(f"\nDetached; the job goes on. Watch it with `rltui tail {run.id}`, or `rltui stop {run.id}`.")
+            return INTERRUPTED
+    if arguments.json:
+        show_json(dumps(run_json(run)))
+    else:
+        show(run_lines(run))
+    return run.exit_status
+
+
+def _options(arguments: argparse.Namespace) -> RunOptions:
+    try:
+        sbatch = tuple(word for text in arguments.sbatch for word in shlex.split(text))
+    except ValueError:
+        raise InputError("--sbatch has an unclosed quote.") from None
+    return RunOptions(arguments.ray, arguments.slurm, sbatch, arguments.force, arguments.retry)
+
+
+def _show_findings(workbench: Workbench, run: Run) -> None:
+    for finding in workbench.plan.findings:
+        if finding.severity != "info":
+            show([*finding_lines(finding), ""])
+    if run.state == "refused":
+        show(["Nothing was started. Fix it with `rltui plan` or --fit, or launch anyway with --force."])
+
+
+def _monitor(run: Run) -> int:
+    from rltui.runs.watch import watch_run
+    from rltui.ui.start import show_monitor
+
+    outcome = show_monitor(watch_run(run))
+    code = leave(outcome)
+    return outcome.run.exit_status if outcome.run else code

@@ -1,0 +1,53 @@
+"""A folder with the demo's script, and runs of its own. Both are gone when the demo ends."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rltui.planning.request import PlanRequest
+
+
+def demo_request(path: str, text: str | None = None) -> PlanRequest:
+    return PlanRequest(
+        path,
+        text,
+        variables={"DEMO_PYTHON": sys.executable},
+        gpus="8xH100",
+        trainer="verl@0.4.1",
+        workdir=os.path.dirname(path) or None,
+        # Given, so that the estimate is about the lengths that the simulated responses reach.
+        response_tokens="7500:8192",
+    )
+
+
+@contextmanager
+def demo_workspace() -> Iterator[PlanRequest]:
+    from rltui.runs.listing import list_runs
+    from rltui.runs.stop import stop_run
+
+    with tempfile.TemporaryDirectory(prefix="rltui-demo-", ignore_cleanup_errors=True) as folder:
+        script = shutil.copy(Path(__file__).with_name("train.sh"), folder)
+        with _environment(XDG_STATE_HOME=os.path.join(folder, "state"), HF_HUB_OFFLINE="1"):
+            try:
+                yield demo_request(script)
+            finally:
+                for run in list_runs():
+                    if run.is_active:
+                        stop_run(run)
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

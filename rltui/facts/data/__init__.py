@@ -1,0 +1,1 @@
+"""Finds, samples and tokenizes a job's data."""

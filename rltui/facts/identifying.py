@@ -1,0 +1,50 @@
+"""The first facts, without which nothing can be shown: which trainer, which Python and which release."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from rltui.facts.interpreter import Interpreter, named_interpreter, script_interpreter
+from rltui.facts.situation import job_environment, sees_our_files
+from rltui.trainers.registry import detect_trainer, trainer_named
+from rltui.trainers.trainer import SourceSearch
+
+if TYPE_CHECKING:
+    from rltui.facts.known import Facts
+    from rltui.hosts.host import Host
+    from rltui.launchfile.launch import Launch
+
+PARENTS_SEARCHED = 5
+
+
+def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) -> tuple[Launch, Facts]:
+    """`requested` is `NAME` or `NAME@VERSION`. The launch comes back with its config files attached."""
+    name, _, version = (requested or "").partition("@")
+    trainer = trainer_named(name.lower()) if requested else detect_trainer(launch)
+    interpreter = _interpreter(launch, host, facts)
+    facts = replace(facts, trainer=trainer, release=None, interpreter=interpreter)
+    if trainer is None:
+        return launch, facts
+    launch = trainer.attach_files(launch)
+    folders = (*_folders_near(launch, facts), *(interpreter.folders if interpreter else ()))
+    search = SourceSearch(host, tuple(dict.fromkeys(folders)), facts.versions, version or None)
+    return launch, replace(facts, release=trainer.find_release(launch, search))
+
+
+def _interpreter(launch: Launch, host: Host, facts: Facts) -> Interpreter | None:
+    environment = job_environment(launch, facts)
+    if facts.choices.python:
+        return named_interpreter(host, facts.choices.python, host.absolute("."), environment)
+    return script_interpreter(host, launch, environment) if sees_our_files(launch, facts) else None
+
+
+def _folders_near(launch: Launch, facts: Facts) -> list[str]:
+    """As Python would look: the working folder, then PYTHONPATH. Then above the script, where checkouts keep them."""
+    if launch.kind == "trace":
+        return []
+    python_path = filter(None, job_environment(launch, facts).get("PYTHONPATH", "").split(":"))
+    parents = PurePosixPath(launch.path).parents if posixpath.isabs(launch.path) else ()
+    return [launch.cwd, *map(launch.resolve, python_path), *map(str, list(parents)[:PARENTS_SEARCHED])]

@@ -1,0 +1,54 @@
+"""What earlier runs, and published runs on well-known datasets, say about this one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from json import loads
+from pathlib import Path
+from typing import Any
+
+from rltui.store.peaks import measured_peaks, real_lengths
+from rltui.workload.estimate import MeasuredPeak
+from rltui.workload.roles import RealLengths
+
+# Models that think before they answer write many times more than the table's runs did.
+_REASONS_AT_LENGTH = re.compile(r"r1|qwq|qwen3|think|reason|deepscaler|nemotron|gpt-oss|magistral", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class PastQuestion:
+    trainer: str
+    model: str
+    data: tuple[str, ...]
+    gpus: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Past:
+    question: PastQuestion
+    peaks: Mapping[str, tuple[MeasuredPeak, ...]]
+    """By GPU name."""
+    lengths: RealLengths | None
+
+
+def recall(question: PastQuestion) -> Past:
+    peaks = {gpu: measured_peaks(question.trainer, question.model, gpu) for gpu in question.gpus}
+    return Past(question, peaks, real_lengths(question.trainer, question.model, question.data))
+
+
+def typical_lengths(data: Sequence[str], model: str) -> RealLengths | None:
+    """From the table, when every file's path names the same well-known dataset."""
+    for entry in _datasets():
+        if data and all(re.search(entry["path"], path, re.IGNORECASE) for path in data):
+            answers = {} if _REASONS_AT_LENGTH.search(model) else entry.get("responses", {})
+            return RealLengths(f"typical of {entry['name']}", **entry["prompts"], **answers, typical=True)
+    return None
+
+
+@cache
+def _datasets() -> list[dict[str, Any]]:
+    entries: list[dict[str, Any]] = loads(Path(__file__).with_name("dataset_lengths.json").read_bytes())["datasets"]
+    return entries

@@ -1,0 +1,40 @@
+"""The part of a plan that is too slow for a keystroke: fixes for memory, and what other fixes cost in memory."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rltui.findings import Finding, Fix
+from rltui.planning.checks.memory import MENDED_BY_FIT
+from rltui.planning.fitting import fit
+from rltui.planning.trials import Trials
+
+if TYPE_CHECKING:
+    from rltui.facts.known import Facts
+    from rltui.planning.plan import Plan
+
+
+def needs_advice(plan: Plan) -> bool:
+    return not plan.advised and any(finding.id in MENDED_BY_FIT or _has_a_price(finding) for finding in plan.findings)
+
+
+def with_advice(plan: Plan, facts: Facts) -> Plan:
+    trials = Trials.of(plan, facts)
+    found = fit(plan.launch, facts) if any(finding.id in MENDED_BY_FIT for finding in plan.findings) else None
+
+    def priced(fix: Fix) -> Fix:
+        return replace(fix, peak_gib=trials.at(fix.set).memory.peak_gib) if trials is not None and fix.set else fix
+
+    def advised(finding: Finding) -> Finding:
+        if found and finding.id in MENDED_BY_FIT:
+            fixes = tuple(option.fix for option in found.options if found.needed)
+            worth_saying = found.gpus_needed or not fixes
+            return replace(finding, fixes=(*fixes, Fix(found.summary)) if worth_saying else fixes)
+        return replace(finding, fixes=tuple(map(priced, finding.fixes))) if _has_a_price(finding) else finding
+
+    return replace(plan, findings=tuple(map(advised, plan.findings)), advised=True)
+
+
+def _has_a_price(finding: Finding) -> bool:
+    return finding.category == "sequence-length" and any(fix.set for fix in finding.fixes)

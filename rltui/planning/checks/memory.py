@@ -1,0 +1,76 @@
+"""What the memory estimate means for the launch. `advice` adds the fixes, which take a search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rltui.findings import Finding, Severity
+
+if TYPE_CHECKING:
+    from rltui.planning.checks.subject import Subject
+    from rltui.workload.estimate import MemoryEstimate
+
+MENDED_BY_FIT = frozenset({"out-of-memory", "memory-tight", "engine-no-room-for-cache", "engine-share-not-free"})
+
+_PHASES = {
+    "start-up": "Start-up",
+    "weight-sync": "The weight sync",
+    "rollout": "The rollout",
+    "log-probs": "The log-prob pass",
+    "critic-update": "The critic update",
+    "actor-update": "The update",
+    "checkpoint": "Saving a checkpoint",
+}
+_ENGINE = {
+    "no-room-for-cache": ("has no room for its KV cache", "Its share of the GPU is used up by weights and the rest."),
+    "share-not-free": ("can't have its share of the GPU", "It refuses to start unless that much is free."),
+}
+
+
+def the_peak_fits(subject: Subject) -> Iterator[Finding]:
+    memory = subject.memory
+    capacity, peak, low, high = memory.capacity_gib, memory.peak_gib, memory.low_gib, memory.high_gib
+    if capacity is None or peak is None or low is None or high is None or memory.peak_phase is None:
+        return
+    needs = f"{_PHASES[memory.peak_phase]} needs about {peak:.0f} GiB ({low:.0f} to {high:.0f}) of {capacity:.0f}"
+    knobs = (
+        (knob for knob in subject.trainer.knobs(subject.job) if memory.peak_phase in knob.phases)
+        if high > capacity
+        else ()
+    )
+    keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
+    if low > capacity:
+        yield Finding("out-of-memory", "error", "gpu-memory", needs, _largest_parts(memory), keys=keys)
+    elif peak > capacity:
+        cause = f"{_largest_parts(memory)} It fits only at the low end. Lengths: {memory.lengths_basis}."
+        yield Finding("out-of-memory", "warning", "gpu-memory", needs, cause, keys=keys)
+    elif high > capacity:
+        cause = f"It should fit, but would run out if {memory.high_cause or 'the estimate is low'}."
+        identity = "memory-tight" if memory.verdict == "tight" else "memory-at-risk"
+        yield Finding(identity, "warning", "gpu-memory", needs, cause, keys=keys)
+
+
+def the_engine_starts(subject: Subject) -> Iterator[Finding]:
+    problem = subject.memory.engine_problem or subject.memory.engine_risk
+    if problem:
+        title, cause = _ENGINE[problem]
+        severity: Severity = "error" if subject.memory.engine_problem else "warning"
+        yield Finding(f"engine-{problem}", severity, "gpu-memory", f"The rollout engine {title}", cause)
+    elif subject.memory.sequences_in_cache == 0:
+        yield Finding(
+            "engine-no-room-for-cache",
+            "warning",
+            "gpu-memory",
+            f"The KV cache holds about {subject.memory.kv_cache_tokens:,} tokens, less than one sequence",
+            "vLLM refuses to start when a sequence of the full length doesn't fit its cache.",
+        )
+
+
+def _largest_parts(memory: MemoryEstimate) -> str:
+    fullest = max(memory.phases, key=lambda phase: phase.gib)
+    largest = sorted(fullest.parts, key=lambda part: -part.gib)[:3]
+    return "Most of it: " + ", ".join(f"{part.name} {part.gib:.0f}" for part in largest) + "."
+
+
+CHECKS = (the_peak_fits, the_engine_starts)

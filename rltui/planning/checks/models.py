@@ -1,0 +1,58 @@
+"""The models exist, and their context holds the job's sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rltui.findings import Finding, Fix
+from rltui.trainers.checks import change
+
+if TYPE_CHECKING:
+    from rltui.planning.checks.subject import Subject
+
+
+def folders_exist(subject: Subject) -> Iterator[Finding]:
+    if not subject.sees_our_files:
+        return
+    for path in dict.fromkeys(model.path for model in subject.needs.models):
+        found = subject.facts.models.get(path)
+        if found and found.missing:
+            yield Finding(
+                "model-missing",
+                "warning" if subject.may_make_files else "error",
+                "model",
+                "The model's folder does not exist",
+                f"Nothing is at {subject.job.launch.resolve(path)}, and that is no hub id.",
+                keys=tuple(model.key for model in subject.needs.models if model.path == path),
+                fixes=(Fix("Correct the path; or, to plan for another machine, pass --gpus"),),
+            )
+
+
+def context_holds_a_sequence(subject: Subject) -> Iterator[Finding]:
+    needs = subject.needs
+    shape = subject.job.models.get(needs.models[0].path) if needs.models else None
+    if shape is None or shape.max_positions is None or needs.lengths is None:
+        return
+    excess = needs.lengths.total - shape.max_positions
+    if excess <= 0:
+        return
+    caps = {key: subject.job.config.values.get(key) for key in needs.length_keys}
+    lowered = [
+        change(key, cap, cap - excess, "experiment")
+        for key, cap in caps.items()
+        if isinstance(cap, int) and cap > excess
+    ]
+    yield Finding(
+        "beyond-model-context",
+        "warning",
+        "sequence-length",
+        f"Sequences may reach {needs.lengths.total:,} tokens; the model's context is {shape.max_positions:,}",
+        f"{shape.name} has max_position_embeddings {shape.max_positions:,} ({shape.source}). Unless that is raised, "
+        "the engine refuses to start or stops generating there.",
+        keys=needs.length_keys,
+        fixes=tuple(reversed(lowered)),
+    )
+
+
+CHECKS = (folders_exist, context_holds_a_sequence)

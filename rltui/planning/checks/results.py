@@ -1,0 +1,128 @@
+"""What costs a night without crashing: results that are never saved, can't be resumed, or can't be seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from rltui.facts.gathering import checkpoint_folder
+from rltui.findings import Finding, Fix
+from rltui.planning.values import format_value
+from rltui.workload.hardware import GIB
+
+if TYPE_CHECKING:
+    from rltui.planning.checks.subject import Subject
+
+_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+
+
+def _setting(settings: Mapping[str, object]) -> tuple[Fix, ...]:
+    text = ", ".join(f"{key}={format_value(value)}" for key, value in settings.items())
+    return (Fix(f"Set {text}", set=settings),) if settings else ()
+
+
+def _saving_to(subject: Subject) -> tuple[str, tuple[str, ...]] | None:
+    """The folder that checkpoints are written to, and the key that names it."""
+    need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
+    return (folder, (need.folder_key,) if need.folder_key else ()) if need and need.saves and folder else None
+
+
+def a_checkpoint_is_saved(subject: Subject) -> Iterator[Finding]:
+    need = subject.needs.checkpoints
+    if need and need.saves is False:
+        yield Finding(
+            "no-checkpoint",
+            "warning",
+            "checkpoint",
+            "No checkpoint is saved during the run",
+            f"With this {need.save_key}, a crash loses all the training so far.",
+            keys=(need.save_key,),
+            fixes=_setting(need.start_saving),
+        )
+
+
+def checkpoints_outlive_the_node(subject: Subject) -> Iterator[Finding]:
+    if (saving := _saving_to(subject)) is None:
+        return
+    folder, keys = saving
+    disk, many_nodes = subject.facts.disks.get(folder), (subject.needs.nodes or 1) > 1
+    temporary = any(PurePosixPath(folder).is_relative_to(root) for root in _TEMPORARY)
+    scheduled = subject.job.launch.allocation is not None or subject.facts.choices.scheduled
+    # A job that itself lives in a temporary folder is a trial, and its owner knows.
+    is_trial = any(PurePosixPath(subject.job.launch.cwd).is_relative_to(root) for root in _TEMPORARY)
+    if (temporary and (scheduled or many_nodes) and not is_trial) or (many_nodes and disk and disk.node_local):
+        why = "Each node writes its own shards there" if many_nodes else "It may be wiped when the job ends"
+        yield Finding(
+            "checkpoints-node-local",
+            "warning",
+            "checkpoint",
+            "Checkpoints go to a folder that is local to the node",
+            f"{folder} is not on a shared file system. {why}, so resuming may find nothing whole.",
+            keys=keys,
+            fixes=(Fix("Save to a folder that every node mounts"),),
+        )
+
+
+def the_disk_takes_them(subject: Subject) -> Iterator[Finding]:
+    if (saving := _saving_to(subject)) is None or (disk := subject.facts.disks.get(saving[0])) is None:
+        return
+    folder, keys = saving
+    if not disk.writable:
+        cause = f"You may not write to {folder}, so the run ends at its first save."
+        yield Finding("checkpoints-unwritable", "warning", "disk", "Checkpoints can't be written", cause, keys=keys)
+        return
+    size, free = subject.memory.checkpoint_gib, disk.free_bytes / GIB
+    kept = subject.needs.checkpoints.kept if subject.needs.checkpoints else None
+    # The oldest is deleted only after the next is written. With no limit, say so when even three don't fit.
+    at_once = kept + 1 if kept else 3
+    if size and size * at_once > free:
+        yield Finding(
+            "checkpoints-fill-disk",
+            "warning",
+            "disk",
+            f"The disk has room for {int(free // size)} checkpoints of about {size:,.0f} GiB",
+            f"{free:,.0f} GiB is free at {folder}, and " + (f"{kept} are kept." if kept else "all are kept."),
+            keys=keys,
+            fixes=(Fix("Save to a larger disk, or keep fewer"),),
+        )
+
+
+def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
+    need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
+    step = subject.facts.saved_steps.get(folder) if folder else None
+    if need and need.resumes == "automatically" and step is not None:
+        afresh = (Fix(f"Start afresh: {fix.text[4:]}", set=fix.set) for fix in _setting(need.start_afresh))
+        yield Finding(
+            "resumes-silently",
+            "warning",
+            "checkpoint",
+            f"This run will resume from a checkpoint at step {step:,}",
+            f"{folder} holds one already. If it is another experiment's, name a new folder: starting afresh in this "
+            "one writes over it.",
+            keys=(need.folder_key,) if need.folder_key else (),
+            fixes=tuple(afresh),
+        )
+
+
+def metrics_reach_the_log(subject: Subject) -> Iterator[Finding]:
+    settings = subject.needs.log_to_console
+    if settings:
+        yield Finding(
+            "metrics-not-in-log",
+            "warning",
+            "config",
+            "Metrics are not printed, so the monitor would be blind",
+            "They go only to a tracker such as wandb: no charts, steps or health checks here.",
+            keys=tuple(settings),
+            fixes=_setting(settings),
+        )
+
+
+CHECKS = (
+    a_checkpoint_is_saved,
+    checkpoints_outlive_the_node,
+    the_disk_takes_them,
+    resuming_is_meant,
+    metrics_reach_the_log,
+)

@@ -1,0 +1,143 @@
+"""Finds the smallest changes that make a launch valid and fit. Each is checked by really editing the launch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from rltui.findings import Fix, InputError, worst_effect
+from rltui.planning.editing import with_fix
+from rltui.planning.mending import blocking, combined, mend
+from rltui.planning.plan import Fit, FitOption, Plan
+from rltui.planning.planner import plan
+from rltui.planning.shrinking import COMFORTABLE, Shrinker, Turn, excess_gib, same_experiment
+from rltui.planning.sizing import fullest_gpu
+from rltui.planning.trials import Trials
+from rltui.planning.values import format_value
+from rltui.workload.hardware import Hardware
+
+if TYPE_CHECKING:
+    from rltui.facts.known import Facts
+    from rltui.launchfile.launch import Launch
+    from rltui.trainers.trainer import Knob
+
+MOST_OPTIONS = 3
+TRIALS_FOR_ALTERNATIVES = 250
+GPUS_PER_NODE = 8
+GPU_COUNTS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+
+
+def fit(launch: Launch, facts: Facts) -> Fit:
+    start = plan(launch, facts)
+    mended = mend(start, facts)
+    if mended is None:
+        return Fit(f"No change of settings was found that clears this: {blocking(start)[0].title}.")
+    repair, valid = mended
+    if valid.memory.verdict == "unknown":
+        unchecked = f"Memory is unknown ({valid.memory.reason})"
+        if not repair.changes_launch:
+            return Fit(f"It is valid. {unchecked}.", needed=False)
+        return Fit(f"This makes it valid. {unchecked}.", (_option(start, repair, valid, ()),))
+    if excess_gib(valid.memory, COMFORTABLE) > 0:
+        return _Search(start, facts, repair, valid).smaller()
+    if repair.changes_launch:
+        return Fit("This makes it valid, and it fits.", (_option(start, repair, valid, ()),))
+    larger = tuple(_Search(start, facts, repair, valid).larger())
+    return Fit("It fits, with room for a larger micro-batch." if larger else "It fits.", larger, needed=False)
+
+
+class _Search:
+    """From `valid`, which is `start` after `repair`."""
+
+    def __init__(self, start: Plan, facts: Facts, repair: Fix, valid: Plan, share: float = COMFORTABLE) -> None:
+        self.start, self.facts, self.repair, self.valid = start, facts, repair, valid
+        trials = Trials.of(valid, facts)
+        assert trials is not None, "only a known trainer has a memory verdict"
+        self.shrinker = Shrinker(trials, share)
+        self.harmless = [knob for knob in self.shrinker.knobs if knob.phases and knob.effect != "experiment"]
+
+    def larger(self) -> Iterator[FitOption]:
+        options = (self._verified([turn]) for turn in self.shrinker.enlarged())
+        return (replace(option, cost="faster updates, less headroom") for option in options if option)
+
+    def smaller(self) -> Fit:
+        if options := self._options(self.harmless):
+            return Fit("Each of these is valid and fits.", options)
+        tight = _Search(self.start, self.facts, self.repair, self.valid, share=1.0)
+        if excess_gib(self.valid.memory, 1.0) == 0 and not self.repair.changes_launch:
+            return Fit("It fits, but tightly, and no setting gives it more room.", needed=False)
+        gpus, spread = self._with_more_gpus()
+        drastic = self._options([knob for knob in self.shrinker.knobs if knob.phases])
+        options = (*spread, *tight._options(tight.harmless)[:1], *drastic)[:MOST_OPTIONS]
+        would = f"{gpus} GPUs would fit it as it is" if gpus else "More GPUs of this size would not help"
+        if not options:
+            return Fit(f"Nothing fits on these GPUs. {would}.", gpus_needed=gpus)
+        return Fit(f"Nothing leaves room on these GPUs without changing the experiment. {would}.", options, True, gpus)
+
+    def _options(self, knobs: Sequence[Knob]) -> tuple[FitOption, ...]:
+        options = filter(None, map(self._verified, self._solutions(knobs)))
+        return tuple(sorted(islice(options, MOST_OPTIONS), key=lambda option: len(option.fix.set)))
+
+    def _solutions(self, knobs: Sequence[Knob]) -> Iterator[list[Turn]]:
+        """The preferred solution, then others that each do without one key of an earlier one."""
+        bans: list[frozenset[str]] = [frozenset()]
+        seen: list[set[str]] = []
+        for banned in bans:
+            if seen and len(self.shrinker.trials) > TRIALS_FOR_ALTERNATIVES:
+                return
+            turns = self.shrinker.solve([knob for knob in knobs if knob.key not in banned])
+            keys = {turn.knob.key for turn in turns or ()}
+            if turns is not None and keys not in seen:
+                seen.append(keys)
+                bans.extend(banned | {turn.knob.key} for turn in turns)
+                yield turns
+
+    def _verified(self, turns: Sequence[Turn]) -> FitOption | None:
+        """A shell variable may feed several keys, so only the edited launch tells what a change really does."""
+        trial = self.shrinker.trial(turns)
+        if trial is None:
+            return None
+        fix = combined(self.repair, Fix("", set=trial.changes, effect=worst_effect(t.knob.effect for t in turns)))
+        try:
+            result = plan(with_fix(self.start.launch, self.facts, fix), self.facts)
+        except InputError:
+            return None
+        if blocking(result) or excess_gib(result.memory, self.shrinker.share) > 0:
+            return None
+        return _option(self.start, fix, result, turns)
+
+    def _with_more_gpus(self) -> tuple[int | None, tuple[FitOption, ...]]:
+        """How many would do, and the change itself if this machine has them."""
+        trials, needs, hardware = self.shrinker.trials, self.valid.needs, self.valid.hardware
+        kind = fullest_gpu(hardware, needs)
+        using = (needs.gpus_per_node or 1) * (needs.nodes or 1)
+        for count in (count for count in GPU_COUNTS if kind and count > using):
+            per_node = min(count, GPUS_PER_NODE)
+            at_hand = count <= len(hardware.gpus)
+            facts = self.facts
+            if kind and not at_hand:
+                imagined = Hardware.of(replace(kind, used_bytes=None), per_node, source="--gpus", count_known=False)
+                facts = replace(facts, choices=replace(facts.choices, hardware=imagined))
+            resized = Fix("", set=trials.trainer.resize(trials.job, per_node, count // per_node))
+            if not resized.set or not (mended := mend(self.start, facts, combined(self.repair, resized))):
+                continue
+            search = _Search(self.start, facts, *mended)
+            turns = search.shrinker.solve(search.harmless)
+            if turns is not None:
+                option = search._verified(turns) if at_hand else None
+                return count, (replace(option, cost=f"takes {count} GPUs"),) if option else ()
+        return None, ()
+
+
+def _option(start: Plan, fix: Fix, result: Plan, turns: Sequence[Turn]) -> FitOption:
+    before = start.config.values
+    settings = {key: value for key, value in fix.set.items() if key not in before or before[key] != value}
+    changes = [f"{key} {format_value(before.get(key))} → {format_value(value)}" for key, value in settings.items()]
+    changes += [f"remove {key}" for key in fix.unset] + [f"{name}={value}" for name, value in fix.env.items()]
+    text = ", ".join((["repair the script"] if fix.edits else []) + changes)
+    moved = not blocking(start) and not same_experiment(start.batch, result.batch)
+    fix = replace(fix, text=text, set=settings, effect="experiment" if moved else fix.effect)
+    costs = [*dict.fromkeys(turn.knob.cost for turn in turns), *(["tight"] if result.memory.verdict == "tight" else [])]
+    return FitOption(replace(fix, peak_gib=result.memory.peak_gib), "; ".join(costs) or "only what makes it valid")

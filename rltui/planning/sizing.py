@@ -1,0 +1,87 @@
+"""Gives the memory model a job's workload, the GPU with the least room, and the best-known lengths."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from rltui.facts.gathering import data_questions
+from rltui.facts.past import typical_lengths
+from rltui.memory.estimate import estimate
+from rltui.trainers.config import Unknown, UnusableValueError
+from rltui.trainers.trainer import NotModelledError
+from rltui.workload.estimate import MemoryEstimate
+from rltui.workload.hardware import GIB
+from rltui.workload.roles import RealLengths
+
+if TYPE_CHECKING:
+    from rltui.facts.known import Facts
+    from rltui.trainers.trainer import Job, Trainer
+    from rltui.workload.hardware import Gpu, Hardware
+    from rltui.workload.needs import Needs
+
+
+def gpus_used(hardware: Hardware, needs: Needs) -> tuple[Gpu, ...]:
+    """Launchers and Ray hand out the visible GPUs in order."""
+    return hardware.gpus[: needs.gpus_per_node]
+
+
+def fullest_gpu(hardware: Hardware, needs: Needs) -> Gpu | None:
+    sized = (gpu for gpu in gpus_used(hardware, needs) if gpu.total_bytes)
+    return min(sized, key=lambda gpu: gpu.free_bytes or 0, default=None)
+
+
+def real_lengths(needs: Needs, facts: Facts) -> RealLengths | None:
+    """Prompts and responses each from the best source: the user, an earlier run, the data, the dataset table."""
+    table = typical_lengths(needs.data[0].paths, needs.models[0].path) if needs.data and needs.models else None
+    sources = [facts.choices.lengths, facts.past.lengths if facts.past else None, _tokenized(needs, facts), table]
+    prompts = next((lengths for lengths in sources if lengths and lengths.prompt_mean), None)
+    responses = next((lengths for lengths in sources if lengths and lengths.response_mean), None)
+    if prompts is None or responses is None or prompts is responses:
+        return prompts or responses
+    source = f"prompts {prompts.source}, responses {responses.source}"
+    return replace(responses, source=source, prompt_mean=prompts.prompt_mean, prompt_max=prompts.prompt_max)
+
+
+def estimate_job(trainer: Trainer, job: Job, needs: Needs, facts: Facts, real: RealLengths | None) -> MemoryEstimate:
+    gpu = fullest_gpu(job.hardware, needs)
+    try:
+        if job.release.unfamiliar:
+            raise NotModelledError("this fork matches no known release")
+        if needs.gpus_per_node == 0:
+            raise NotModelledError("the job runs on CPU")
+        _require_shapes(job, needs, facts)
+        workload = trainer.workload(job)
+    except (NotModelledError, UnusableValueError) as error:
+        reason = _unusable(job, error.key) if isinstance(error, UnusableValueError) else str(error)
+        return MemoryEstimate(reason=reason, capacity_gib=gpu.total_bytes / GIB if gpu and gpu.total_bytes else None)
+    measured = facts.past.peaks.get(gpu.name, ()) if facts.past and gpu else ()
+    memory = estimate(workload, gpu, real, measured)
+    if gpu is None and memory.phases:
+        return replace(memory, reason=f"{job.hardware.problem or 'the GPU size is unknown'}: pass --gpus")
+    return memory
+
+
+def _require_shapes(job: Job, needs: Needs, facts: Facts) -> None:
+    for model in needs.models:
+        if model.path not in facts.models:
+            raise NotModelledError("the model is still being looked up")
+        if model.path not in job.models:
+            name = facts.choices.model if model is needs.models[0] else None
+            raise NotModelledError(f"no config.json was found for {name or model.path}: pass --model")
+
+
+def _unusable(job: Job, key: str) -> str:
+    value = job.config.values.get(key)
+    if isinstance(value, Unknown):
+        return f"{key} is unknown" + (f": pass --var {value.variables[0]}=..." if value.variables else "")
+    return f"{key} has no usable value"
+
+
+def _tokenized(needs: Needs, facts: Facts) -> RealLengths | None:
+    report = facts.data.get(data_questions(needs, facts)[0]) if needs.data else None
+    if report is None or not report.prompt_lengths:
+        return None
+    lengths = report.prompt_lengths
+    return RealLengths("tokenized from the data", prompt_mean=fmean(lengths), prompt_max=lengths[-1])

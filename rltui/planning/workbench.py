@@ -1,0 +1,259 @@
+"""One open launch: its edits with undo, its facts as they arrive, and the plan that follows from both."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from threading import Lock
+
+from rltui.facts.gathering import Learn, Lookup, lookups
+from rltui.facts.gpu_models import hardware_named
+from rltui.facts.gpus import VISIBLE_DEVICES, device_ids, devices_setting, read_hardware
+from rltui.facts.identifying import identify
+from rltui.facts.known import Choices, Facts
+from rltui.findings import Fix, InputError
+from rltui.hosts.host import Host
+from rltui.hosts.local import LocalHost
+from rltui.launchfile import saving
+from rltui.launchfile.launch import Launch
+from rltui.planning.advice import needs_advice, with_advice
+from rltui.planning.editing import with_fix
+from rltui.planning.fitting import fit
+from rltui.planning.opening import open_request
+from rltui.planning.plan import Fit, Plan
+from rltui.planning.planner import plan
+from rltui.planning.request import PlanRequest
+from rltui.planning.trials import valid_values
+from rltui.planning.values import parse_lengths, parse_value
+from rltui.trainers.config import Config
+
+OnProgress = Callable[[str, float | None], None]
+
+
+class ChangedMeanwhileError(InputError):
+    """Someone else wrote to a file since it was opened. Nothing was saved, and the edits are still held."""
+
+
+class Workbench:
+    """Opening is quick and leaves out the slow facts. `gather` and `fit` may run in a thread while edits go on."""
+
+    def __init__(self, request: PlanRequest) -> None:
+        if request.gpus and request.devices:
+            raise InputError("--gpus plans for another machine and --devices picks GPUs of this one. Give only one.")
+        self._lock = Lock()
+        self._planned: tuple[Launch, Facts, Plan] | None = None
+        self._undo: list[tuple[Launch, tuple[Fix, ...]]] = []
+        self._redo: list[tuple[Launch, tuple[Fix, ...]]] = []
+        self._unsaved: tuple[Fix, ...] = ()
+        self._open(request)
+        if request.devices:
+            self.choose_devices(device_ids(request.devices))
+        for key, text in request.settings.items():
+            self.set(key, self.parse(key, text))
+
+    def _open(self, request: PlanRequest) -> None:
+        request, files, launch = open_request(request)
+        facts = Facts(environment=files.host.environment(), choices=_choices(request))
+        launch, facts = identify(launch, files.host, facts, request.trainer)
+        with self._lock:
+            self._request, self._files, self.launch, self.facts = request, files, launch, facts
+
+    @property
+    def request(self) -> PlanRequest:
+        """Opens the saved file as it is planned now; unsaved edits are not in it."""
+        return replace(self._request, args=self.launch.args, variables=self.launch.variables, settings={})
+
+    @property
+    def host(self) -> Host:
+        return self._files.host
+
+    @property
+    def plan(self) -> Plan:
+        launch, facts, planned = self.launch, self.facts, self._planned
+        if planned is None or planned[0] is not launch or planned[1] is not facts:
+            planned = self._planned = (launch, facts, plan(launch, facts))
+        return planned[2]
+
+    # Slow work
+
+    @property
+    def stale(self) -> bool:
+        """Whether `gather` has anything to do, as after an edit of the model or one that runs out of memory."""
+        return next(self._lookups(), None) is not None or needs_advice(self.plan)
+
+    def gather(self, on_progress: OnProgress = lambda doing, done: None) -> None:
+        """Learn every missing fact, then work out the fixes that take a search.
+
+        `on_progress` is called before each lookup and during long ones, and `plan` may have changed by then.
+        An exception from it cancels the rest.
+        """
+        while (lookup := next(self._lookups(), None)) is not None:
+            on_progress(lookup.doing, None)
+            try:
+                self._learn(lookup.run(partial(on_progress, lookup.doing)))
+            except OSError as error:
+                raise InputError(f"{lookup.doing} failed: {error.strerror or error}") from None
+        launch, facts, current = self.launch, self.facts, self.plan
+        if needs_advice(current):
+            on_progress("Looking for settings that fit", None)
+            self._planned = (launch, facts, with_advice(plan(launch, facts), facts))
+
+    def fit(self) -> Fit:
+        return fit(self.launch, self.facts)
+
+    def _lookups(self) -> Iterator[Lookup]:
+        current = self.plan
+        return lookups(current.launch, current.needs, self.facts, self.host)
+
+    def _learn(self, learn: Learn) -> None:
+        with self._lock:
+            self.facts = learn(self.facts)
+
+    # Edits
+
+    def parse(self, key: str, text: str) -> object:
+        facts = self.facts
+        config = facts.trainer.configure(self.launch, facts.release) if facts.trainer and facts.release else Config({})
+        return parse_value(key, text, config.values.get(key))
+
+    def valid_values(self, key: str) -> list[object]:
+        """Values that the trainer's rules accept with everything else as it is; empty where there is no short list."""
+        return valid_values(self.plan, self.facts, key)
+
+    def preview(self, fix: Fix) -> Plan:
+        return plan(with_fix(self.launch, self.facts, fix), self.facts)
+
+    def set(self, key: str, value: object) -> None:
+        self.apply(Fix(key, set={key: value}))
+
+    def unset(self, key: str) -> None:
+        self.apply(Fix(key, unset=(key,)))
+
+    def apply(self, fix: Fix) -> None:
+        self._step(with_fix(self.launch, self.facts, fix), fix)
+
+    def supply(self, name: str, value: str) -> None:
+        """Give a value to one of `launch.unknowns`. It can change what is launched, so the trainer is found again."""
+        launch, facts = identify(self.launch.with_variable(name, value), self.host, self.facts, self._request.trainer)
+        self._step(launch)
+        self._learn(lambda _: facts)
+
+    def undo(self) -> bool:
+        return self._move(self._undo, self._redo)
+
+    def redo(self) -> bool:
+        return self._move(self._redo, self._undo)
+
+    def _step(self, launch: Launch, *fixes: Fix) -> None:
+        self._undo.append((self.launch, self._unsaved))
+        self._redo.clear()
+        self.launch, self._unsaved = launch, self._unsaved + fixes
+
+    def _move(self, source: list[tuple[Launch, tuple[Fix, ...]]], to: list[tuple[Launch, tuple[Fix, ...]]]) -> bool:
+        if not source:
+            return False
+        to.append((self.launch, self._unsaved))
+        self.launch, self._unsaved = source.pop()
+        return True
+
+    # What to plan for
+
+    def choose_devices(self, names: Iterable[str]) -> None:
+        """GPUs of the host, by index or UUID. A finding says so if the script's own export overrides them."""
+        hardware = read_hardware(self.host)
+        setting = devices_setting(hardware.gpus, names)
+        self._step(self.launch.with_variable(VISIBLE_DEVICES, setting))
+        self._learn(lambda facts: replace(facts, hardware=hardware))
+        self._choose(replace(self._request, gpus=None, devices=setting))
+
+    def choose_hardware(self, spec: str | None) -> None:
+        """As --gpus; None goes back to the host's own."""
+        self._choose(replace(self._request, gpus=spec, devices=None))
+
+    def choose_model(self, name: str | None) -> None:
+        self._choose(replace(self._request, model=name))
+        self._learn(lambda facts: replace(facts, models={}))
+
+    def choose_lengths(self, prompt: str | None, response: str | None) -> None:
+        """Each is `MEAN`, `MEAN:MAX` or None."""
+        self._choose(replace(self._request, prompt_tokens=prompt, response_tokens=response))
+
+    def _choose(self, request: PlanRequest) -> None:
+        choices = _choices(request)
+        self._request = request
+        self._learn(lambda facts: replace(facts, choices=choices))
+
+    # Files
+
+    @property
+    def can_save(self) -> bool:
+        """False for pasted text and logs, which `save_as` can write to a new file."""
+        return self.launch.kind in ("script", "yaml") and self._request.text is None
+
+    @property
+    def dirty(self) -> bool:
+        return bool(saving.changed_files(self.launch))
+
+    @property
+    def outside_files(self) -> list[str]:
+        """Edits that went to an argument or a variable, since that is the value that wins. No save holds them."""
+        args, variables = self._request.args, self._request.variables
+        changed = [f"{name}={value}" for name, value in self.launch.variables.items() if variables.get(name) != value]
+        changed += [word for word in self.launch.args if word not in args]
+        return [f"{text} is given outside the file, so it is not saved. Pass it when you launch." for text in changed]
+
+    def diff(self, fix: Fix | None = None) -> str:
+        """Of the unsaved edits, or of what `fix` would change."""
+        if fix is None:
+            return saving.diff(self.launch)
+        return saving.diff(with_fix(saving.as_saved(self.launch), self.facts, fix))
+
+    def save(self) -> list[str]:
+        """The paths written. Every file is compared before any is replaced."""
+        if not self.can_save:
+            raise InputError(f"{self._request.path} is no launch file that can be saved. Put the command in a script.")
+        changes = saving.changed_files(self.launch)
+        for change in changes:
+            if self._files.read(change.path) != change.before:
+                raise ChangedMeanwhileError(f"{change.path} changed since it was opened, so nothing was saved.")
+        written = [_write(*self._files.locate(change.path), change.after, change.before) for change in changes]
+        self.launch, self._unsaved = saving.as_saved(self.launch), ()
+        self._undo = [(saving.rebased(launch, self.launch), ()) for launch, _ in self._undo]
+        self._redo.clear()
+        return written
+
+    def save_as(self, path: str) -> str:
+        """Write the script to a new local file, and go on with that one."""
+        path = os.path.abspath(os.path.expanduser(path))
+        others = [change.path for change in saving.changed_files(self.launch) if change.path != self.launch.path]
+        _write(LocalHost(), path, saving.encoded(self.launch, self.launch.path), None)
+        self.reload(replace(self.request, path=path, text=None, on_host=False), keep_edits=bool(others))
+        return path
+
+    def reload(self, request: PlanRequest | None = None, *, keep_edits: bool = True) -> None:
+        """Read the files again, as after an outside editor, and make the unsaved changes of settings anew."""
+        unsaved, before = self._unsaved if keep_edits else (), (self.launch, self._unsaved)
+        self._open(request or self.request)
+        self._undo, self._redo, self._unsaved = [(saving.rebased(before[0], self.launch), ())], [], ()
+        for fix in unsaved:
+            with suppress(InputError):  # Undo still holds the text as it was.
+                self.apply(replace(fix, edits=()))
+
+
+def _choices(request: PlanRequest) -> Choices:
+    hardware = hardware_named(request.gpus) if request.gpus else None
+    lengths = parse_lengths(request.prompt_tokens, request.response_tokens)
+    return Choices(hardware, request.model, request.python, lengths, request.scheduled)
+
+
+def _write(host: Host, path: str, data: bytes, expected: bytes | None) -> str:
+    if expected is None and host.stat(path):
+        raise InputError(f"{path} exists already. Choose another name.")
+    try:
+        host.replace(path, data, expected)
+    except OSError as error:
+        raise InputError(f"{path} was not saved: {error.strerror or error}.") from None
+    return path

@@ -1,0 +1,108 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rltui.facts.nearby import copy_example, example_names
+from rltui.findings import has_error
+from rltui.planning.request import PlanRequest
+from rltui.planning.shrinking import same_experiment
+from rltui.planning.workbench import Workbench
+from tests.planning.launches import ACTOR, MICRO, MODEL, ROLLOUT, bench
+
+LONG = {MICRO: 16, "data.max_response_length": 8192}
+
+
+def assert_valid_and_fits(workbench, fit):
+    for option in fit.options:
+        result = workbench.preview(option.fix)
+        assert not has_error(result.findings), option
+        assert result.memory.peak_gib == option.fix.peak_gib <= result.memory.capacity_gib
+        assert result.memory.verdict == "fits" or "tight" in option.cost
+        if option.fix.effect != "experiment" and not has_error(workbench.plan.findings):
+            assert same_experiment(workbench.plan.batch, result.batch)
+
+
+def test_the_first_option_is_the_largest_micro_batch_that_fits(tmp_path):
+    workbench = bench(tmp_path, LONG)
+    fit = workbench.fit()
+    first = fit.options[0].fix
+    assert (list(first.set), first.effect) == ([MICRO], "weighting")
+    assert len(fit.options) > 1
+    assert_valid_and_fits(workbench, fit)
+    workbench.set(MICRO, first.set[MICRO] * 2)
+    assert workbench.plan.memory.verdict != "fits"
+
+
+def test_two_passes_that_share_a_phase_are_lowered_together(tmp_path):
+    keys = [f"actor_rollout_ref.{role}.log_prob_micro_batch_size_per_gpu" for role in ("rollout", "ref")]
+    workbench = bench(tmp_path, {**dict.fromkeys(keys, 256), f"{ACTOR}.use_kl_loss": True})
+    fit = workbench.fit()
+    assert any(set(option.fix.set) == set(keys) for option in fit.options) or len(fit.options[0].fix.set) == 1
+    assert fit.options[0].fix.effect == "none"
+    assert_valid_and_fits(workbench, fit)
+
+
+@pytest.mark.parametrize("count", [2, 6])
+def test_a_script_for_eight_gpus_moves_to_fewer(tmp_path, count):
+    workbench = bench(tmp_path, {MODEL: "Qwen/Qwen2.5-3B"}, gpus=f"{count}xH100")
+    fit = workbench.fit()
+    assert_valid_and_fits(workbench, fit)
+    assert workbench.preview(fit.options[0].fix).batch.world_size == count
+
+
+def test_when_nothing_fits_it_says_how_many_gpus_would(tmp_path):
+    changes = {MODEL: "Qwen/Qwen2.5-72B"}
+    fit = bench(tmp_path, changes).fit()
+    assert not fit.options
+    assert f"{fit.gpus_needed} GPUs" in fit.summary
+    assert bench(tmp_path, {**changes, "trainer.nnodes": fit.gpus_needed // 8}).fit().options
+
+
+def test_spare_room_is_offered_as_a_larger_micro_batch(tmp_path):
+    workbench = bench(tmp_path, {MICRO: 1})
+    fit = workbench.fit()
+    assert not fit.needed
+    assert fit.options[0].fix.set[MICRO] > 1
+    assert_valid_and_fits(workbench, fit)
+
+
+def test_a_broken_split_is_mended_even_when_memory_is_unknown(tmp_path):
+    workbench = bench(tmp_path, {MICRO: 5, MODEL: "/checkpoints/best"})
+    fit = workbench.fit()
+    assert "unknown" in fit.summary
+    assert not has_error(workbench.preview(fit.options[0].fix).findings)
+
+
+@settings(max_examples=25)
+@given(
+    model=st.sampled_from(["Qwen/Qwen2.5-1.5B", "Qwen/Qwen2.5-7B", "Qwen/Qwen3-14B", "meta-llama/Llama-3.1-8B"]),
+    gpus=st.sampled_from(["8xH100", "8xA100-40GB", "4xH200", "6xH100", "2x24GB"]),
+    release=st.sampled_from(["0.3.0", "0.4.1", "0.6.0", "0.9.0"]),
+    micro=st.sampled_from([1, 3, 8, 32]),
+    response=st.sampled_from([512, 4096, 16384]),
+    share=st.sampled_from([0.2, 0.5, 0.95]),
+)
+def test_every_result_is_valid_and_fits(tmp_path_factory, model, gpus, release, micro, response, share):
+    changes = {MODEL: model, MICRO: micro, "data.max_response_length": response}
+    changes |= {
+        f"{ROLLOUT}.gpu_memory_utilization": share,
+        "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu": 2,
+    }
+    workbench = bench(tmp_path_factory.mktemp("fit"), changes, gpus=gpus, trainer=f"verl@{release}")
+    fit = workbench.fit()
+    assert fit.options or not fit.needed or fit.gpus_needed, fit.summary
+    assert_valid_and_fits(workbench, fit)
+
+
+@pytest.mark.parametrize("name", [name for name in example_names() if "cpu" not in name])
+@pytest.mark.parametrize("gpus", ["8xH100", "4xH200", "8xA100-40GB"])
+def test_every_trainers_example_fits_or_is_moved(tmp_path, name, gpus):
+    script = copy_example(name, tmp_path)
+    workbench = Workbench(PlanRequest(str(script), gpus=gpus, workdir=str(script.parent)))
+    workbench.gather()
+    fit = workbench.fit()
+    if gpus == "8xH100":
+        assert not fit.needed
+        assert not [found.title for found in workbench.plan.findings if found.severity != "info"]
+    assert fit.options or not fit.needed or fit.gpus_needed, fit.summary
+    assert_valid_and_fits(workbench, fit)

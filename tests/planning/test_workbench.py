@@ -1,0 +1,134 @@
+import pytest
+
+from rltui.findings import Fix, InputError
+from rltui.planning.request import PlanRequest
+from rltui.planning.values import format_value, parse_lengths, parse_value
+from rltui.planning.workbench import ChangedMeanwhileError, Workbench
+from tests.planning.launches import MICRO, MODEL, bench, write_script
+
+
+def test_saving_changes_only_the_variable_that_wins(tmp_path):
+    workbench = bench(tmp_path, {MICRO: "$MICRO"}, "MICRO=1  # old\nMICRO=4  # new")
+    before = (tmp_path / "train.sh").read_text()
+    workbench.set(MICRO, 8)
+    assert workbench.dirty
+    assert workbench.plan.batch.micro_batch_per_gpu == 8
+    assert workbench.save() == [str(tmp_path / "train.sh")]
+    assert (tmp_path / "train.sh").read_text() == before.replace("MICRO=4", "MICRO=8")
+    assert not workbench.dirty
+
+
+def test_undo_and_redo_reach_across_a_save(tmp_path):
+    workbench = bench(tmp_path)
+    before = (tmp_path / "train.sh").read_text()
+    workbench.set(MICRO, 8)
+    workbench.save()
+    assert workbench.undo()
+    assert not workbench.undo()
+    assert workbench.redo()
+    assert not workbench.dirty
+    workbench.undo()
+    workbench.save()
+    assert (tmp_path / "train.sh").read_text() == before
+
+
+def test_a_file_that_changed_meanwhile_is_kept_and_the_edit_is_made_anew(tmp_path):
+    workbench = bench(tmp_path)
+    workbench.set(MICRO, 8)
+    theirs = write_script(tmp_path, before="# theirs").read_text()
+    with pytest.raises(ChangedMeanwhileError):
+        workbench.save()
+    assert (tmp_path / "train.sh").read_text() == theirs
+    workbench.reload()
+    workbench.save()
+    assert (tmp_path / "train.sh").read_text() == theirs.replace(f"{MICRO}=4", f"{MICRO}=8")
+
+
+def test_an_argument_that_wins_is_edited_and_said_to_be_outside_the_file(tmp_path):
+    workbench = bench(tmp_path, args=(f"{MICRO}=2",))
+    workbench.set(MICRO, 8)
+    assert workbench.request.args == (f"{MICRO}=8",)
+    assert workbench.save() == []
+    assert f"{MICRO}=8" in workbench.outside_files[0]
+
+
+def test_a_preview_leaves_no_trace(tmp_path):
+    workbench = bench(tmp_path)
+    fix = Fix("", set={MICRO: 8})
+    assert workbench.preview(fix).batch.micro_batch_per_gpu == 8
+    assert f"+    {MICRO}=8" in workbench.diff(fix)
+    assert (workbench.dirty, workbench.undo(), workbench.plan.batch.micro_batch_per_gpu) == (False, False, 4)
+
+
+def test_a_new_model_makes_the_facts_stale_but_a_new_batch_does_not(tmp_path):
+    workbench = bench(tmp_path)
+    workbench.set(MICRO, 2)
+    assert not workbench.stale
+    workbench.set(MODEL, "Qwen/Qwen2.5-0.5B")
+    assert workbench.stale
+    workbench.gather()
+    assert (workbench.stale, workbench.plan.model.layers) == (False, 24)
+
+
+def test_an_unknown_model_leaves_memory_unknown_until_one_stands_in(tmp_path):
+    workbench = bench(tmp_path, {MODEL: "/checkpoints/best"})
+    assert "--model" in workbench.plan.memory.reason
+    workbench.choose_model("Qwen2.5-3B")
+    workbench.gather()
+    assert workbench.plan.memory.verdict == "fits"
+
+
+def test_valid_values_are_the_divisors_of_a_ranks_mini_batch(tmp_path):
+    assert bench(tmp_path).valid_values(MICRO) == [1, 2, 4, 8, 16, 32, 64]
+
+
+def test_pasted_text_is_saved_only_to_a_new_file(tmp_path):
+    text = write_script(tmp_path).read_text()
+    workbench = Workbench(PlanRequest("<stdin>", text, gpus="8xH100"))
+    workbench.set(MICRO, 8)
+    for refused in (workbench.save, lambda: workbench.save_as(str(tmp_path / "train.sh"))):
+        with pytest.raises(InputError):
+            refused()
+    workbench.save_as(str(tmp_path / "new.sh"))
+    assert (tmp_path / "new.sh").read_text() == text.replace(f"{MICRO}=4", f"{MICRO}=8")
+    assert workbench.can_save
+
+
+def test_a_script_opened_from_elsewhere_starts_where_its_files_are(tmp_path, monkeypatch):
+    (tmp_path / "checkout/examples").mkdir(parents=True)
+    (tmp_path / "checkout/train.parquet").touch()
+    monkeypatch.chdir(tmp_path)
+    workbench = Workbench(PlanRequest(str(write_script(tmp_path / "checkout/examples"))))
+    assert workbench.launch.cwd == str(tmp_path / "checkout")
+    assert any(str(tmp_path / "checkout") in text for text in workbench.plan.assumptions)
+
+
+@pytest.mark.parametrize(
+    ("text", "current", "value"),
+    [
+        ("1,024", 8, 1024),
+        ("1e-6", 0.1, 1e-6),
+        ("True", False, True),
+        ("null", 8, None),
+        ("2024", "name", "2024"),
+        ("a $(b) 'c'", "name", "a $(b) 'c'"),
+        ("[console, wandb]", ["console"], ["console", "wandb"]),
+        ("16", None, 16),
+    ],
+)
+def test_a_value_is_typed_like_the_one_it_replaces(text, current, value):
+    parsed = parse_value("key", text, current)
+    assert (parsed, type(parsed)) == (value, type(value))
+    assert parse_value("key", format_value(value), current) == value
+
+
+@pytest.mark.parametrize(("text", "current"), [("many", 8), ("2", True), ("[a", None), ("9" * 40, 8), ("1e999", 0.5)])
+def test_a_value_of_the_wrong_type_is_refused(text, current):
+    with pytest.raises(InputError, match="key"):
+        parse_value("key", text, current)
+
+
+@pytest.mark.parametrize("text", ["0", "-5", "900:100", "long"])
+def test_impossible_lengths_are_refused(text):
+    with pytest.raises(InputError):
+        parse_lengths(None, text)
