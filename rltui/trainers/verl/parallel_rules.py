@@ -9,7 +9,7 @@ from rltui.findings import Finding, Fix
 from rltui.trainers.checks import divisors, nearest_valid
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.keys import ACTOR, ENGINE_TP, GPU_KEYS, REF, ROLLOUT, short
-from rltui.trainers.verl.problems import changing, for_every_update, for_stages, problem, source, to_divisors
+from rltui.trainers.verl.problems import changing, for_every_update, for_stages, problem, source
 from rltui.trainers.verl.run import Run
 from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE, REFERENCE, Stage
 from rltui.trainers.verl.step_rules import VALIDATION
@@ -47,7 +47,11 @@ def _grid_fits(run: Run, name: str, grid: tuple[str, ...], authority: str) -> It
             f"{shown}{defaulted} must divide the number of GPUs.",
             (*sizes, *GPU_KEYS),
             authority,
-            [fix for key, size in sizes.items() for fix in to_divisors(run, key, run.world // (together // size) or 1)],
+            [
+                changing(run, key, other)
+                for key, size in sizes.items()
+                for other in sorted(divisors(run.world // (together // size)) or [1], key=lambda n: abs(n - size))[:4]
+            ],
             category="config",
         )
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rltui.launchfile import yamlfile
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.hydra_style import apply_overrides
-from rltui.trainers.interpolation import _Resolver, interpolate
+from rltui.trainers.interpolation import Resolver, interpolate
 from rltui.trainers.verl.config_files import Composer
 from rltui.trainers.verl.release import as_verl
 
@@ -24,7 +24,7 @@ class _ResolvedOnDemand(Mapping[str, object]):
 
     def __init__(self, raw: Mapping[str, object], environment: Mapping[str, str]) -> None:
         self.raw = raw
-        self.resolver = _Resolver(raw, environment, {})
+        self.resolver = Resolver(raw, environment)
 
     def __getitem__(self, key: str) -> object:
         value = self.raw[key]
