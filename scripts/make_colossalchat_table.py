@@ -9,7 +9,8 @@ import argparse
 import re
 from pathlib import Path
 
-from make_trl_tables import git, git_reader
+from git_releases import git
+from make_trl_tables import git_reader
 
 from rltui.trainers.argparse_source import read_flags
 from rltui.trainers.colossalchat.releases import MARKERS, TABLE

@@ -11,25 +11,21 @@ from __future__ import annotations
 import argparse
 import ast
 import re
-import subprocess
 import zipfile
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rltui.trainers.source import ReleaseTable, parse_version
+from git_releases import git, releases
+from packaging.version import Version
+
+from rltui.trainers.source import ReleaseTable
 from rltui.trainers.trl.habits import read_habits
 from rltui.trainers.trl.lineage import joined, lineage
 from rltui.trainers.trl.traits import CONFIG_CLASSES, Read, class_entries, describe, traits_in
 
 TABLES = Path(__file__).parents[1] / "rltui/trainers/trl/tables"
-OLDEST = (0, 14, 0)
-
-
-def git(repo: Path, *arguments: str) -> str | None:
-    done = subprocess.run(["git", "-C", repo, *arguments], capture_output=True, text=True, check=False)
-    return None if done.returncode else done.stdout
 
 
 def git_reader(repo: Path, ref: str) -> Read:
@@ -44,12 +40,11 @@ def wheel_readers(folder: Path, name: str) -> dict[str, Read]:
 
 
 def oldest_first(readers: dict[str, Read]) -> dict[str, Read]:
-    return dict(sorted(readers.items(), key=lambda pair: parse_version(pair[0]) or OLDEST))
+    return dict(sorted(readers.items(), key=lambda pair: Version(pair[0])))
 
 
 def trl_readers(repo: Path, wheels: Path) -> dict[str, Read]:
-    tags = re.findall(r"^v(\d+\.\d+\.\d+)$", git(repo, "tag") or "", re.MULTILINE)
-    tagged = {tag: git_reader(repo, f"v{tag}") for tag in tags if (parse_version(tag) or OLDEST) >= OLDEST}
+    tagged = {tag: git_reader(repo, f"v{tag}") for tag in releases(repo, "0.14")}
     return oldest_first(wheel_readers(wheels, "trl") | tagged)
 
 
@@ -63,6 +58,7 @@ def x_r1_entries(trl: Path, read: Read) -> dict[str, Any]:
         lineage(name, script, lambda module: ast.parse(read(f"src/x_r1/{module}.py") or "")) for name in habits.parsed
     )
     entries = {name: value for name, value in entries.items() if not name.startswith("GRPOScriptArguments.")}
+    entries |= {f"GRPO{name}": value for name, value in entries.items() if name.startswith("ScriptArguments.")}
     entries |= {f"GRPOScriptArguments.{key}": field.to_json() for key, field in own.fields.items()}
     entries |= {f"grpo:{trait}": True for trait in traits_in(read("src/x_r1/x_grpo_trainer.py") or "")}
     return entries | {"grpo script": asdict(habits)}
@@ -84,8 +80,8 @@ def main() -> None:
     commit = (git(paths.x_r1, "rev-parse", "--short=7", "HEAD") or "").strip()
     x_r1 = {commit: x_r1_entries(paths.trl, git_reader(paths.x_r1, commit))}
     TABLES.mkdir(exist_ok=True)
-    for name, releases in (("trl", trl), ("transformers", transformers), ("x_r1", x_r1)):
-        ReleaseTable.of(releases).write(TABLES / f"{name}.json")
+    for name, by_release in (("trl", trl), ("transformers", transformers), ("x_r1", x_r1)):
+        ReleaseTable.of(by_release).write(TABLES / f"{name}.json")
 
 
 if __name__ == "__main__":

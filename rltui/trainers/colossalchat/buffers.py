@@ -269,5 +269,8 @@ def _tree(buffer: Buffer) -> Iterator[SplitLevel]:
     if buffer.accumulation > 1:
         note = "" if buffer.passes % buffer.accumulation == 0 else "Gradients are carried into the next episode."
         yield SplitLevel(
-            f"{buffer.updates:g} updates of {buffer.accumulation} batches", depth + 2, (ACCUMULATION,), note=note
+            f"{buffer.updates:.3g} update{'s' * (buffer.updates != 1)} of {buffer.accumulation} batches",
+            depth + 2,
+            (ACCUMULATION,),
+            note=note,
         )

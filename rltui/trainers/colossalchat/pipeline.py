@@ -149,7 +149,8 @@ def _tree(pipeline: Pipeline) -> Iterator[SplitLevel]:
     note = f"from {config.size('num_inferencer')} producers, {config.size(ROLLOUT_MICRO)} prompts at a time"
     text = f"{pipeline.prompts:,} prompts x {group} = {pipeline.prompts * group:,} samples"
     yield SplitLevel(text, 0, (ROLLOUT_MICRO, "num_generations"), note=note)
-    text = f"{pipeline.prompts / pipeline.prompts_per_update:.3g} updates of {pipeline.prompts_per_update * group:,}"
+    updates = pipeline.prompts / pipeline.prompts_per_update
+    text = f"{updates:.3g} update{'s' * (updates != 1)} of {pipeline.prompts_per_update * group:,}"
     yield SplitLevel(text, 1, (ROLLOUT, BATCH))
     yield SplitLevel(f"{pipeline.data_parallel} replicas x {config.size(BATCH) * group:,}", 2, (TENSOR, "num_trainers"))
     yield SplitLevel(f"{pipeline.accumulation} micro-batches of {config.size(MICRO)}", 3, (MICRO, MINI))

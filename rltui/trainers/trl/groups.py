@@ -272,7 +272,7 @@ def _tree(job: Job, split: Groups) -> Iterator[SplitLevel]:
     note = f"each sample is used {split.iterations} times (num_iterations)" if split.iterations > 1 else ""
     problems = [*generation_is_sized_once(job), *generation_batch_fills_passes(job)]
     yield level(
-        f"{updates:g} update{'s' * (updates != 1)} of {per_gpu * split.world:,}", 1, (ACCUMULATION,), problems, note
+        f"{updates:.4g} update{'s' * (updates != 1)} of {per_gpu * split.world:,}", 1, (ACCUMULATION,), problems, note
     )
     yield level(f"{processes(job).label} x {per_gpu:,}", 2, processes(job).keys, [])
     yield level(f"{accumulation} micro-batch{'es' * (accumulation > 1)} of {split.micro}", 3, (MICRO, ACCUMULATION), [])

@@ -37,7 +37,7 @@ def algorithm_of(command: Command) -> str | None:
     return told if keys & _TRAINING_ARGUMENTS else None
 
 
-def bid_for_trl(command: Command) -> int:
+def _bid_for_trl(command: Command) -> int:
     if command.stock_algorithm:
         return 80
     if command.launcher == "trl":
@@ -52,8 +52,11 @@ def bid_for_trl(command: Command) -> int:
     return 30 if written_keys(command) & _TRAINING_ARGUMENTS or command.launcher in ("accelerate", "deepspeed") else 0
 
 
-def bid_for_x_r1(command: Command) -> int:
+def _bid_for_x_r1(command: Command) -> int:
     if command.script:
         return 90 if command.script.trainer_class == "XGRPOTrainer" else 0
     name = command.launch.path if command.launcher == "yaml" else command.target
     return 90 if _X_R1.search(name) and algorithm_of(command) == "grpo" else 0
+
+
+BIDS = {"trl": _bid_for_trl, "x-r1": _bid_for_x_r1}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from rltui.trainers.trainer import Job, Release
 from rltui.trainers.trl.command import ConfigFile
 from rltui.trainers.trl.fields import Field, flags_of
 from rltui.trainers.trl.habits import Habits
+from rltui.trainers.trl.traits import CONFIG_CLASSES
 
 
 def table(name: str) -> ReleaseTable:
@@ -92,13 +93,23 @@ class TrlRelease(Release):
         return key in self.fields and self.fields[key].note != "deprecated"
 
     def cite(self, place: str, trait: str | None = None) -> tuple[str, ...]:
-        """`place` is a file and function with `{}` for the algorithm; `trait` tells in which releases it holds."""
+        """`place` is a file and function, with `{}` for the algorithm. The rule holds where `trait` does."""
         if self.title != "TRL":
-            return ("X-R1 src/x_r1/x_grpo_trainer.py, XGRPOTrainer",)
-        known = table("trl")
-        releases = known.releases_with(f"{self.algorithm}:{trait}") if trait else []
-        span = name_releases(releases, known.releases) if releases else self.version
-        return (f"TRL {span}: trl/{place.format(self.algorithm)}",)
+            return ("X-R1: src/x_r1/x_grpo_trainer.py, XGRPOTrainer",)
+        era = self.has("accumulation_counts"), self.uses("steps_per_generation")
+        span = _releases_alike(self.algorithm, trait, *era) if trait else None
+        return (f"TRL {span or self.version}: trl/{place.format(self.algorithm)}",)
+
+
+@cache
+def _releases_alike(algorithm: str, trait: str, accumulates: bool, sizes_generation: bool) -> str:
+    """Those with the trait that also size their batch in the same way, since the rules moved when that changed."""
+    known = table("trl")
+    accumulating = known.releases_with(f"{algorithm}:accumulation_counts")
+    sizing = known.releases_with(f"{CONFIG_CLASSES[algorithm]}.steps_per_generation")
+    having = known.releases_with(f"{algorithm}:{trait}")
+    alike = [name for name in having if (name in accumulating, name in sizing) == (accumulates, sizes_generation)]
+    return name_releases(alike, known.releases)
 
 
 def release_of(job: Job) -> TrlRelease:

@@ -1,54 +1,34 @@
-"""TRL's GRPO, RLOO and PPO, and X-R1, which replaces GRPO's trainer with its own."""
+"""TRL and X-R1 behind the Trainer interface. Most modules load only once a launch turns out to be theirs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from rltui.findings import Finding
-from rltui.trainers.checks import run_checks
-from rltui.trainers.config import Config
 from rltui.trainers.trainer import Job, KeyHelp, Knob, Release, SourceSearch, Trainer
-from rltui.trainers.trl import editing, knobs
-from rltui.trainers.trl.command import Command, with_files
-from rltui.trainers.trl.discovery import find_trl, find_x_r1
-from rltui.trainers.trl.episodes import episode_split, episodes_split_evenly
-from rltui.trainers.trl.groups import GROUP_CHECKS, group_split
-from rltui.trainers.trl.inference import across_candidates
-from rltui.trainers.trl.key_help import key_help
-from rltui.trainers.trl.keys import check_keys
-from rltui.trainers.trl.needs import needs
-from rltui.trainers.trl.padding import log_probs_survive_right_padding
-from rltui.trainers.trl.processes import launcher_starts_what_is_asked
-from rltui.trainers.trl.recognition import bid_for_trl, bid_for_x_r1
-from rltui.trainers.trl.refusals import REFUSAL_CHECKS
-from rltui.trainers.trl.release import TrlRelease, release_of
-from rltui.trainers.trl.settings import configure
-from rltui.trainers.trl.sharding import (
-    deepspeed_agrees_with_trainer,
-    deepspeed_file_stands_alone,
-    with_deepspeed_following,
-)
-from rltui.trainers.trl.vllm import VLLM_CHECKS
-from rltui.trainers.trl.workload import workload
 
 if TYPE_CHECKING:
+    from rltui.findings import Finding
     from rltui.launchfile.launch import Launch
+    from rltui.trainers.config import Config
+    from rltui.trainers.trl.command import Command
+    from rltui.trainers.trl.release import TrlRelease
     from rltui.workload.batch import BatchSplit
     from rltui.workload.needs import Needs
     from rltui.workload.roles import Workload
 
 
-def _own(release: Release) -> TrlRelease:
-    assert isinstance(release, TrlRelease)
-    return release
+def _command(launch: Launch) -> Command:
+    from rltui.trainers.trl.command import Command
+
+    return Command(launch)
 
 
-def _rules_of_release(job: Job) -> Iterator[Finding]:
-    if release_of(job).has("episodes"):
-        return run_checks(job, (episodes_split_evenly, *REFUSAL_CHECKS))
-    return run_checks(job, (*GROUP_CHECKS, *VLLM_CHECKS, *REFUSAL_CHECKS, log_probs_survive_right_padding))
+def _has_hydra_overrides(launch: Launch) -> bool:
+    """Which no script of TRL's takes, so that its files needn't be read to rule it out."""
+    return sum(bool(re.match(r"\+*\w+\.[\w.]+=", word.text)) for word in launch.words) > 1
 
 
 class Trl(Trainer):
@@ -57,56 +37,83 @@ class Trl(Trainer):
     folder = Path(__file__).parent
 
     def recognizes(self, launch: Launch) -> int:
-        return bid_for_trl(Command(with_files(launch)))
+        if _has_hydra_overrides(launch):
+            return 0
+        from rltui.trainers.trl.recognition import BIDS
+
+        return BIDS[self.name](_command(self.attach_files(launch)))
 
     def attach_files(self, launch: Launch) -> Launch:
+        from rltui.trainers.trl.command import with_files
+
         return with_files(launch)
 
     def find_release(self, launch: Launch, search: SourceSearch) -> Release:
-        return find_trl(Command(launch), search)
+        from rltui.trainers.trl.discovery import find_trl
+
+        return find_trl(_command(launch), search)
 
     def configure(self, launch: Launch, release: Release) -> Config:
-        return configure(Command(launch), _own(release))
+        from rltui.trainers.trl.settings import configure
+
+        return configure(_command(launch), cast("TrlRelease", release))
 
     def edit(self, launch: Launch, release: Release, key: str, value: object) -> Launch:
-        return editing.edit(Command(launch), _own(release), key, value)
+        from rltui.trainers.trl.editing import edit
+
+        return edit(_command(launch), cast("TrlRelease", release), key, value)
 
     def unset(self, launch: Launch, release: Release, key: str) -> Launch:
-        return editing.unset(Command(launch), _own(release), key)
+        from rltui.trainers.trl.editing import unset
+
+        return unset(_command(launch), cast("TrlRelease", release), key)
 
     def needs(self, job: Job) -> Needs:
+        from rltui.trainers.trl.needs import needs
+
         return needs(job)
 
     def batch(self, job: Job) -> BatchSplit:
-        return episode_split(job) if release_of(job).has("episodes") else group_split(job)
+        from rltui.trainers.trl.checks import batch_split
+
+        return batch_split(job)
 
     def check(self, job: Job) -> Iterable[Finding]:
-        launchers = (launcher_starts_what_is_asked, deepspeed_agrees_with_trainer, deepspeed_file_stands_alone)
-        findings = (*across_candidates(job, _rules_of_release), *run_checks(job, launchers))
-        return [with_deepspeed_following(job.config, finding) for finding in findings]
+        from rltui.trainers.trl.checks import check
+
+        return check(job)
 
     def check_keys(self, job: Job) -> Iterable[Finding]:
-        return list(check_keys(job))
+        from rltui.trainers.trl.keys import check_keys
+
+        return check_keys(job)
 
     def workload(self, job: Job) -> Workload:
+        from rltui.trainers.trl.workload import workload
+
         return workload(job)
 
     def key_help(self, job: Job) -> Sequence[KeyHelp]:
+        from rltui.trainers.trl.key_help import key_help
+
         return key_help(job)
 
     def knobs(self, job: Job) -> Sequence[Knob]:
-        return knobs.knobs(job)
+        from rltui.trainers.trl.knobs import knobs
+
+        return knobs(job)
 
     def resize(self, job: Job, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
-        return knobs.resize(job, gpus_per_node, nodes)
+        from rltui.trainers.trl.knobs import resize
+
+        return resize(job, gpus_per_node, nodes)
 
 
 class XR1(Trl):
     name = "x-r1"
     title = "X-R1"
 
-    def recognizes(self, launch: Launch) -> int:
-        return bid_for_x_r1(Command(with_files(launch)))
-
     def find_release(self, launch: Launch, search: SourceSearch) -> Release:
-        return find_x_r1(Command(launch), search)
+        from rltui.trainers.trl.discovery import find_x_r1
+
+        return find_x_r1(_command(launch), search)

@@ -157,7 +157,7 @@ def tensor_parallel_divides(job: Job) -> Iterator[Finding]:
         if count.total % value:
             return f"the {count.total} training GPUs"
         if model and not splits_heads(model, value):
-            return f"the {model.heads if model.heads % value else model.kv_heads} {'' if model.heads % value else 'KV '}heads"
+            return f"the {model.heads} heads" if model.heads % value else f"the {model.kv_heads} KV heads"
         return None
 
     if what := fault(size):
@@ -170,7 +170,10 @@ def tensor_parallel_divides(job: Job) -> Iterator[Finding]:
             "A colocated engine is split over that many training GPUs, each with an equal share of the heads.",
             (TENSOR_PARALLEL, *count.keys[:1]),
             fixes=tuple(change(TENSOR_PARALLEL, size, value) for value in valid),
-            sources=(*release_of(job).cite(_SET_UP), "vLLM: ModelConfig.verify_with_parallel_config"),
+            sources=(
+                *release_of(job).cite(_SET_UP, "accumulation_counts"),
+                "vLLM: ModelConfig.verify_with_parallel_config",
+            ),
         )
 
 
