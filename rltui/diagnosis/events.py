@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rltui.diagnosis.snapshot import Snapshot, State
@@ -31,18 +31,14 @@ class StateEvent:
 Event = StepEvent | FindingEvent | StateEvent
 
 
-def events_in(snapshots: Iterable[Snapshot]) -> Iterator[Event]:
-    """What each snapshot adds to the one before."""
-    before = Snapshot()
-    for now in snapshots:
-        first = before.metrics.count if now.metrics.store is before.metrics.store else 0
-        for number in range(first, now.metrics.count):
-            step, values = now.metrics.record(number)
-            yield StepEvent(step, now.total_steps, values, now.metrics.canonical)
-        told = {(finding.id, finding.severity) for finding in before.findings}
-        for finding in now.findings:
-            if (finding.id, finding.severity) not in told:
-                yield FindingEvent(finding, finding is now.root_cause)
-        if now.state != before.state:
-            yield StateEvent(now.state)
-        before = now
+def events_between(before: Snapshot, now: Snapshot) -> Iterator[Event]:
+    first = before.metrics.count if now.metrics.store is before.metrics.store else 0
+    for number in range(first, now.metrics.count):
+        step, values = now.metrics.record(number)
+        yield StepEvent(step, now.total_steps, values, now.metrics.canonical)
+    told = {(finding.id, finding.severity) for finding in before.findings}
+    for finding in now.findings:
+        if (finding.id, finding.severity) not in told:
+            yield FindingEvent(finding, finding is now.root_cause)
+    if now.state != before.state:
+        yield StateEvent(now.state)

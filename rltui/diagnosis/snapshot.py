@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -54,6 +55,17 @@ class Recovered:
     config: Mapping[str, object] = field(default_factory=dict)
     """The config that the trainer printed, by dotted key."""
     versions: Mapping[str, str] = field(default_factory=dict)
+    program: str | None = None
+    """The command that takes this trainer's settings as Hydra overrides."""
+
+    def as_launch_text(self) -> str | None:
+        """A command that `plan` can open, from the most faithful statement that the log has."""
+        if self.command or not self.program:
+            return self.command
+        from rltui.launchfile.hydra import format_value
+
+        words = self.overrides or [f"++{key}={format_value(value)}" for key, value in self.config.items()]
+        return f"{self.program} {shlex.join(words)}" if words else None
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,8 @@ class Snapshot:
     """The share of the bytes now there that has been scanned."""
     caught_up: bool = False
     """Whether the scan has reached the end once. Until then the state is `unknown` and nothing is diagnosed."""
+    over: bool = False
+    """Nothing more is expected: the job ended, the pipe closed, or the log showed its end and went quiet."""
     trouble: str | None = None
     """Why the log can't be read just now."""
     trainer: str | None = None

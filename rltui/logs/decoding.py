@@ -71,6 +71,10 @@ class _Converted(ByteSource):
     def loading(self) -> bool:
         return self._behind or self._inner.loading
 
+    @property
+    def exhausted(self) -> bool:
+        return not self._behind and self._inner.exhausted
+
     def _close_spool(self) -> None:
         if self._spool:
             self._spool.close()

@@ -21,13 +21,15 @@ _PREFIX = re.compile(
     r"|\[(?:rank|default|\d+,)(?P<rank>\d{1,6})\](?:<std(?:out|err)>)?: ?"
     r"|(?P<logger>(?:ERROR|WARNING|INFO|CRITICAL|DEBUG) \d\d-\d\d \d\d:\d\d:\d\d \[?[\w./]+:\d+\] ?"
     rf"|\[?[EWIF]\d{{3,4}} {_CLOCK} (?:\d+ )?[\w./-]+:\d+\] ?)"
-    rf"|(?:[^\t]{{1,60}}\t[^\t]{{1,60}}\t)?(?:\[{_STAMP}\]|{_STAMP}(?= |$))(?: std(?:out|err) [FP])? ?"
+    rf"|\[{_STAMP} (?P<ray_level>[CEFIW]) \d+ \d+\] (?:\(\w+\) )?[\w.]+:\d+: "
+    rf"|(?:[^\t]{{1,60}}\t[^\t]{{1,60}}\t)?(?P<stamp>\[{_STAMP}\]|{_STAMP}(?= |$))(?: std(?:out|err) [FP])? ?"
     r"|(?P<label>\[pod/[\w./-]+\]|[\w.-]+[-_]\d+ +\||\d{1,3}(?:\.\d{1,3}){3}:| {0,3}\d{1,4}:)(?: |$)"
     r"|>(?: |$)"
 )
 _REPEATED = re.compile(r" ?\[repeated (\d{1,9})x across cluster\](?: \(Ray deduplicates logs.*)?")
 _BAR = re.compile(r"(?:\d%\|[^|]{0,300}\| ?[\d.kMG]+/[\d.kMG]+|\dit) \[[\d:]+[<,][^\]]{0,400}\]")
 MAX_PREFIXES = 8
+LONGEST_ESCAPE = 43
 
 
 class Line(NamedTuple):
@@ -36,21 +38,24 @@ class Line(NamedTuple):
     process: str = ""
     """Tells apart the writers whose lines interleave; empty for the driver."""
     rank: int | None = None
-    logged: bool = False
-    """Whether a logger wrote it, which an uncaught exception's traceback never is."""
+    level: str = ""
+    """The first letter of its level, if a logger wrote it."""
+    stamped: bool = False
     repeats: int = 1
 
 
 def printable(text: str) -> str:
     """Without anything that a terminal would act on. Tabs and newlines stay."""
-    if "[" in text or "\x1b" in text:
-        text = _ESCAPES.sub("", text)
+    if "\x1b" in text or "[" in text:
+        # Most lines have colours only in their prefix, and the pattern is slow over a long line.
+        end = len(text) if "\x1b]" in text else max(text.rfind("\x1b"), text.rfind("[")) + LONGEST_ESCAPE
+        text = _ESCAPES.sub("", text[:end]) + text[end:]
     return text if text.isprintable() else _CONTROLS.sub("", text.replace("\xa0", " "))
 
 
 def split_prefixes(text: str) -> Line:
     """Take off what Ray, torchrun, loggers, Slurm and container runtimes put around a printable line."""
-    actor, process, rank, logged, repeats, start = None, "", None, False, 1, 0
+    actor, process, rank, level, stamped, repeats, start = None, "", None, "", False, 1, 0
     for _ in range(MAX_PREFIXES):
         prefix = _PREFIX.match(text, start)
         if prefix is None:
@@ -68,12 +73,14 @@ def split_prefixes(text: str) -> Line:
             process += f"rank{rank} "
         elif kind == "label":
             process += f"{prefix[kind].strip()} "
-        elif kind == "logger":
-            logged = True
+        elif kind == "stamp":
+            stamped = True
+        elif kind in ("logger", "ray_level"):
+            level = prefix[kind].lstrip("[")[0]
     text = text[start:]
     if "x across cluster]" in text and (repeated := _REPEATED.search(text)):
         text, repeats = text[: repeated.start()] + text[repeated.end() :], int(repeated[1]) + 1
-    return Line(text, actor, process, rank, logged, repeats)
+    return Line(text, actor, process, rank, level, stamped, repeats)
 
 
 def after_progress_bar(text: str) -> str | None:

@@ -47,6 +47,10 @@ class MergedLog:
     def loading(self) -> bool:
         return any(source.loading for source in self.sources)
 
+    @property
+    def exhausted(self) -> bool:
+        return bool(self.sources) and all(source.exhausted for source in self.sources)
+
     def refresh(self, *, final: bool = False) -> None:
         """Take in new sources and bytes. Unless `final`, one of several sources may keep back a half-written line."""
         for source in self._given:
@@ -83,6 +87,11 @@ class MergedLog:
         stretches = self._stretches
         index = bisect_right(stretches, position, key=lambda stretch: stretch.end)
         return stretches[index] if index < len(stretches) and position >= 0 else None
+
+    def position_of(self, source: int, offset: int) -> int:
+        """Quick for the recent offsets that a scan asks about."""
+        stretch = next(s for s in reversed(self._stretches) if s.source == source and s.offset <= offset)
+        return stretch.start + offset - stretch.offset
 
     def read(self, position: int, size: int) -> bytes:
         """Stops short at the end of the stretch that holds `position`."""

@@ -12,6 +12,14 @@ from typing import NamedTuple
 MAX_TABLES = 2000
 
 
+class Place(NamedTuple):
+    """Where a line is: in the merged log, and by source and line number."""
+
+    position: int = 0
+    source: int = 0
+    number: int = 1
+
+
 class Series(NamedTuple):
     steps: Sequence[int]
     values: Sequence[float]
@@ -45,10 +53,11 @@ class MetricStore:
     def __init__(self) -> None:
         self.steps = array("q")
         self.positions = array("q")
+        self.line_numbers = array("q")
         self.tables: dict[tuple[str, ...], _Table] = {}
         self.columns: dict[str, list[tuple[_Table, int]]] = {}
 
-    def add(self, step: int, position: int, names: tuple[str, ...], values: Iterable[float]) -> None:
+    def add(self, step: int, place: Place, names: tuple[str, ...], values: Iterable[float]) -> None:
         table = self.tables.get(names)
         if table is None:
             if len(self.tables) >= MAX_TABLES:
@@ -58,7 +67,8 @@ class MetricStore:
                 self.columns.setdefault(name, []).append((table, index))
         table.values.extend(values)
         table.records.append(len(self.steps))
-        self.positions.append(position)
+        self.positions.append(place.position)
+        self.line_numbers.append(place.number)
         self.steps.append(step)
 
 

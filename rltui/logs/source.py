@@ -33,6 +33,11 @@ class ByteSource(ABC):
         """Whether a reader that wants all of it should wait for more, as with an open pipe."""
         return False
 
+    @property
+    def exhausted(self) -> bool:
+        """Whether it is sure never to grow again, as with a closed pipe."""
+        return False
+
     def close(self) -> None:  # noqa: B027 (most sources hold nothing open)
         """Release whatever is held open."""
 
@@ -103,6 +108,10 @@ class PipeSource(SpoolSource):
     @property
     def loading(self) -> bool:
         return self._drain.is_alive()
+
+    @property
+    def exhausted(self) -> bool:
+        return not self.loading
 
 
 class FileSource(ByteSource):

@@ -100,17 +100,22 @@ class LineView:
         return None
 
     def _rows(self, lines: Iterator[RawLine], only: Filter) -> Iterator[Row]:
+        rows = islice(self._unfolded_rows(lines, only), MAX_LINES_EXAMINED)
+        return (row for row in rows if only.actor in (None, row.actor))
+
+    def _unfolded_rows(self, lines: Iterator[RawLine], only: Filter) -> Iterator[Row]:
         marks = self._marks()
-        for raw in islice(lines, MAX_LINES_EXAMINED):
-            fold = marks.fold_at(raw.position)
-            closed = fold if fold and _is_closed(fold, marks, only) else None
+        fold = closed = None
+        for raw in lines:
+            if not (fold and fold.start <= raw.position < fold.end):
+                fold = marks.fold_at(raw.position)
+                closed = fold if fold and _is_closed(fold, marks, only) else None
             if closed and raw.position != closed.start and not _stays_visible(raw.position, closed, marks):
                 continue
             row = _row(raw, marks, fold)
             if closed and raw.position == closed.start:
                 row = row._replace(text=closed.summary, kind="fold")
-            if only.actor in (None, row.actor):
-                yield row
+            yield row
 
 
 def _name_to_find(only: Filter) -> str | None:

@@ -1,0 +1,107 @@
+"""The one place where a failure becomes a finding."""
+
+from __future__ import annotations
+
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from textwrap import shorten
+from urllib.parse import quote_plus
+
+from rltui.diagnosis.failure import Failure
+from rltui.diagnosis.rule import Rule
+from rltui.diagnosis.snapshot import JobStatus
+from rltui.diagnosis.templates import Filler
+from rltui.findings import Category, Finding, Fix
+
+TITLE_WIDTH = 70
+SEARCH_WORDS = 12
+CATEGORY_OF_EXCEPTION: Mapping[str, Category] = {"ImportError": "dependency", "ModuleNotFoundError": "dependency"}
+
+_PRIVATE_OR_VARYING = re.compile(r"\S*[/@=]\S*|\S*\d\S*|\S{32,}")
+
+Keys = Mapping[str, Sequence[str]]
+
+
+def explain(failure: Failure, keys: Keys | None) -> Finding:
+    """`keys` are the trainer's keys for the abstract settings, if the trainer is known."""
+    return _known(failure, failure.rule, keys) if failure.rule else _unknown(failure)
+
+
+def _known(failure: Failure, rule: Rule, keys: Keys | None) -> Finding:
+    frames = {"frame": failure.frames[-1] if failure.frames else None, "own_frame": failure.own_frame}
+    places = {name: frame.place for name, frame in frames.items() if frame}
+    filler = Filler({**places, **failure.captures}, keys, failure.settings)
+    wanted = (fix.template for fix in rule.fixes if not fix.trainers or failure.trainer in fix.trainers)
+    fixes = tuple(fix for template in wanted if (fix := filler.fix(template)))
+    named = [key for template in rule.keys if (key := filler.key(template))]
+    return Finding(
+        id=rule.id,
+        severity="error",
+        category=rule.category,
+        title=filler.text(rule.title),
+        cause=filler.text(rule.cause) + _spread(failure),
+        keys=tuple(dict.fromkeys([*named, *(key for fix in fixes for key in (*fix.set, *fix.unset))])),
+        file=failure.file,
+        line=failure.line,
+        message=failure.message,
+        fixes=fixes,
+        sources=rule.sources,
+    )
+
+
+def _unknown(failure: Failure) -> Finding:
+    name = failure.exception.rpartition(".")[2]
+    frame = failure.own_frame or (failure.frames[-1] if failure.frames else None)
+    sentences = ["The log breaks off before the error's message." if failure.cut_off else "No rule knows this error."]
+    if frame:
+        where = "The deepest frame in your code is" if failure.own_frame else "It was raised at"
+        function = f", in {frame.function}" if frame.function else ""
+        sentences.append(f"{where} {frame.path}:{frame.line}{function}{f': `{frame.code}`' if frame.code else ''}.")
+    if failure.chained:
+        sentences.append(f"It is chained to {shorten(failure.chained[0], 200, placeholder='…')}")
+    words = _PRIVATE_OR_VARYING.sub(" ", failure.message.partition("\n")[0]).split()[:SEARCH_WORDS]
+    link = f"https://github.com/search?type=issues&q={quote_plus(' '.join(words))}"
+    headline = f"{name} in {frame.function or frame.place}" if name and frame else failure.message.partition("\n")[0]
+    return Finding(
+        id="unknown-error",
+        severity="error",
+        category=CATEGORY_OF_EXCEPTION.get(name, "code"),
+        title=_clipped(headline) or "A traceback is cut off",
+        cause=" ".join(sentences) + _spread(failure),
+        file=failure.file,
+        line=failure.line,
+        message=failure.message or None,
+        recognized=False,
+        fixes=(Fix(f"Search for reports of it: {link}", confirmed=False),) if words else (),
+        sources=(link,) if words else (),
+    )
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= TITLE_WIDTH else f"{text[: TITLE_WIDTH - 1]}…"
+
+
+def _spread(failure: Failure) -> str:
+    if len(failure.ranks) > 1:
+        return f" {len(failure.ranks):,} ranks logged it."
+    return f" It was logged {failure.count:,} times." if failure.count > 2 else ""
+
+
+def explain_exit(job: JobStatus) -> Finding:
+    """For a job that failed and logged no error."""
+    number = job.signal or ((job.exit_code or 0) - 128)
+    if number not in list(signal.Signals):
+        cause = "The log shows no error. If the script sends its output to a file, open that file."
+        title = f"The job exited with code {job.exit_code} and logged no error"
+        return Finding("exit-code", "error", "code", title, cause, recognized=False)
+    name = signal.Signals(number).name
+    title = f"The job was ended by {name} and logged no error"
+    if name == "SIGKILL":
+        cause = "The kernel does this when the machine or container runs out of RAM, but so does `kill -9`."
+        check = Fix("See whether the kernel did it", command="dmesg -T | grep -i -E 'out of memory|oom-kill'")
+        return Finding("killed", "error", "host-memory", title, cause, fixes=(check,))
+    if name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        return Finding("signal", "error", "interrupted", title, "A person, a scheduler or a closed terminal sent it.")
+    trace = Fix("Have Python print the stack next time", env={"PYTHONFAULTHANDLER": "1"})
+    return Finding("signal", "error", "code", title, "Native code crashed.", recognized=False, fixes=(trace,))

@@ -1,0 +1,130 @@
+"""Turns a passage into incidents: errors matched to rules, less those that are harmless or only quoted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+
+from rltui.diagnosis.rule import Evidence, Match, Role
+from rltui.diagnosis.rulebook import Rulebook
+from rltui.logs.errors import Entry, LoggedError, Raised
+from rltui.logs.line import printable
+from rltui.logs.passage import Passage, Reading
+from rltui.logs.quoting import Quotations
+from rltui.logs.syntax import OTHER_OUTPUT
+from rltui.logs.tracebacks import MAX_MESSAGE_CHARACTERS
+from rltui.logs.wrapping import WIDEST
+
+BEFORE_BYTES = 8192
+MAX_WRAPPED_LINES = 4
+CLEANUP_FUNCTIONS = frozenset({"__exit__", "__aexit__", "__del__", "close", "cleanup", "shutdown"})
+
+_VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\d+|\s+")
+_COMPLAINT = re.compile(r"(?:error|Error|ERROR|FATAL|fatal)(?<!\w.....)(?:: | in )\S")
+
+
+@dataclass(frozen=True)
+class Incident:
+    error: LoggedError
+    raised: Raised
+    """The exception of the chain that says most."""
+    match: Match | None
+    quoted: bool = False
+
+    @property
+    def role(self) -> Role:
+        return self.match.rule.role if self.match else "cause"
+
+    @property
+    def is_stray(self) -> bool:
+        """An unknown line that merely looks like an error."""
+        return not (self.match or self.raised.frames or self.error.tasks)
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the log says outright that the job ended."""
+        return self.error.ending == "certain" or self.role == "summary" or bool(self.match and self.match.rule.ends_job)
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.is_certain or (self.error.ending == "likely" and self.role != "warning")
+
+    @cached_property
+    def key(self) -> str:
+        """The same for the same error from any rank, at any step."""
+        return self.match.rule.id if self.match else _VARYING.sub("", self.raised.message.partition("\n")[0][:200])
+
+
+def incidents_in(passage: Passage, reading: Reading, rulebook: Rulebook, trainer: str | None) -> list[Incident]:
+    """In the order that their own lines were logged."""
+    incidents = [_judge(error, passage, rulebook, trainer) for error in reading.errors]
+    incidents += _bare_lines(reading.other_lines, passage, rulebook, trainer)
+    quotations = Quotations(passage)
+    kept = (i for i in incidents if i.role != "harmless" and i.error.ending != "ignored")
+    marked = (replace(incident, quoted=True) if quotations.hold(incident.error) else incident for incident in kept)
+    return sorted(marked, key=lambda incident: incident.raised.entry.offset)
+
+
+def _judge(error: LoggedError, passage: Passage, rulebook: Rulebook, trainer: str | None) -> Incident:
+    before = partial(_text_before, passage, error.entries[0].offset)
+    chain = _most_telling_first(error.chain)
+    matches = [rulebook.best_match(Evidence(raised, error.tasks, before), trainer) for raised in chain]
+    if matches[0] and matches[0].rule.role == "harmless":
+        return Incident(error, chain[0], matches[0])
+
+    def worth(index: int) -> tuple[object, ...]:
+        match = matches[index]
+        # An exception that was handled is often routine, so a catch-all rule for it explains nothing.
+        if match is None or (index and match.rule.fallback):
+            return (1,)
+        return (2, *match.strength) if match.rule.role == "cause" else (0,)
+
+    best = max(range(len(chain)), key=worth)
+    return Incident(error, chain[best], matches[best])
+
+
+def _most_telling_first(chain: list[Raised]) -> list[Raised]:
+    """The last exception ended the process, unless it only groups others or came from cleaning up after one."""
+    if members := [raised for raised in chain if raised.link == "member" and not raised.exception.endswith("Group")]:
+        return members
+    last = len(chain) - 1
+    while last and chain[last].link == "context" and any(f.function in CLEANUP_FUNCTIONS for f in chain[last].frames):
+        last -= 1
+    return chain[last::-1] + chain[last + 1 :]
+
+
+def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trainer: str | None) -> Iterator[Incident]:
+    candidates = rulebook.line_rules_for("\n".join(entry.line.text for entry in entries))
+    for index, entry in enumerate(entries):
+        text = entry.line.text[:MAX_MESSAGE_CHARACTERS].strip()
+        match = None
+        if candidates:
+            before = partial(_text_before, passage, entry.offset)
+            match = rulebook.best_match(Evidence(Raised("", text, entry), (), before), trainer, candidates)
+            if rest := _wrapped_rest(entries[index : index + MAX_WRAPPED_LINES]):
+                whole = Evidence(Raised("", "\n".join([text, *rest]), entry), (), before)
+                longer = rulebook.best_match(whole, trainer, candidates)
+                if longer and (match is None or longer.strength > match.strength):
+                    match, text = longer, " ".join([text, *rest])
+        if match or entry.line.level in ("E", "F", "C") or _COMPLAINT.search(text, 0, 200):
+            raised = Raised("", text, entry)
+            yield Incident(LoggedError([entry], [raised]), raised, match)
+
+
+def _wrapped_rest(entries: list[Entry]) -> list[str]:
+    """The lines after the first that could be the rest of it."""
+    rest = []
+    for before, entry in pairwise(entries):
+        line = entry.line
+        is_new = line.process or line.level or line.stamped or OTHER_OUTPUT.match(line.text)
+        if is_new or entry.number != before.number + 1 or len(before.line.text) > WIDEST:
+            break
+        rest.append(line.text[:WIDEST].strip())
+    return rest
+
+
+def _text_before(passage: Passage, offset: int) -> str:
+    return printable(passage.before(offset, BEFORE_BYTES).decode(errors="replace"))

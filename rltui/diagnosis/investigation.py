@@ -1,0 +1,178 @@
+"""Reads and follows a run's logs, and keeps a snapshot of what they show."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rltui.diagnosis.pace import Pace
+from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
+from rltui.findings import InputError
+from rltui.logs.line import printable
+from rltui.logs.merged import MergedLog
+from rltui.logs.pages import Pages
+from rltui.logs.source import ByteSource
+from rltui.logs.view import LineView
+
+if TYPE_CHECKING:
+    from rltui.diagnosis.survey import Survey
+
+POLL_SECONDS = 0.2
+PIPE_POLL_SECONDS = 0.01
+IDLE_REVIEW_SECONDS = 5.0
+LAST_WORDS_SECONDS = 2.0
+"""How long a log that shows its end must stay quiet before it is taken at its word."""
+BACKLOG_BYTES = 1 << 22
+"""With more than this still arriving, the scan hasn't caught up."""
+SAMPLE_SECONDS, MAX_SAMPLES = 1.0, 7200
+NOTHING_KNOWN = JobStatus()
+
+
+class Investigation:
+    """One thread reads, through one of `scan`, `start` and `poll`. Any thread may use the rest."""
+
+    def __init__(
+        self,
+        sources: Iterable[ByteSource],
+        *,
+        job: JobStatus = NOTHING_KNOWN,
+        trainer: str | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._log = MergedLog(sources)
+        self._job, self._trainer, self._clock = job, trainer, clock
+        self._samples: deque[MemorySample] = deque(maxlen=MAX_SAMPLES)
+        self._survey: Survey | None = None
+        self._pace = Pace()
+        self._snapshot = Snapshot()
+        self._reviewed: tuple[object, ...] = ()
+        self._reviewed_at = self._changed_at = clock()
+        self._shows_end = False
+        self._closed, self._wake = threading.Event(), threading.Event()
+        self._thread: threading.Thread | None = None
+        self.view = LineView(Pages(self._log), lambda: self._snapshot.marks)
+
+    def snapshot(self) -> Snapshot:
+        return self._snapshot
+
+    def set_job(self, job: JobStatus) -> None:
+        if job != self._job:
+            self._job = job
+            self._wake.set()
+
+    def add_sample(self, sample: MemorySample) -> None:
+        if not self._samples or sample.time - self._samples[-1].time >= SAMPLE_SECONDS:
+            self._samples.append(sample)
+
+    def scan(self) -> Snapshot:
+        """Read to the end, waiting for any pipe to close. Raises InputError."""
+        try:
+            while not self._closed.is_set():
+                self._read_available(final=False)
+                if not self._log.loading:
+                    break
+                time.sleep(PIPE_POLL_SECONDS)
+            self._read_available(final=True)
+            self._review(self._job)
+        except OSError as error:
+            raise InputError(_trouble(error)) from error
+        return self._snapshot
+
+    def poll(self) -> Snapshot:
+        """Read whatever is new. A source that can't be read now shows as `Snapshot.trouble`."""
+        # The job's end is read first, so that everything it wrote is in the log before that is judged.
+        job = JobStatus(running=False) if self._job == NOTHING_KNOWN and self._log.exhausted else self._job
+        try:
+            self._read_available(final=job.ended)
+            if not self._closed.is_set():
+                self._review(job)
+        except OSError as error:
+            self._reviewed = ()
+            self._publish(replace(self._snapshot, trouble=_trouble(error)))
+        except InputError as error:
+            self._publish(replace(self._snapshot, trouble=str(error), over=True))
+        return self._snapshot
+
+    def start(self) -> None:
+        """Poll in the background until `close`."""
+        self._thread = threading.Thread(target=self._keep_polling, name="log scan", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._wake.set()
+        if self._thread:
+            self._thread.join(timeout=1)  # A read over a dead connection must not hold up quitting.
+        self._log.close()
+
+    def __enter__(self) -> Investigation:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _keep_polling(self) -> None:
+        while not self._closed.is_set():
+            self.poll()
+            self._wake.wait(POLL_SECONDS)
+            self._wake.clear()
+
+    def _read_available(self, *, final: bool) -> None:
+        while not self._closed.is_set():
+            self._log.refresh(final=final)
+            # The view has its last page by now, so the rules load while the user is already reading.
+            from rltui.diagnosis.summing_up import tally
+
+            survey = self._current_survey()
+            backlog, shown_at = self._log.size - survey.position, time.monotonic()
+            while not self._closed.is_set() and survey.advance():
+                if time.monotonic() - shown_at > POLL_SECONDS:
+                    self._show_progress(tally(survey))
+                    shown_at = time.monotonic()
+            if backlog < BACKLOG_BYTES or (self._snapshot.caught_up and not final):
+                break
+        if final and self._survey:
+            self._survey.finish()
+
+    def _show_progress(self, counts: Snapshot) -> None:
+        if self._snapshot.caught_up:
+            counts = replace(self._snapshot, progress=counts.progress, lines=counts.lines)
+        self._publish(counts)
+
+    def _current_survey(self) -> Survey:
+        from rltui.diagnosis.rulebook import load_rulebook
+        from rltui.diagnosis.survey import Survey
+
+        if self._survey is None or self._survey.restarts != self._log.restarts:
+            self._survey = Survey(self._log, self._survey.rulebook if self._survey else load_rulebook(), self._trainer)
+            self._pace = Pace()
+            self._publish(Snapshot())
+        return self._survey
+
+    def _review(self, job: JobStatus) -> None:
+        from rltui.diagnosis.summing_up import SummingUp
+
+        survey, now = self._current_survey(), self._clock()
+        inputs = (survey, survey.position, survey.progress_count, job)
+        if inputs != self._reviewed:
+            self._changed_at = now
+        snapshot = self._snapshot
+        if inputs != self._reviewed or now - self._reviewed_at >= IDLE_REVIEW_SECONDS or snapshot.trouble:
+            summing_up = SummingUp(survey, self._pace, job, list(self._samples), now)
+            self._reviewed, self._reviewed_at, self._shows_end = inputs, now, summing_up.verdict.is_final
+            snapshot = summing_up.snapshot()
+        has_gone_quiet = self._shows_end and now - self._changed_at > LAST_WORDS_SECONDS
+        self._publish(replace(snapshot, over=job.ended or (job == NOTHING_KNOWN and has_gone_quiet)))
+
+    def _publish(self, snapshot: Snapshot) -> None:
+        before = self._snapshot
+        if replace(snapshot, version=before.version) != before:
+            self._snapshot = replace(snapshot, version=before.version + 1)
+
+
+def _trouble(error: OSError) -> str:
+    return printable(f"Can't read {error.filename or 'the log'}: {error.strerror or error}")

@@ -1,0 +1,100 @@
+"""One source's errors, grouped, and parted into those that the run survived and those still open."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from rltui.diagnosis.incidents import Incident
+from rltui.logs.metrics import Place
+
+MAX_GROUPS = 100
+MAX_RANKS = 4096
+# Ray forwards a worker's output late and ranks aren't in lockstep, so a step or two may be logged after a crash.
+STEPS_TO_OUTLIVE_FATAL, STEPS_TO_OUTLIVE_CERTAIN = 2, 5
+
+
+@dataclass(frozen=True)
+class Group:
+    """The same error from any number of ranks."""
+
+    incident: Incident
+    """Its fullest occurrence."""
+    place: Place
+    first_position: int
+    step: int | None
+    """The last step logged before it."""
+    count: int
+    ranks: frozenset[int]
+    recurring: bool = False
+    """The run has survived this error before."""
+
+    @classmethod
+    def of(cls, incident: Incident, place: Place, step: int | None) -> Group:
+        line = incident.raised.entry.line
+        ranks = frozenset(() if line.rank is None else (line.rank,))
+        return cls(incident, place, place.position, step, line.repeats, ranks)
+
+    def with_later(self, later: Group) -> Group:
+        fullest = max(self, later, key=lambda group: (group.incident.is_fatal, bool(group.incident.raised.frames)))
+        ranks = self.ranks | later.ranks if len(self.ranks) < MAX_RANKS else self.ranks
+        first = min(self.first_position, later.first_position)
+        return Group(
+            fullest.incident, fullest.place, first, fullest.step, self.count + later.count, ranks, self.recurring
+        )
+
+
+@dataclass
+class Ledger:
+    open: dict[str, Group] = field(default_factory=dict)
+    survived: dict[str, Group] = field(default_factory=dict)
+    quoted: Group | None = None
+    """The last traceback since the last step that seemed to be only quoted."""
+    step: int | None = None
+    _steps_since_fatal: int = 0
+
+    def copy(self) -> Ledger:
+        return replace(self, open=dict(self.open), survived=dict(self.survived))
+
+    def add(self, incident: Incident, place: Place) -> None:
+        group = Group.of(incident, place, self.step)
+        if incident.quoted:
+            self.quoted = group if incident.raised.frames else self.quoted
+            return
+        if incident.is_fatal:
+            self._steps_since_fatal = 0
+        _file_under(self.open, replace(group, recurring=True) if incident.key in self.survived else group)
+
+    def progressed(self, step: int | None) -> None:
+        self._steps_since_fatal += step != self.step
+        self.step, self.quoted = step, None
+        if not self.open:
+            return
+        incidents = [group.incident for group in self.open.values()]
+        needed = STEPS_TO_OUTLIVE_CERTAIN if any(i.is_certain for i in incidents) else STEPS_TO_OUTLIVE_FATAL
+        if self._steps_since_fatal >= needed or not any(incident.is_fatal for incident in incidents):
+            self.settle()
+
+    def settle(self) -> None:
+        """Nothing logged so far ended the run that the log now shows."""
+        for group in self.open.values():
+            if not group.incident.is_stray:
+                _file_under(self.survived, group)
+        self.open = {}
+
+
+def _file_under(groups: dict[str, Group], group: Group) -> None:
+    key = group.incident.key
+    if key in groups:
+        groups[key] = groups[key].with_later(group)
+        return
+    if len(groups) >= MAX_GROUPS:
+        # Room is made at the expense of the latest of those that matter least.
+        least = min(reversed(groups), key=lambda key: _importance(groups[key].incident))
+        if _importance(groups[least].incident) > _importance(group.incident):
+            return
+        del groups[least]
+    groups[key] = group
+
+
+def _importance(incident: Incident) -> tuple[bool, bool, bool]:
+    return incident.is_fatal, incident.match is not None, not incident.is_stray

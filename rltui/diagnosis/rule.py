@@ -1,0 +1,134 @@
+"""A known error, and how it is matched. docs/rules.md describes the files that these come from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from rltui.diagnosis.phases import phase_of
+from rltui.findings import Category, Fix
+from rltui.logs.errors import Frame, Raised
+from rltui.logs.patterns import Pattern, squeezed
+from rltui.workload.estimate import PhaseName
+
+Role = Literal["cause", "warning", "follow-on", "summary", "harmless"]
+
+
+@dataclass
+class Evidence:
+    """One exception, or one bare line, as a rule sees it."""
+
+    raised: Raised
+    tasks: Sequence[str] = ()
+    read_before: Callable[[], str] = str
+
+    @cached_property
+    def message(self) -> str:
+        return self.raised.message
+
+    @cached_property
+    def squeezed(self) -> str:
+        return squeezed(self.message)
+
+    @cached_property
+    def stack(self) -> str:
+        return "\n".join([*self.tasks, *map(_describe, self.raised.frames)])
+
+    @cached_property
+    def phase(self) -> PhaseName | None:
+        return phase_of(self.raised.frames, self.tasks)
+
+    @cached_property
+    def before(self) -> str:
+        return self.read_before()
+
+
+def _describe(frame: Frame) -> str:
+    return f"{frame.path} in {frame.function}: {frame.code}"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """All of its parts must hold."""
+
+    exceptions: tuple[str, ...] = ()
+    text: Pattern | None = None
+    is_line: bool = False
+    """Whether `text` also matches a line that is no exception."""
+    frames: tuple[str, ...] = ()
+    phases: tuple[PhaseName, ...] = ()
+    before: Pattern | None = None
+
+    @property
+    def specificity(self) -> tuple[bool, int, int]:
+        context = len(self.frames) + bool(self.phases) + bool(self.before)
+        return self.text is not None, context, (self.text.weight if self.text else 0) + bool(self.exceptions)
+
+    def captures(self, evidence: Evidence) -> dict[str, str] | None:
+        """None when it doesn't match."""
+        exception = evidence.raised.exception
+        if not (exception or self.is_line):
+            return None
+        if self.exceptions and not any(f".{exception}".endswith(f".{name}") for name in self.exceptions):
+            return None
+        found: dict[str, str | None] = {}
+        if self.text:
+            match = self._search(self.text, evidence.message)
+            if match is None:
+                return None
+            found |= match.groupdict()
+        if any(part not in evidence.stack for part in self.frames) or (
+            self.phases and evidence.phase not in self.phases
+        ):
+            return None
+        if self.before:
+            matches = list(self.before.regex.finditer(evidence.before))
+            if not matches:
+                return None
+            found |= matches[-1].groupdict()
+        return {name: " ".join(value.split()) for name, value in found.items() if value is not None}
+
+    def _search(self, pattern: Pattern, message: str) -> re.Match[str] | None:
+        first, _, rest = message.partition("\n")
+        match = pattern.regex.search(first if self.is_line else message)
+        # A line may have been wrapped, between words or inside one.
+        for glue in (" ", "") if rest else ():
+            match = match or pattern.regex.search(message.replace("\n", glue))
+        # What lies wholly in later lines may be another process's output, which a line rule must not claim.
+        return None if match and self.is_line and match.start() >= len(first) else match
+
+
+@dataclass(frozen=True)
+class RuleFix:
+    template: Fix
+    trainers: tuple[str, ...] = ()
+    """Empty for all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    category: Category
+    conditions: tuple[Condition, ...]
+    """Any one is enough."""
+    title: str
+    cause: str
+    role: Role = "cause"
+    transient: bool = False
+    ends_job: bool = False
+    fallback: bool = False
+    trainers: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    fixes: tuple[RuleFix, ...] = ()
+    sources: tuple[str, ...] = ()
+    samples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Match:
+    rule: Rule
+    strength: tuple[object, ...]
+    captures: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,52 @@
+version: 1
+rules:
+  - id: slurm-time-limit
+    category: interrupted
+    ends_job: true
+    match: {line: 'CANCELLED AT \S+ DUE TO TIME LIMIT'}
+    title: Slurm ended the job at its time limit
+    cause: The allocation ran out before training did. Steps since the last checkpoint are lost.
+    fixes:
+      - {text: 'Ask for more with #SBATCH --time, or relaunch from the last checkpoint'}
+      - {text: 'Save more often with {@save_every}'}
+    sources: &slurmstepd [https://github.com/SchedMD/slurm/blob/master/src/slurmd/slurmstepd/req.c]
+    sample: |
+      slurmstepd: error: *** JOB 7001 ON gpu-07 CANCELLED AT 2025-03-01T09:00:00 DUE TO TIME LIMIT ***
+
+  - id: slurm-took-the-node
+    category: interrupted
+    ends_job: true
+    transient: true
+    match: {line: 'CANCELLED AT \S+ DUE TO (?P<reason>PREEMPTION|NODE FAILURE|JOB REQUEUE)'}
+    title: 'Slurm ended the job: {reason}'
+    cause: Nothing was wrong with the job itself. Steps since the last checkpoint are lost.
+    fixes: [{text: 'Relaunch from the last checkpoint; #SBATCH --requeue does that by itself'}]
+    sources: *slurmstepd
+    sample: |
+      slurmstepd: error: *** JOB 7001 ON gpu-07 CANCELLED AT 2025-03-01T09:00:00 DUE TO PREEMPTION ***
+
+  - id: slurm-cancelled
+    category: interrupted
+    role: follow-on
+    ends_job: true
+    match: {line: ' CANCELLED AT \d\S+ (?:DUE to SIGNAL \w+ )?\*\*\*'}
+    title: The Slurm job was cancelled
+    cause: Someone ran scancel, or srun ended the step after one of its tasks failed.
+    fixes: [{text: See who cancelled it, command: 'sacct -X -o JobID,State%30,Elapsed'}]
+    sources: *slurmstepd
+    sample: |
+      slurmstepd: error: *** JOB 7001 ON gpu-07 CANCELLED AT 2025-03-01T09:00:00 ***
+
+  - id: slurm-out-of-memory
+    category: host-memory
+    ends_job: true
+    match:
+      line: 'Detected \d+ oom.kill event|Exceeded (?:job|step) memory limit|: tasks? [\d,-]+: Out Of Memory'
+    title: The job used more RAM than Slurm gave it
+    cause: Slurm holds a job to the memory that it asked for, however much the node has.
+    fixes:
+      - {text: 'Ask for more with #SBATCH --mem; --mem=0 takes all of the node''s'}
+      - {text: 'If the GPUs have room, turn off {@optimizer_offload}', set: {'@optimizer_offload': false}}
+    sources: [https://slurm.schedmd.com/sbatch.html#OPT_mem]
+    sample: |
+      slurmstepd: error: Detected 1 oom_kill event in StepId=7001.batch. Some of the step tasks have been OOM Killed.

@@ -1,0 +1,183 @@
+"""Makes a snapshot out of what the scan has found and what is known of the job."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rltui.diagnosis import health
+from rltui.diagnosis.card import explain, explain_exit
+from rltui.diagnosis.failure import Failure
+from rltui.diagnosis.ledger import Group
+from rltui.diagnosis.pace import RECENT_STEPS, Pace, breakdown
+from rltui.diagnosis.phases import phase_of
+from rltui.diagnosis.recovery import stated_settings
+from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
+from rltui.diagnosis.survey import Survey
+from rltui.diagnosis.templates import Filler
+from rltui.diagnosis.verdict import Circumstances, Verdict, judge
+from rltui.findings import Finding, worst_first
+from rltui.logs.line import printable
+from rltui.logs.marks import Marks
+from rltui.logs.metrics import Metrics
+from rltui.logs.view import DRIVER
+
+MAX_LESSER_FINDINGS = 8
+
+
+def tally(survey: Survey) -> Snapshot:
+    """The counts and series alone, which are cheap enough to show while the scan runs."""
+    store, dialect = survey.steps.store, survey.recognizer.dialect
+    names = tuple(store.columns)
+    return Snapshot(
+        progress=survey.position / survey.log.size if survey.log.size else 1.0,
+        trainer=survey.recognizer.trainer,
+        lines=survey.lines,
+        steps=survey.steps.step,
+        total_steps=survey.steps.total,
+        metrics=Metrics(store, len(store.steps), names, dialect.canonical_names(names) if dialect else {}),
+        actors=(DRIVER, *survey.actors),
+        marks=Marks(survey.folds, is_harmless=survey.rulebook.is_harmless),
+    )
+
+
+class SummingUp:
+    def __init__(self, survey: Survey, pace: Pace, job: JobStatus, samples: Sequence[MemorySample], now: float) -> None:
+        self._survey, self._pace, self._job, self._samples, self._now = survey, pace, job, samples, now
+        ledgers, self._open_folds = survey.so_far()
+        dialect = survey.recognizer.dialect
+        recovered = replace(survey.recovery.recovered(survey.log), program=dialect.program if dialect else None)
+        self._base = base = replace(tally(survey), recovered=recovered)
+        self._settings = stated_settings(base.recovered)
+        self._keys = survey.rulebook.settings.get(base.trainer) if base.trainer else None
+        self._breakdown = breakdown(base.metrics, dialect.phase_names(base.metrics.names)) if dialect else {}
+        pace.observe(now, survey.position, survey.progress_count, base.steps)
+        logged = base.metrics.series("step_time", RECENT_STEPS).values
+        pace.settle(logged, survey.steps.bar_step_seconds or sum(self._breakdown.values()))
+        at_total = bool(base.total_steps and base.metrics.count) and (base.steps or 0) >= (base.total_steps or 0)
+        circumstances = Circumstances(
+            job,
+            finished=survey.steps.finished or at_total,
+            growing=pace.is_growing(now),
+            stepped_sources=frozenset(survey.stepped_sources),
+            last_lines={index: source.scanner.lines for index, source in survey.sources.items()},
+        )
+        self._training_over = circumstances.finished
+        self.verdict: Verdict = judge(ledgers, circumstances)
+        self._anchors: dict[int, Finding] = {}
+
+    def snapshot(self) -> Snapshot:
+        base, verdict = self._base, self.verdict
+        failure = self._failure(verdict.root) if verdict.root else None
+        lesser = self._lesser_findings()
+        unhealthy, stalled = self._health(lesser), self._stall()
+        root = (
+            explain(failure, self._keys) if failure else explain_exit(self._job) if verdict.state == "failed" else None
+        )
+        if root and verdict.root:
+            self._anchors[verdict.root.place.position] = root
+        root = root or next((finding for finding in unhealthy if finding.severity == "error"), None)
+        rest = [finding for finding in (*unhealthy, *stalled, *self._rule_problems(), *lesser) if finding is not root]
+        step_seconds = self._pace.step_seconds
+        steps_left = base.total_steps - base.steps if base.total_steps and base.steps is not None else 0
+        going_on = verdict.state in ("running", "unknown") and not failure and steps_left > 0
+        return replace(
+            base,
+            state=verdict.state,
+            caught_up=True,
+            step_seconds=step_seconds,
+            eta_seconds=steps_left * step_seconds if going_on and step_seconds else None,
+            breakdown=self._breakdown,
+            root_cause=root,
+            failure=failure,
+            transient=bool(failure and failure.rule and failure.rule.transient),
+            findings=((root,) if root else ()) + worst_first(rest),
+            stalled=bool(stalled),
+            marks=replace(base.marks, open_folds=self._open_folds, findings=self._anchors),
+        )
+
+    def _failure(self, group: Group) -> Failure:
+        incident, base = group.incident, self._base
+        raised, source = incident.raised, self._survey.log.sources[group.place.source]
+        return Failure(
+            exception=raised.exception,
+            message=raised.message,
+            frames=raised.frames,
+            chained=tuple(dict.fromkeys(o.message for o in incident.error.chain if o.message != raised.message)),
+            phase=phase_of(raised.frames, incident.error.tasks),
+            cut_off=incident.error.cut_off,
+            rule=incident.match.rule if incident.match else None,
+            captures=incident.match.captures if incident.match else {},
+            file=printable(source.name),
+            line=group.place.number,
+            step=group.step,
+            actor=raised.entry.line.actor or source.actor,
+            ranks=tuple(sorted(group.ranks)),
+            count=group.count,
+            trainer=base.trainer,
+            recovered=base.recovered,
+            settings=self._settings,
+            metrics=base.metrics,
+        )
+
+    def _lesser_findings(self) -> list[Finding]:
+        others = [group for group in self.verdict.others if not group.incident.is_stray]
+        keys = {group.incident.key for group in (*others, self.verdict.root) if group}
+        survived = [group for group in self.verdict.survived if group.incident.key not in keys]
+        return [
+            *(self._lesser(group, survived=group.recurring) for group in others[:MAX_LESSER_FINDINGS]),
+            *(self._lesser(group, survived=True) for group in survived[:MAX_LESSER_FINDINGS]),
+        ]
+
+    def _lesser(self, group: Group, *, survived: bool) -> Finding:
+        finding = explain(self._failure(group), self._keys)
+        if group.incident.role == "warning":
+            finding = self._anchors[group.place.position] = replace(finding, severity="warning")
+            return finding
+        if survived:
+            return replace(finding, severity="info", title=f"Survived: {finding.title}")
+        if self.verdict.root is None:
+            return replace(finding, severity="warning", title=f"No step since: {finding.title}")
+        if group.incident.role == "cause":
+            return replace(finding, severity="info", title=f"Also logged: {finding.title}")
+        cause = "It follows from the root cause."
+        return replace(finding, severity="info", title=f"Follow-on: {finding.title}", cause=cause, fixes=(), keys=())
+
+    def _health(self, lesser: Sequence[Finding]) -> list[Finding]:
+        metrics = self._base.metrics
+        findings = health.check_metrics(metrics, Filler({}, self._keys, self._settings))
+        for index, finding in enumerate(findings):
+            if finding.severity == "error":
+                findings[index] = self._placed(finding, lesser)
+        if self.verdict.state == "running" and metrics.count:
+            findings += health.check_samples(self._samples, self._pace.step_seconds or 0)
+        return findings
+
+    def _placed(self, finding: Finding, lesser: Sequence[Finding]) -> Finding:
+        """Put lasting NaN under the last step, with the trainer's own complaint and its fixes if it made one."""
+        store, last = self._base.metrics.store, self._base.metrics.count - 1
+        position = store.positions[last]
+        stretch = self._survey.log.stretch_at(position)
+        file = printable(self._survey.log.sources[stretch.source].name) if stretch else None
+        finding = replace(finding, file=file, line=store.line_numbers[last])
+        for said in lesser:
+            if said.category == finding.category and said.severity == "warning":
+                fixes = tuple({fix.text: fix for fix in (*said.fixes, *finding.fixes)}.values())
+                finding = replace(finding, message=said.message, file=said.file, line=said.line, fixes=fixes)
+                break
+        self._anchors[position] = finding
+        return finding
+
+    def _stall(self) -> list[Finding]:
+        quiet = self._pace.stalled_for(self._now)
+        watched = self._job.running or (self._pace.has_grown and not self._job.ended)
+        if quiet is None or not watched or self._training_over or self.verdict.root:
+            return []
+        return [health.stall(quiet, self._pace.step_seconds or 0)]
+
+    def _rule_problems(self) -> list[Finding]:
+        return [
+            Finding("bad-rule-file", "warning", "config", f"Your rules in {printable(bad.path.name)} were skipped",
+                    bad.problem, file=printable(str(bad.path)), line=bad.line)
+            for bad in self._survey.rulebook.problems
+        ]  # fmt: skip

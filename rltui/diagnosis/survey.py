@@ -1,0 +1,216 @@
+"""Scans a merged log and keeps what it finds: steps, errors, folds and the launch."""
+
+from __future__ import annotations
+
+import re
+from bisect import insort
+from collections.abc import Callable, Iterator
+from functools import partial
+from heapq import merge
+from operator import itemgetter
+
+from rltui.diagnosis import recovery
+from rltui.diagnosis.dialects import Dialect, Recognizer, all_dialects
+from rltui.diagnosis.folding import folds_in
+from rltui.diagnosis.incidents import incidents_in
+from rltui.diagnosis.ledger import Ledger
+from rltui.diagnosis.rulebook import Rulebook
+from rltui.logs.line import after_progress_bar, as_shown, printable, split_prefixes
+from rltui.logs.marks import Fold
+from rltui.logs.merged import MergedLog
+from rltui.logs.metrics import Place
+from rltui.logs.passage import Passage, read_passage
+from rltui.logs.prefilter import Trigger
+from rltui.logs.scanner import Scanner, Triggers
+from rltui.logs.steps import LineFormat, StepTracker
+
+BLOCK_BYTES = 1 << 20
+MAX_FOLDS = 200_000
+MAX_ACTORS = 200
+MAX_REDRAWS = 50
+ACTOR_SAMPLE_BYTES = 1 << 14
+
+_ACTOR_PREFIX = re.compile(rb"\([^()\n]{0,80}pid=\d+[^()\n]{0,40}\)|\(raylet\)")
+
+Entry = tuple[int, Callable[[Ledger], None]]
+"""Something for a ledger, with its offset."""
+
+
+class Survey:
+    def __init__(self, log: MergedLog, rulebook: Rulebook, trainer: str | None) -> None:
+        self.log, self.rulebook = log, rulebook
+        self.restarts = log.restarts
+        self.position = 0
+        self.recognizer = Recognizer(trainer)
+        self.steps = StepTracker()
+        self.recovery = recovery.Recovery()
+        self.folds: list[Fold] = []
+        self.actors: dict[str, None] = {}
+        self.progress_count = 0
+        self.stepped_sources: set[int] = set()
+        self._formats: dict[Trigger, list[tuple[Dialect, LineFormat]]] = {}
+        for dialect in all_dialects():
+            for form in dialect.formats:
+                for trigger in form.triggers:
+                    self._formats.setdefault(trigger, []).append((dialect, form))
+        self.watched = [*self._formats.values(), *([] for _ in recovery.TRIGGERS)]
+        """The formats that each trigger stands for; none for those that `recovery` wants."""
+        suspect = [Trigger(literal.encode()) for literal in rulebook.line_literals]
+        self.triggers = Triggers([*self._formats, *recovery.TRIGGERS], suspect)
+        self.sources: dict[int, SourceSurvey] = {}
+
+    @property
+    def lines(self) -> int:
+        return sum(source.scanner.lines for source in self.sources.values())
+
+    def advance(self) -> bool:
+        """Scan one more block, if there is one."""
+        stretch = self.log.stretch_at(self.position)
+        data = self.log.read(self.position, BLOCK_BYTES)
+        if stretch is None or not data:
+            return False
+        if stretch.source not in self.sources:
+            self.sources[stretch.source] = SourceSurvey(self, stretch.source)
+            if actor := self.log.sources[stretch.source].actor:
+                self.actors[actor] = None
+        self._note_actors(data if stretch.offset + self.position == stretch.start else data[:ACTOR_SAMPLE_BYTES])
+        self.sources[stretch.source].scanner.feed(data)
+        self.position += len(data)
+        return True
+
+    def _note_actors(self, data: bytes) -> None:
+        if len(self.actors) < MAX_ACTORS:
+            lines = map(as_shown, dict.fromkeys(_ACTOR_PREFIX.findall(data)))
+            self.actors.update((line.actor, None) for line in lines if line.actor)
+
+    def finish(self) -> None:
+        for source in self.sources.values():
+            source.finish()
+
+    def so_far(self) -> tuple[list[Ledger], list[Fold]]:
+        """The ledgers and the last folds as they would be if the log ended here."""
+        views = [source.so_far() for source in self.sources.values()]
+        self.steps.save()
+        return [ledger for ledger, _ in views], sorted(fold for _, folds in views for fold in folds)
+
+
+class SourceSurvey:
+    def __init__(self, survey: Survey, source: int) -> None:
+        self._survey, self._source = survey, source
+        self._position_of = partial(survey.log.position_of, source)
+        self.scanner = Scanner(survey.triggers, self)
+        self._ledger = Ledger()
+        self._waiting: list[Entry] = []
+        """Steps and launches within the open passage, which the ledger must get in order with its errors."""
+        self._line_offset = -1
+        self._tried: set[int] = set()
+        self._held: dict[int, tuple[Dialect, LineFormat, bytes, int, Place]] = {}
+        """The last line of each format that was met before its trainer was recognized."""
+        self._view: tuple[int, Ledger, list[Fold]] | None = None
+
+    def on_line(self, tag: int, data: bytes, offset: int) -> None:
+        survey = self._survey
+        if offset != self._line_offset:
+            self._line_offset, self._tried = offset, set()
+        if not survey.watched[tag] and survey.recovery.note(data, self._position_of(offset)):
+            survey.recognizer.look_at(data)
+            survey.steps.finished = False
+            self._enter(offset, Ledger.settle)
+        for dialect, form in survey.watched[tag]:
+            if id(form) not in self._tried:
+                self._tried.add(id(form))
+                self._try_format(dialect, form, data, offset)
+
+    def _try_format(self, dialect: Dialect, form: LineFormat, data: bytes, offset: int) -> None:
+        recognizer = self._survey.recognizer
+        matches = list(_matches(form, data))
+        if not matches:
+            return
+        place = Place(self._position_of(offset), self._source, self.scanner.number_at(offset))
+        if recognizer.dialect is not dialect:
+            recognizer.look_at(self.scanner.before(offset) + data)
+            if form.recognizes:
+                recognizer.heard(dialect)
+        if recognizer.dialect is not dialect:
+            self._held[id(form)] = dialect, form, data, offset, place
+            return
+        if form.recognizes:
+            recognizer.heard(dialect)
+        while self._held:
+            owner, held_form, held, at, held_place = self._held.pop(next(iter(self._held)))
+            if owner is dialect:
+                self._read(held_form, list(_matches(held_form, held)), at, held_place)
+        self._read(form, matches, offset, place)
+
+    def _read(self, form: LineFormat, matches: list[re.Match[str]], offset: int, place: Place) -> None:
+        survey = self._survey
+        moved_on = [survey.steps.read(form, match, place) for match in matches]
+        if any(moved_on):
+            survey.stepped_sources.add(self._source)
+            survey.progress_count += 1
+            self._enter(offset, partial(Ledger.progressed, step=survey.steps.step))
+
+    def _enter(self, offset: int, entry: Callable[[Ledger], None]) -> None:
+        if self.scanner.in_passage:
+            self._waiting.append((offset, entry))
+        else:
+            entry(self._ledger)
+
+    def on_passage(self, passage: Passage) -> None:
+        survey = self._survey
+        survey.recognizer.look_at(passage.data)
+        for fold in self._read_closely(passage, self._ledger):
+            if len(survey.folds) < MAX_FOLDS or (not fold.follow_on and len(survey.folds) < 2 * MAX_FOLDS):
+                insort(survey.folds, fold)
+        self._waiting = []
+
+    def finish(self) -> None:
+        if self.scanner.unfinished_line[0]:
+            self.scanner.finish()
+            self._view = None
+
+    def so_far(self) -> tuple[Ledger, list[Fold]]:
+        unfinished, offset = self.scanner.unfinished_line
+        if self._view is None or self._view[0] != offset + len(unfinished):
+            ledger, folds = self._ledger, []
+            if passage := self.scanner.open_passage:
+                self._survey.recognizer.look_at(passage.data, budgeted=False)
+                self._read_unfinished_bar(unfinished, offset)
+                ledger = ledger.copy()
+                folds = self._read_closely(passage, ledger)
+            self._view = offset + len(unfinished), ledger, folds
+        return self._view[1:]
+
+    def _read_unfinished_bar(self, data: bytes, offset: int) -> None:
+        """A progress bar's line stays unfinished for as long as the bar runs."""
+        dialect = self._survey.recognizer.dialect
+        for form in dialect.formats if dialect and data else ():
+            if form.kind == "bar" and (matches := list(_matches(form, data))):
+                self._read(
+                    form, matches[-1:], offset, Place(self._position_of(offset), self._source, self.scanner.lines)
+                )
+
+    def _read_closely(self, passage: Passage, ledger: Ledger) -> list[Fold]:
+        survey = self._survey
+        reading = read_passage(passage)
+        incidents = incidents_in(passage, reading, survey.rulebook, survey.recognizer.trainer)
+        errors: list[Entry] = []
+        for incident in incidents:
+            offset, number, line = incident.raised.entry
+            place = Place(self._position_of(offset), self._source, number)
+            errors.append((offset, partial(Ledger.add, incident=incident, place=place)))
+            if line.actor and len(survey.actors) < MAX_ACTORS:
+                survey.actors[line.actor] = None
+        for _, entry in merge(self._waiting, errors, key=itemgetter(0)):
+            entry(ledger)
+        return list(folds_in(passage, reading, incidents, self._position_of))
+
+
+def _matches(form: LineFormat, data: bytes) -> Iterator[re.Match[str]]:
+    for redraw in data.decode(errors="replace").rstrip("\r\n").split("\r")[-MAX_REDRAWS:]:
+        text = split_prefixes(printable(redraw)).text
+        match = form.pattern.match(text)
+        if match is None and (rest := after_progress_bar(text)):
+            match = form.pattern.match(split_prefixes(rest).text)
+        if match:
+            yield match

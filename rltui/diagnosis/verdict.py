@@ -1,0 +1,146 @@
+"""Picks the one root cause among a log's open errors, and says what state the run is in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+from rltui.diagnosis.ledger import Group, Ledger
+from rltui.diagnosis.snapshot import JobStatus, State
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    job: JobStatus
+    finished: bool
+    """The trainer logged the end of training."""
+    growing: bool
+    """The log has grown lately."""
+    stepped_sources: frozenset[int]
+    last_lines: Mapping[int, int]
+    """By source, the number of its last line."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: State
+    root: Group | None
+    others: Sequence[Group]
+    """Open errors besides the root cause."""
+    survived: Sequence[Group]
+    is_final: bool
+    """Whether the log itself shows that the job is over."""
+
+
+STRAY_LINES_FROM_END = 5
+
+
+def judge(ledgers: Sequence[Ledger], circumstances: Circumstances) -> Verdict:
+    job = circumstances.job
+    open_groups = _merged([group for ledger in ledgers for group in ledger.open.values()])
+    survived = _merged([group for ledger in ledgers for group in ledger.survived.values()])
+    fatal = any(group.incident.is_fatal for group in open_groups)
+    exited_badly = bool(job.exit_code or job.signal)
+    if job.stopped and not job.running:
+        # Stopping a job makes errors of its own, but a crash from before still counts.
+        crashes = [g for g in open_groups if g.incident.error.ending == "certain" and g.incident.role == "cause"]
+        return Verdict("stopped", crashes[0] if crashes else None, (), survived, True)
+    if fatal or exited_badly or _log_ends_in_failure(open_groups, circumstances):
+        quoted = [ledger.quoted for ledger in ledgers if ledger.quoted and exited_badly]
+        root = _root_cause(open_groups or quoted)
+        others = [group for group in open_groups if group is not root]
+        return Verdict("running" if job.running else "failed", root, others, survived, fatal)
+    if circumstances.finished or job.exit_code == 0:
+        survived = _merged([*survived, *(group for group in open_groups if not group.incident.is_stray)])
+        return Verdict("running" if job.running else "finished", None, (), survived, circumstances.finished)
+    alive = job.running or (circumstances.growing and not job.ended)
+    return Verdict("pending" if job.pending else "running" if alive else "unknown", None, open_groups, survived, False)
+
+
+def _merged(groups: Sequence[Group]) -> list[Group]:
+    by_key: dict[str, Group] = {}
+    for group in sorted(groups, key=lambda group: group.first_position):
+        key = group.incident.key
+        by_key[key] = by_key[key].with_later(group) if key in by_key else group
+    return list(by_key.values())
+
+
+def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) -> bool:
+    """Without a fatal error or an exit code, all there is to go by is that nothing came of the run afterwards."""
+    job = circumstances.job
+    if circumstances.finished or job.running or job.pending or (circumstances.growing and not job.ended):
+        return False
+    for group in groups:
+        incident = group.incident
+        if group.recurring or incident.role == "warning":
+            continue
+        if incident.is_stray:
+            if incident.raised.exception and _is_at_end(group, circumstances) and job.exit_code is None:
+                return True
+        elif (incident.match and not incident.match.rule.fallback) or (
+            job.exit_code is None and not _steps_are_elsewhere(group, circumstances)
+        ):
+            return True
+    return False
+
+
+def _is_at_end(group: Group, circumstances: Circumstances) -> bool:
+    last_line = group.incident.error.entries[-1].number
+    return circumstances.last_lines[group.place.source] - last_line <= STRAY_LINES_FROM_END
+
+
+def _steps_are_elsewhere(group: Group, circumstances: Circumstances) -> bool:
+    """An actor's traceback in one file says nothing about whether the steps in another came after it."""
+    stepped = circumstances.stepped_sources
+    return bool(stepped) and group.place.source not in stepped and group.incident.error.ending == "unknown"
+
+
+def _root_cause(groups: Sequence[Group]) -> Group | None:
+    last_words = " ".join(group.incident.raised.text for group in groups if group.incident.role == "follow-on")
+
+    def standing(group: Group) -> tuple[int, bool, int]:
+        process = group.incident.raised.entry.line.process
+        named = process.startswith("pid=") and process.split()[0].removeprefix("pid=") in last_words
+        # Of several stray lines the last is nearest to the end; of real errors the first set off the rest.
+        order = -group.first_position if group.incident.is_stray else group.first_position
+        return _tier(group), not named, order
+
+    return min(groups, key=standing, default=None)
+
+
+class _Tier(IntEnum):
+    """Kinds of error, from the likeliest root cause down."""
+
+    FATAL = auto()
+    VAGUE_FATAL_LINE = auto()
+    KNOWN = auto()
+    INTERRUPTION = auto()
+    """A time limit also ends a job that had hung after an error."""
+    UNKNOWN_TRACEBACK = auto()
+    WARNING = auto()
+    LONE_EXCEPTION = auto()
+    """Most often the end of a traceback whose start was lost."""
+    FOLLOW_ON = auto()
+    SURVIVED_BEFORE = auto()
+    CUT_OFF = auto()
+    STRAY_LINE = auto()
+    SUMMARY = auto()
+
+
+def _tier(group: Group) -> _Tier:
+    incident = group.incident
+    rule = incident.match.rule if incident.match else None
+    if incident.role in ("follow-on", "summary"):
+        return _Tier.FOLLOW_ON if incident.role == "follow-on" else _Tier.SUMMARY
+    if incident.error.cut_off and not rule:
+        return _Tier.CUT_OFF
+    if incident.is_stray:
+        return _Tier.LONE_EXCEPTION if incident.raised.exception else _Tier.STRAY_LINE
+    if rule and rule.category == "interrupted":
+        return _Tier.INTERRUPTION
+    if incident.is_fatal:
+        return _Tier.VAGUE_FATAL_LINE if rule and rule.fallback and not incident.raised.exception else _Tier.FATAL
+    if group.recurring:
+        return _Tier.SURVIVED_BEFORE
+    return _Tier.WARNING if incident.role == "warning" else _Tier.KNOWN if rule else _Tier.UNKNOWN_TRACEBACK

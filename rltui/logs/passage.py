@@ -1,0 +1,78 @@
+"""A stretch of log around something that looks like an error, and what a close reading finds in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rltui.logs.errors import Entry, LoggedError
+from rltui.logs.line import Line, after_progress_bar, printable, split_prefixes
+from rltui.logs.tracebacks import TracebackReader
+from rltui.logs.wrapping import Text, is_flattened, unflattened, unwrapped
+
+MAX_LINE_BYTES = 1 << 16
+MAX_CACHED_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class Passage:
+    data: bytes
+    """Whole lines."""
+    offset: int
+    """Where `data` lies in its source."""
+    number: int
+    """Of its first line."""
+    lead_in: bytes = b""
+    """What comes just before."""
+
+    def before(self, offset: int, size: int) -> bytes:
+        end = offset - self.offset
+        return self.data[end - size : end] if end >= size else self.lead_in[end - size :] + self.data[:end]
+
+    def end_of_line(self, offset: int) -> int:
+        return self.offset + (self.data.find(b"\n", offset - self.offset) + 1 or len(self.data))
+
+
+@dataclass(frozen=True)
+class Reading:
+    errors: list[LoggedError]
+    other_lines: list[Entry]
+
+
+def read_passage(passage: Passage) -> Reading:
+    reading = Reading([], [])
+    readers: dict[str, TracebackReader] = {}
+    for offset, number, text in unwrapped(list(_texts(passage))):
+        for line in _lines_in(text) if len(text) > MAX_CACHED_CHARACTERS else _cached_lines_in(text):
+            if line.process not in readers:
+                readers[line.process] = TracebackReader(reading.errors, reading.other_lines)
+            readers[line.process].feed(Entry(offset, number, line))
+    for reader in readers.values():
+        reader.close()
+    return reading
+
+
+def _texts(passage: Passage) -> Iterator[Text]:
+    offset = passage.offset
+    for number, raw in enumerate(passage.data.removesuffix(b"\n").split(b"\n"), passage.number):
+        size = len(raw) + 1
+        if size > MAX_LINE_BYTES:
+            raw = raw[: MAX_LINE_BYTES // 2] + b"\r" + raw[-MAX_LINE_BYTES // 2 :]
+        for redraw in raw.decode(errors="replace").rstrip("\r").split("\r"):
+            yield Text(offset, number, printable(redraw))
+        offset += size
+
+
+def _lines_in(text: str) -> tuple[Line, ...]:
+    line = split_prefixes(text)
+    if is_flattened(line.text):
+        return tuple(unflattened(line))
+    rest = after_progress_bar(line.text)
+    if rest is None:
+        return (line,)
+    # A bar is redrawn in the middle of anything, so it ends no traceback.
+    return (split_prefixes(rest),) if rest.strip() else ()
+
+
+_cached_lines_in = lru_cache(2048)(_lines_in)

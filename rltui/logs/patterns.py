@@ -1,0 +1,81 @@
+"""Regular expressions from data files, and the plain text that lets most lines skip them."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+if sys.version_info >= (3, 11):
+    from re import _parser as regex_parser  # type: ignore[attr-defined]
+else:
+    import sre_parse as regex_parser
+
+_SPACES = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|( +)(?![?*+{ ])")
+_WHITESPACE = str.maketrans("", "", " \t\n")
+
+
+def squeezed(text: str) -> str:
+    return text.translate(_WHITESPACE) if text.isascii() else "".join(text.split())
+
+
+class Pattern:
+    """A space in it matches any whitespace or none, because wrapping adds and swallows spaces."""
+
+    def __init__(self, source: str) -> None:
+        """Raises re.error."""
+        self.source = source
+        parsed = regex_parser.parse(source)
+        self.names: frozenset[str] = frozenset(parsed.state.groupdict)
+        ignores_case = parsed.state.flags & re.IGNORECASE
+        self.literals: tuple[str, ...] = () if ignores_case else _required(parsed)
+        """Every match holds one of these; empty if there is no such text."""
+        self.weight = _literal_length(parsed)
+        self._squeezed = tuple(squeezed(literal) for literal in self.literals)
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        try:
+            return re.compile(_SPACES.sub(lambda match: match[1] or r"\s*", self.source))
+        except re.error:
+            return re.compile(self.source)  # A look-behind must keep its width.
+
+    def may_match(self, squeezed_text: str) -> bool:
+        for literal in self._squeezed:
+            if literal in squeezed_text:
+                return True
+        return not self._squeezed
+
+
+def _required(items: Iterable[tuple[Any, Any]]) -> tuple[str, ...]:
+    choices: list[tuple[str, ...]] = []
+    run = ""
+    for operation, argument in items:
+        if operation.name == "LITERAL":
+            run += chr(argument)
+            continue
+        if operation.name == "SUBPATTERN" and not argument[1] & re.IGNORECASE:
+            choices.append(_required(argument[3]))
+        elif operation.name == "BRANCH":
+            # The parser moves what the branches begin with in common out in front of them.
+            branches = [_required([*((regex_parser.LITERAL, ord(c)) for c in run), *branch]) for branch in argument[1]]
+            if all(branches):
+                choices.append(tuple(literal for branch in branches for literal in branch))
+        choices.append((run,))
+        run = ""
+    best = max([*choices, (run,)], key=lambda literals: min(map(len, literals), default=0))
+    return best if all(literal.strip() for literal in best) else ()
+
+
+def _literal_length(items: Iterable[tuple[Any, Any]]) -> int:
+    length = 0
+    for operation, argument in items:
+        if operation.name == "LITERAL":
+            length += 1
+        elif operation.name == "SUBPATTERN":
+            length += _literal_length(argument[3])
+        elif operation.name == "BRANCH":
+            length += min(map(_literal_length, argument[1]))
+    return length

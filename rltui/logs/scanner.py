@@ -1,0 +1,170 @@
+"""One pass over a source's bytes, in pieces of any size. Python touches only the lines that a trigger hits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from rltui.logs.passage import Passage
+from rltui.logs.prefilter import Prefilter, Trigger
+from rltui.logs.quoting import REACH_BYTES
+
+HEAD_BYTES = 1 << 16
+"""A log's start is always read closely: a paste may be wrapped anywhere, even inside a trigger."""
+LONGEST_LINE_BYTES = 1 << 18
+"""A longer line is scanned in parts."""
+PASSAGE_BYTES = 1 << 16
+"""Past this size a passage ends where the next traceback begins, and at eight times it, anywhere."""
+TRACEBACK_REACH, LINE_REACH = 4096, 700
+"""How far past its line a trigger extends the passage."""
+
+_HEADER = Trigger(b"most recent call")
+TRACEBACK_TRIGGERS = (
+    _HEADER,
+    Trigger(b'File "'),
+    Trigger(b'File \x1b[35m"'),
+    Trigger("❱".encode()),
+    Trigger(b"Fatal Python error"),
+    Trigger(b"terminate called"),
+    Trigger(b"Exception ignored"),
+    Trigger(b"Error executing job"),
+    Trigger(b"ray::"),
+)
+LINE_TRIGGERS = (Trigger(b"Error: "), Trigger(b"Exception: "), Trigger(b": error: "), Trigger(b"Check failed"))
+
+
+class Listener(Protocol):
+    def on_line(self, tag: int, data: bytes, offset: int) -> None:
+        """A line that the watched trigger with this index hit. `Scanner.number_at` can number it meanwhile."""
+
+    def on_passage(self, passage: Passage) -> None: ...
+
+
+class Triggers:
+    """`watched` lines are handed over singly. `suspect` ones open a passage, as any traceback does."""
+
+    def __init__(self, watched: Sequence[Trigger], suspect: Sequence[Trigger]) -> None:
+        self.watched = len(watched)
+        self.prefilter = Prefilter([*watched, *TRACEBACK_TRIGGERS, *LINE_TRIGGERS, *suspect])
+
+
+@dataclass
+class _OpenPassage:
+    offset: int
+    number: int
+    lead_in: bytes
+    until: int
+    data: bytes = b""
+
+
+class Scanner:
+    def __init__(self, triggers: Triggers, listener: Listener) -> None:
+        self._triggers, self._listener = triggers, listener
+        self._recent = b""
+        """The bytes just before `_offset`."""
+        self._partial = b""
+        """A line whose end hasn't come."""
+        self._offset = 0
+        self._block = b""
+        self._counted = self._newlines = 0
+        self._open: _OpenPassage | None = _OpenPassage(0, 1, b"", HEAD_BYTES)
+
+    @property
+    def lines(self) -> int:
+        return self._newlines + (not (self._partial or self._recent or b"\n").endswith(b"\n"))
+
+    @property
+    def in_passage(self) -> bool:
+        return self._open is not None
+
+    @property
+    def unfinished_line(self) -> tuple[bytes, int]:
+        return self._partial, self._offset
+
+    @property
+    def open_passage(self) -> Passage | None:
+        """The passage that more bytes may extend, with the unfinished line."""
+        if self._open:
+            return Passage(self._open.data + self._partial, self._open.offset, self._open.number, self._open.lead_in)
+        return Passage(self._partial, self._offset, self._newlines + 1, self._recent) if self._partial else None
+
+    def feed(self, data: bytes) -> None:
+        data = self._partial + data
+        end = data.rfind(b"\n") + 1
+        if len(data) - end > LONGEST_LINE_BYTES:
+            end = data.rfind(b"\r", len(data) - LONGEST_LINE_BYTES // 2) + 1 or len(data)
+        self._partial = data[end:]
+        if end:
+            self._scan(data[:end])
+
+    def finish(self) -> None:
+        """The source has ended, so its unfinished line is whole."""
+        partial, self._partial = self._partial, b""
+        if partial:
+            self._scan(partial)
+
+    def number_at(self, offset: int) -> int:
+        at = offset - self._offset
+        if at < self._counted:
+            return self._newlines + 1 - self._block.count(b"\n", at, self._counted)
+        span = self._block[self._counted : at]
+        # `replace` finds its byte with memchr, and so is twice as fast as `count`.
+        self._newlines += len(span) - len(span.replace(b"\n", b""))
+        self._counted = at
+        return self._newlines + 1
+
+    def before(self, offset: int) -> bytes:
+        """What precedes a line that the listener is being told of."""
+        return self._before(offset - self._offset, REACH_BYTES)
+
+    def _scan(self, block: bytes) -> None:
+        self._block, self._counted = block, 0
+        start = end = 0
+        handled: set[int] = set()
+        for index, at in self._triggers.prefilter.hits(block):
+            if at >= end:
+                start, end = block.rfind(b"\n", 0, at) + 1, block.find(b"\n", at) + 1 or len(block)
+                handled = set()
+                self._close_before(start)
+            if index in handled:
+                continue
+            handled.add(index)
+            if index < self._triggers.watched:
+                self._listener.on_line(index, block[start:end], self._offset + start)
+            else:
+                self._extend(index - self._triggers.watched, start, end)
+        self._close_before(len(block))
+        if self._open:
+            self._fill(self._open, len(block))
+        self.number_at(self._offset + len(block))
+        self._recent = (self._recent + block[-REACH_BYTES:])[-REACH_BYTES:]
+        self._offset += len(block)
+        self._block = b""
+
+    def _extend(self, kind: int, start: int, end: int) -> None:
+        offset = self._offset + start
+        if self._open and offset - self._open.offset > PASSAGE_BYTES:
+            chained = b"above exception" in self._before(start, 600) or b"Original" in self._block[start:end]
+            if (kind == 0 and not chained) or offset - self._open.offset > 8 * PASSAGE_BYTES:
+                self._close(self._open, start)
+        if self._open is None:
+            self._open = _OpenPassage(offset, self.number_at(offset), self._before(start, REACH_BYTES), offset)
+        reach = TRACEBACK_REACH if kind < len(TRACEBACK_TRIGGERS) else LINE_REACH
+        self._open.until = max(self._open.until, self._offset + end + reach)
+
+    def _before(self, at: int, size: int) -> bytes:
+        return self._block[at - size : at] if at >= size else self._recent[at - size :] + self._block[:at]
+
+    def _close_before(self, line_start: int) -> None:
+        if self._open and self._open.until <= self._offset + line_start:
+            last = max(0, self._open.until - self._offset - 1)
+            self._close(self._open, self._block.find(b"\n", last) + 1 or len(self._block))
+
+    def _fill(self, passage: _OpenPassage, end: int) -> None:
+        passage.data += self._block[passage.offset + len(passage.data) - self._offset : end]
+
+    def _close(self, passage: _OpenPassage, end: int) -> None:
+        self._fill(passage, end)
+        self._open = None
+        self._listener.on_passage(Passage(passage.data, passage.offset, passage.number, passage.lead_in))

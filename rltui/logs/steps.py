@@ -1,0 +1,174 @@
+"""Follows a run's steps through the lines that its trainer prints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from rltui.logs.metrics import MetricStore, Place
+from rltui.logs.prefilter import Trigger
+
+Kind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "finished"]
+"""See the table in docs/rules.md."""
+
+_NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|nan|inf)"
+_BOXED = rf"(?:[\w.]+\(\[?)?['\"]?({_NUMBER})"
+_PAIR_PATTERNS = {
+    "dashes": re.compile(rf"(?:^| - )((?:(?! - ).){{1,200}}?):{_BOXED}\)?(?= - |\s|$)"),
+    "dict": re.compile(rf"[{{ ]['\"]([^'\"]{{1,200}})['\"]: {_BOXED}(?=['\"]?[,}})\]])"),
+    "postfix": re.compile(rf", ([\w/ ]{{1,60}})=({_NUMBER})(?=[,\]])"),
+}
+_BAR = re.compile(
+    r"\| ?(?P<done>\d{1,9})/(?P<of>\d{1,9}) \[[\d:]+<[\d:?]+, +(?:(?P<rate>\d+\.?\d*)(?P<unit>s/it|it/s))?"
+)
+
+
+@dataclass(frozen=True)
+class LineFormat:
+    kind: Kind
+    triggers: tuple[Trigger, ...]
+    pattern: re.Pattern[str]
+    pairs: str = ""
+    name: str = "{}"
+    recognizes: bool = True
+    """Whether the line alone shows which trainer wrote it. If not, it is read only once that is known."""
+
+
+class StepTracker:
+    def __init__(self) -> None:
+        self.store = MetricStore()
+        self.step: int | None = None
+        self.finished = False
+        self.bar_step_seconds: float | None = None
+        self._stated_total: int | None = None
+        self._bar: tuple[int, int, int] | None = None
+        """The last training bar's step and total, and the source that it was in."""
+        self._main_bar_total: int | None = None
+        self._numbers_its_steps = False
+        self._current: int | None = None
+        """The step that is under way, for trainers that print its metrics over several lines."""
+        self._gathered: dict[str, float] = {}
+        self._unsaved: dict[str, float] = {}
+        self._place = Place()
+        self._epoch = 1, 1
+        self._readers: Mapping[Kind, Callable[[LineFormat, re.Match[str]], None]] = {
+            "metrics": self._read_metrics,
+            "evaluation": self._read_evaluation,
+            "value": self._read_value,
+            "postfix": self._read_postfix,
+            "bar": self._read_bar,
+            "begins": self._read_beginning,
+            "total": self._read_total,
+            "finished": self._read_finish,
+        }
+
+    @property
+    def total(self) -> int | None:
+        if self._stated_total or not self._bar:
+            return self._stated_total
+        # Some releases' bars count prompts, not steps.
+        counts_steps = not self._numbers_its_steps or abs(self._bar[0] - (self.step or 0)) <= 1
+        return self._bar[1] if counts_steps else None
+
+    def read(self, form: LineFormat, match: re.Match[str], place: Place) -> bool:
+        """Whether the line shows that training moved on."""
+        before = self.step, self._current, self._bar and self._bar[0]
+        self._place = place
+        self._readers[form.kind](form, match)
+        if form.kind == "bar":
+            return bool(self._bar and self._bar[0] > (before[2] or 0))
+        return form.kind == "metrics" or (self.step, self._current) != before[:2]
+
+    def save(self) -> None:
+        """Store what has been gathered for the step under way."""
+        if self._unsaved:
+            if self._current is None:
+                self._current = (self.step or 0) + 1
+            self.step = self._current
+            self.store.add(self.step, self._place, tuple(self._unsaved), self._unsaved.values())
+            self._unsaved = {}
+
+    def _begin(self, step: int | None) -> None:
+        if self._current is None and step is not None and self._unsaved:
+            self._current = max(0, step - 1)
+        self.save()
+        self._current, self._gathered = step, {}
+
+    def _read_metrics(self, form: LineFormat, match: re.Match[str]) -> None:
+        names, values = _pairs(form.pairs, match["pairs"])
+        if not names:
+            return
+        steps = self.store.steps
+        if "step" in match.re.groupindex:
+            step, self._numbers_its_steps, self._unsaved = int(match["step"]), True, {}
+        elif self._bar and self._bar[2] == self._place.source:
+            step, self._main_bar_total = self._bar[0], self._bar[1]
+        else:
+            step = steps[-1] + 1 if steps else 1
+        self.store.add(step, self._place, names, values)
+        self.step = step if self._numbers_its_steps or not self._bar else self._bar[0]
+        # verl logs its last step after it announces the final validation.
+        self.finished = self.finished and step >= (self.total or 0)
+
+    def _read_evaluation(self, form: LineFormat, match: re.Match[str]) -> None:
+        names, values = _pairs(form.pairs, match["pairs"])
+        if names:
+            self.store.add(self.step or 0, self._place, names, values)
+
+    def _read_value(self, form: LineFormat, match: re.Match[str]) -> None:
+        name = form.name.format(match["name"])
+        if name in self._gathered:
+            self._begin(None)
+        self._gathered[name] = self._unsaved[name] = float(match["value"])
+
+    def _read_postfix(self, form: LineFormat, match: re.Match[str]) -> None:
+        values = dict(zip(*_pairs(form.pairs, match["pairs"]), strict=True))
+        if not self._numbers_its_steps and values != self._gathered:
+            self._gathered, self._unsaved = values, dict(values)
+
+    def _read_bar(self, _: LineFormat, match: re.Match[str]) -> None:
+        bar = _BAR.search(match.string)
+        if bar is None or self._main_bar_total not in (None, int(bar["of"])):
+            return
+        step, total = _over_epochs(match, int(bar["done"]), int(bar["of"]))
+        if not self._numbers_its_steps and (not self._bar or step != self._bar[0]):
+            self._begin(step + 1)
+            self.step = step
+        self._bar = step, total, self._place.source
+        if bar["rate"] and (rate := float(bar["rate"])):
+            self.bar_step_seconds = rate if bar["unit"] == "s/it" else 1 / rate
+
+    def _read_beginning(self, _: LineFormat, match: re.Match[str]) -> None:
+        if "step" not in match.re.groupindex:
+            self._epoch = int(match["epoch"]), int(match["epochs"])
+            return
+        epoch, epochs = self._epoch
+        step, total = int(match["step"]), int(match["total"])
+        self._begin((epoch - 1) * total + step)
+        self.step, self._stated_total, self.finished = (epoch - 1) * total + step - 1, epochs * total, False
+
+    def _read_total(self, _: LineFormat, match: re.Match[str]) -> None:
+        self._stated_total = int(match["total"]) or None
+
+    def _read_finish(self, _form: LineFormat, _match: re.Match[str]) -> None:
+        self.finished = True
+
+
+def _over_epochs(match: re.Match[str], step: int, total: int) -> tuple[int, int]:
+    if "epoch" not in match.re.groupindex:
+        return step, total
+    return max(0, int(match["epoch"]) - 1) * total + step, int(match["epochs"]) * total
+
+
+def _pairs(style: str, text: str) -> tuple[tuple[str, ...], list[float]]:
+    if style == "dashes":
+        parts = text.replace(" - ", ":").split(":")
+        try:
+            if len(parts) % 2 == 0:
+                return tuple(parts[::2]), list(map(float, parts[1::2]))
+        except ValueError:
+            pass  # A value such as np.float64(0.5) needs the pattern.
+    found = _PAIR_PATTERNS[style].findall(text)
+    return tuple(name for name, _ in found), [float(value) for _, value in found]

@@ -1,0 +1,25 @@
+# Source: the prints of `grpo_train` and `validate` in nemo_rl/algorithms/grpo.py.
+version: 1
+trainers:
+  nemo-rl: [nemo_rl, run_grpo, VllmGenerationWorker, PolicyWorker, Setting up compute cluster, Training Results]
+launch: [examples/run_]
+lines:
+  - {kind: begins, pattern: '=+ Epoch (?P<epoch>\d{1,6})/(?P<epochs>\d{1,6}) =', literal: '==== Epoch ', recognizes: false}
+  - {kind: begins, pattern: '={25} Step (?P<step>\d{1,9})/(?P<total>\d{1,9}) =', literal: '==== Step '}
+  - kind: value
+    literal: '  • '
+    pattern: ' *• (?P<name>[A-Z][\w ]+): (?P<value>-?\d+\.?\d*|nan|-?inf)(?:s| tokens| steps)?$'
+    recognizes: false
+  - kind: value
+    literal: '  • '
+    pattern: ' *• (?P<name>[a-z][\w/]+): (?P<value>\d+\.\d+)s \('
+    name: 'timing/{}'
+    recognizes: false
+  - {kind: finished, pattern: 'Max number of steps has been reached|Async GRPO training complete'}
+series:
+  reward: [Avg Reward, Avg Total Reward]
+  length: [Mean Generation Length]
+  loss: [Loss]
+  validation: [Accuracy]
+  step_time: [Total step time]
+phases: [timing/*]

@@ -1,0 +1,21 @@
+# Sources: openrlhf/trainer/ppo_trainer.py and trainer/ray/ppo_actor.py.
+version: 1
+trainers:
+  openrlhf: [openrlhf, OpenRLHF, LLMRayActor, ModelRayActor, ReferenceModelActor, PolicyModelActor, act_lr=]
+launch: [openrlhf.cli.]
+lines:
+  - {kind: metrics, pattern: '.{0,120}✨ Global step (?P<step>\d{1,12}): (?P<pairs>.+)', pairs: dict}
+  # Older releases print no line a step, only the last micro-batch's values beside a bar.
+  - {kind: postfix, pattern: 'Train epoch \[\d+/\d+\]: 100%(?P<pairs>.+act_lr=.+)', literal: ']: 100%', pairs: postfix}
+  - {kind: bar, pattern: 'Episode \[(?P<epoch>\d{1,6})/(?P<epochs>\d{1,6})\]:', recognizes: false}
+series:
+  reward: [reward, rollout/reward_mean, rm]
+  reward_spread: [group_reward_std, rollout/reward_std]
+  length: [response_length, rollout/response_length_mean, gen_len, glen]
+  clipped: [response_clip_ratio, rollout/truncated_rate]
+  entropy: [entropy_loss, ent_loss]
+  kl: [kl]
+  grad_norm: [actor_grad_norm, grad_norm]
+  loss: [policy_loss, act_loss, pg]
+  step_time: [timing/step_total]
+phases: [timing/*]
