@@ -29,6 +29,8 @@ ARCHITECTURES = {
     "mixtral": LLAMA,
     "smollm3": LLAMA,
     "granite": LLAMA,
+    "phi3": Architecture(may_slide=True),
+    "olmo2": Architecture(query_key_norm="whole"),
     "deepseek": LLAMA,
     "deepseek_v2": LLAMA,
     "deepseek_v3": LLAMA,

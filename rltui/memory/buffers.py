@@ -17,6 +17,8 @@ from rltui.workload.roles import Role
 
 # DeepSpeed's `sub_group_size`: stage 3 steps through this many parameters at a time.
 ZERO3_STEP_PARAMETERS = 1e9
+# Half its `max_reuse_distance`: the last layers stay gathered, since the backward pass will soon need them.
+ZERO3_REUSED_PARAMETERS = 5e8
 
 
 def _gathers(role: Role) -> bool:
@@ -39,6 +41,14 @@ def gathered_weights(role: Role, layers: int, *, last: bool = False) -> Parts:
     outer = held.outer if role.sharding in FSDP else held.embedding
     formula = f"({params(outer)} outside the layers + {layers} x {params(held.layer)}) x {width} bytes"
     return part("gathered weights", (outer + layers * held.layer) * width, formula)
+
+
+def weights_kept_for_reuse(role: Role) -> Parts:
+    if role.sharding != "zero3" or not _gathers(role):
+        return []
+    held, width = role_slice(role), BYTES[role.compute_dtype]
+    count = min(ZERO3_REUSED_PARAMETERS - held.embedding, held.base - held.outer)
+    return part("gathered layers", count * width, f"{params(count)} kept for the backward pass x {width} bytes")
 
 
 def autocast_weights(role: Role) -> Parts:
@@ -71,6 +81,11 @@ def whole_gradients(role: Role, layers: int) -> Parts:
     reducing = layers * (width + (gradient_bytes(role) if fsdp else 0))
     formula = f"the head's {params(head)} x {width} bytes + a layer's {params(held.layer)} x {reducing} bytes"
     return part("whole gradients", head * width + held.layer * reducing, formula)
+
+
+def side_streams(role: Role) -> Parts:
+    """Gathers and reductions run on streams of their own, and one stream can't reuse what another has freed."""
+    return gathered_weights(role, 2, last=True) + whole_gradients(role, 1)
 
 
 def embedding_gradients(role: Role) -> Parts:

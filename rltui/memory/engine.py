@@ -118,7 +118,8 @@ def sync_buffers(actor: Role, engine: Engine) -> Parts:
     parts = part("gathered tensor", count * width, f"the largest: {params(count)} x {width} bytes")
     if engine.sync == "state-dict" and actor.sharding != "ddp":
         shards = weight_shards(actor)
-        parts += part("state dict", held.base * width / shards, f"{params(held.base)} x {width} bytes{over(shards)}")
+        formula = f"{params(held.trained)} x {width} bytes{over(shards)}"
+        parts += part("state dict", held.trained * width / shards, formula)
     return parts + part("transfer bucket", engine.sync_bucket_bytes, size(engine.sync_bucket_bytes))
 
 

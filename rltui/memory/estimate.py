@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from statistics import median
 
 from rltui.memory.architectures import ARCHITECTURES
+from rltui.memory.correction import correction
 from rltui.memory.lengths import Sequences, highest_lengths, lengths_basis, likely_lengths, lowest_lengths
 from rltui.memory.off_gpu import checkpoint_gib, host_gib
 from rltui.memory.overhead import HIGH, LIKELY, LOW, Margins
 from rltui.memory.pool import Pool
 from rltui.memory.state import role_state
-from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Part, Phase, Verdict
+from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Verdict
 from rltui.workload.hardware import GIB, Gpu
 from rltui.workload.roles import RealLengths, Workload
 
@@ -51,10 +51,16 @@ def estimate(
 
     low, high = pools(lowest_lengths(caps, real), LOW), pools(highest_lengths(caps, real), HIGH)
     cache = next((pool.cache for pool in likely if pool.cache), None)
+    largest_cache = next((pool.size_cache(profiled=0) for pool in low if pool.cache), None)
     others = ((gpu and gpu.used_bytes) or 0) / GIB
     peak_phase = max(result.phases, key=lambda phase: phase.gib)
-    correction = _correction(measured, peak_phase.gib - others)
-    phases = tuple(_corrected(phase, correction) if phase is peak_phase else phase for phase in result.phases)
+    lengths_measured = measured and real and real.response_mean and not real.typical
+    at_caps = _peak(pools(likely_lengths(caps, None), LIKELY)) - others if lengths_measured else None
+    added = correction(measured, peak_phase.gib - others, at_caps)
+    phases = tuple(
+        replace(phase, parts=(*phase.parts, added)) if added and phase is peak_phase else phase
+        for phase in result.phases
+    )
     highest = max(phases, key=lambda phase: phase.gib)
     peak = highest.gib
     return replace(
@@ -64,13 +70,13 @@ def estimate(
         peak_gib=peak,
         peak_phase=highest.name,
         low_gib=min(peak, _peak(low)),
-        high_gib=max(peak, _peak(high) + max(0.0, correction.gib if correction else 0.0)),
+        high_gib=max(peak, _peak(high) + max(0.0, added.gib if added else 0.0)),
         high_cause=_high_cause(workload, real, high),
         uncorrected_gib=peak_phase.gib - others,
         kv_cache_tokens=cache.tokens if cache else None,
         sequences_in_cache=cache.tokens // caps.total if cache else None,
         engine_risk=cache.problem if cache else None,
-        engine_problem=next((pool.cache.problem for pool in low if pool.cache), None),
+        engine_problem=largest_cache.problem if largest_cache else None,
     )
 
 
@@ -114,23 +120,6 @@ def _assumptions(workload: Workload) -> Iterator[str]:
         yield "The data is text: the image encoder's weights are counted, its activations are not."
     if any(role.model.experts and role.expert_parallel > 1 for role in workload.roles):
         yield "Tokens are spread evenly among the experts."
-
-
-def _correction(measured: Sequence[MeasuredPeak], own_gib: float) -> Part | None:
-    """Scale by how far earlier estimates were out. A run that died can only raise the estimate."""
-    usable = [peak for peak in measured if peak.gib > 0 and peak.estimated_gib > 0]
-    whole = [peak.gib / peak.estimated_gib for peak in usable if not peak.lower_bound]
-    at_least = [peak.gib / peak.estimated_gib for peak in usable if peak.lower_bound]
-    ratio = max([median(whole) if whole else 1.0, *at_least])
-    if ratio == 1:
-        return None
-    runs = "an earlier run" if len(usable) == 1 else f"{len(usable)} earlier runs"
-    how = "needed at least" if ratio in at_least else "measured"
-    return Part("measured correction", own_gib * (ratio - 1), f"{runs} {how} {ratio:.2f} x the estimate")
-
-
-def _corrected(phase: Phase, correction: Part | None) -> Phase:
-    return replace(phase, parts=(*phase.parts, correction)) if correction else phase
 
 
 def _high_cause(workload: Workload, real: RealLengths | None, high: list[Pool]) -> str:

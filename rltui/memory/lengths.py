@@ -33,6 +33,8 @@ class Sequences:
     caps: Lengths
     prompt: Spread
     response: Spread
+    budget_filled: float = 1.0
+    """A trainer that balances its micro-batches may fill each only half way to the token budget."""
 
     @property
     def longest(self) -> float:
@@ -70,7 +72,7 @@ def lowest_lengths(caps: Lengths, real: RealLengths | None) -> Sequences:
     prompt = likely.prompt.mean if real and real.prompt_mean else min(likely.prompt.mean, SHORTEST_PROMPT)
     trusted = real and real.response_mean and not real.typical
     response = likely.response.mean if trusted else min(likely.response.mean, SHORTEST_RESPONSE)
-    return Sequences(caps, Spread(prompt, prompt), Spread(response, response))
+    return Sequences(caps, Spread(prompt, prompt), Spread(response, response), budget_filled=0.5)
 
 
 def _spread(cap: int, mean: float | None, longest: int | None) -> Spread:
@@ -89,8 +91,9 @@ def micro_batch_load(batch: Pass, lengths: Sequences, sequence_parallel: int) ->
         response_tokens = min(tokens, lengths.response.heaviest_sum(rows))
     else:
         tokens, response_tokens = rows * row, rows * response_row
-    if batch.token_budget is not None and tokens > batch.token_budget * sequence_parallel:
-        tokens = max(row, batch.token_budget * sequence_parallel)
+    budget = (batch.token_budget or math.inf) * sequence_parallel * lengths.budget_filled
+    if tokens > budget:
+        tokens = max(row, budget)
         rows, response_tokens = max(1.0, tokens / max(row, 1)), min(response_tokens, tokens)
     return Load(tokens / sequence_parallel, response_tokens / sequence_parallel, rows, row)
 

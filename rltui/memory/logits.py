@@ -23,7 +23,7 @@ def logits(role: Role, batch: Pass, load: Load, *, training: bool) -> Parts:
     width = BYTES[role.compute_dtype]
     chunk = min(tokens, batch.chunk_tokens)
     if batch.log_probs == "fused":
-        each = width + FP32 * (2 if training else 1)
+        each = width + FP32
         return part("logits", chunk * vocab * each, f"a chunk of {chunk:,.0f} tokens x {vocab:,.0f} x {each} bytes")
     each_logit = (backward_bytes if training else forward_bytes)(batch, width, load.rows)
     if batch.scores_response_only and tokens:
@@ -90,4 +90,4 @@ def backward_bytes(batch: Pass, width: int, rows: float) -> float:
     temperature = 2 if batch.temperature_copy or batch.temperature_in_place else 0
     if batch.temperature_in_place and batch.padding == "removed":
         temperature = IN_PLACE_ON_VIEW_COPIES
-    return max(log_probs, entropy, temperature * stored)
+    return max(entropy, max(log_probs, temperature * stored) + stored * batch.keeps_logits)

@@ -10,6 +10,8 @@ from rltui.workload.roles import Engine, Role
 
 # vLLM captures graphs for batches of up to this many sequences.
 GRAPHED_SEQUENCES = 256
+# A context reserves memory for each multiprocessor, so a small card's is about half as large.
+SMALL_CARD_BYTES = 30 * GIB
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,21 @@ class Margins:
     temporaries: float
     """How far the formulas for temporaries may be out."""
     profiled: float
-    """How much of its profiled step the engine keeps out of the KV cache."""
+    """How far the formula for the engine's profiled step may be out. A larger step leaves a smaller KV cache."""
 
 
-LOW = Margins(0.2, 0.0, 0.0, 0.0, stranded=0.0, cached=0.0, temporaries=0.7, profiled=0.0)
+LOW = Margins(0.2, 0.0, 0.0, 0.0, stranded=0.0, cached=0.0, temporaries=0.7, profiled=1.5)
 LIKELY = Margins(0.5, 1.0, 0.7, 1.0, stranded=0.05, cached=0.25, temporaries=1.0, profiled=1.0)
-HIGH = Margins(0.8, 1.4, 1.0, 3.0, stranded=0.15, cached=0.25, temporaries=1.1, profiled=1.0)
+HIGH = Margins(0.8, 1.4, 1.0, 3.0, stranded=0.15, cached=0.25, temporaries=1.1, profiled=0.5)
 
 
-def cuda_contexts(roles: list[Role], engine: Engine | None, margins: Margins) -> Parts:
+def cuda_contexts(roles: list[Role], engine: Engine | None, card_bytes: int | None, margins: Margins) -> Parts:
     apart = sum(role.own_process for role in roles) + (engine is not None and engine.own_process)
     shared = any(not role.own_process for role in roles) or (engine is not None and not engine.own_process)
     processes = apart + shared
-    formula = f"{processes} process{'es' * (processes > 1)} x {margins.context_gib} GiB"
-    return part("CUDA context", processes * margins.context_gib * GIB, formula)
+    each = margins.context_gib / (2 if card_bytes and card_bytes < SMALL_CARD_BYTES else 1)
+    formula = f"{processes} process{'es' * (processes > 1)} x {each} GiB"
+    return part("CUDA context", processes * each * GIB, formula)
 
 
 def _groups(role: Role) -> int:
@@ -67,8 +70,11 @@ def engine_runtime(engine: Engine | None, margins: Margins) -> Parts:
     return part("engine runtime", (margins.engine_libraries_gib + graphs) * GIB, formula)
 
 
-def allocator_slack(temporaries_gib: float, room: float, margins: Margins) -> Parts:
+def allocator_slack(temporaries_gib: float, side_streams_gib: float, room: float, margins: Margins) -> Parts:
     """`room` is the share of the card that is left: PyTorch gives cached blocks back rather than fail."""
     share = margins.stranded + margins.cached * room
-    formula = f"{share:.0%} of {size(temporaries_gib * GIB)} of temporaries, reserved but unused"
-    return part("allocator slack", share * temporaries_gib * GIB, formula)
+    formula = f"{share:.0%} of {size(temporaries_gib * GIB)} of temporaries"
+    side_gib = side_streams_gib * room if margins.cached else 0.0
+    if side_gib:
+        formula += f" + {size(side_gib * GIB)} cached by other streams"
+    return part("allocator slack", (share * temporaries_gib + side_gib) * GIB, formula)

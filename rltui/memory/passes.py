@@ -22,6 +22,7 @@ def update(state: State, batch: Pass, lengths: Sequences) -> tuple[Parts, Parts]
 
     at_the_head = [
         *buffers.gathered_weights(role, 0),
+        *buffers.weights_kept_for_reuse(role),
         *buffers.autocast_weights(role),
         *saved,
         *activations.head_input(role, load),

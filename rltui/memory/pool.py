@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rltui.memory import buffers, overhead, passes
 from rltui.memory import engine as rollout
-from rltui.memory import overhead, passes
 from rltui.memory.lengths import Sequences
 from rltui.memory.overhead import Margins
 from rltui.memory.parameters import role_slice
@@ -31,20 +31,20 @@ class Pool:
         self.total_bytes = gpu.total_bytes if gpu else None
         self.others = part(OTHER_PROCESSES, (gpu and gpu.used_bytes) or 0, "held now, as NVML reports it")
         roles = [state.role for state in self.states]
-        self.runtime = overhead.cuda_contexts(roles, self.engine, margins)
+        self.runtime = overhead.cuda_contexts(roles, self.engine, self.total_bytes, margins)
         self.runtime += overhead.nccl_buffers(roles, self.engine, margins)
-        self.cache = self._size_cache()
+        self.taken_at_start = self._weights_at_start() + self.runtime + self.others
+        self.cache = self.size_cache(margins.profiled)
         self.cache_parts = self.cache.parts if self.cache else []
         self.runtime += overhead.engine_runtime(self.engine, margins)
         self.sleeping_engine = rollout.asleep(self.engine, self.cache_parts) if self.engine else []
         self.train_allocated_gib = 0.0
         self.phases = tuple(self._phases())
 
-    def _size_cache(self) -> rollout.Cache | None:
+    def size_cache(self, profiled: float) -> rollout.Cache | None:
         if self.engine is None or not self.total_bytes:
             return None
-        taken = self._weights_at_start() + self.runtime + self.others
-        return rollout.kv_cache(self.engine, self.total_bytes, total_gib(taken) * GIB, self.margins.profiled)
+        return rollout.kv_cache(self.engine, self.total_bytes, total_gib(self.taken_at_start) * GIB, profiled)
 
     def _weights_at_start(self) -> Parts:
         """torch's AdamW allocates nothing until its first step, so the engine starts beside the weights alone."""
@@ -53,20 +53,22 @@ class Pool:
     def _resident(self, active: State | None, activity: Activity, rest: Activity = "waiting") -> Parts:
         return [each for state in self.states for each in state.on_gpu(activity if state is active else rest)]
 
-    def _phase(self, name: PhaseName, lasting: Parts, temporaries: Parts, *, recycled: bool = False) -> Phase:
-        """`recycled` temporaries are allocated and freed over and over, which leaves slack in the allocator."""
+    def _phase(self, name: PhaseName, lasting: Parts, temporaries: Parts, computing: Role | None = None) -> Phase:
+        """A role that is `computing` allocates and frees over and over, which leaves slack in the allocator."""
         parts = lasting + temporaries
         temporary_gib = total_gib(temporaries)
         if self.margins.temporaries != 1:
             parts = lasting + part("temporaries", temporary_gib * self.margins.temporaries * GIB, "an end of the range")
-        if recycled:
+        if computing:
             room = max(0.0, 1 - total_gib(parts) * GIB / self.total_bytes) if self.total_bytes else 1.0
-            parts += overhead.allocator_slack(temporary_gib, room, self.margins)
+            parts += overhead.allocator_slack(
+                temporary_gib, total_gib(buffers.side_streams(computing)), room, self.margins
+            )
         return Phase(name, self.name, (*parts, *self.runtime, *self.others))
 
-    def _training_phase(self, name: PhaseName, lasting: Parts, temporaries: Parts) -> Phase:
+    def _training_phase(self, name: PhaseName, role: Role, lasting: Parts, temporaries: Parts) -> Phase:
         self.train_allocated_gib = max(self.train_allocated_gib, total_gib(lasting) + total_gib(temporaries))
-        return self._phase(name, lasting + self.sleeping_engine, temporaries, recycled=True)
+        return self._phase(name, lasting + self.sleeping_engine, temporaries, role)
 
     def _phases(self) -> Iterator[Phase]:
         yield self._start_up()
@@ -107,13 +109,14 @@ class Pool:
             )
         elif self.actor and engine and engine.kind == "transformers":
             temporaries = rollout.generating_in_place(self.actor.role, engine, self.lengths)
-            yield self._phase("rollout", self._resident(self.actor, "inferring"), temporaries, recycled=True)
+            yield self._phase("rollout", self._resident(self.actor, "inferring"), temporaries, self.actor.role)
 
     def _log_probs(self) -> Iterator[Phase]:
         """Whichever model's pass is the fullest: they run one after another."""
         phases = [
             self._training_phase(
                 "log-probs",
+                state.role,
                 self._resident(state, "inferring"),
                 _labelled(state.role, passes.inference(state.role, state.role.infer, self.lengths)),
             )
@@ -128,7 +131,7 @@ class Pool:
             if state.role.train:
                 gradients, temporaries = passes.update(state, state.role.train, self.lengths)
                 name: PhaseName = "actor-update" if state.role.kind == "actor" else "critic-update"
-                yield self._training_phase(name, self._resident(state, "training") + gradients, temporaries)
+                yield self._training_phase(name, state.role, self._resident(state, "training") + gradients, temporaries)
 
 
 def _labelled(role: Role, parts: Parts) -> Parts:

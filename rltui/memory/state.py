@@ -54,7 +54,7 @@ def role_state(role: Role) -> State:
     offload_gradients = "always" if follows else role.offload_gradients
     return State(
         role,
-        Store(weights(role) + adapters(role), role.offload_weights, ("training", "inferring")),
+        Store(weights(role) + adapters(role) + offload_buffer(role), role.offload_weights, ("training", "inferring")),
         Store(gradients(role) if role.train else [], offload_gradients, ("training",)),
         Store(optimizer_state(role) if role.train else [], role.offload_optimizer, ("training",)),
     )
@@ -117,6 +117,13 @@ def weights(role: Role) -> Parts:
 def adapters(role: Role) -> Parts:
     count = role_slice(role).adapters * (1 + role.lora.frozen_copies) if role.lora else 0
     return _sharded(role, "adapters", count, trained_bytes(role), weight_shards(role))
+
+
+def offload_buffer(role: Role) -> Parts:
+    """ZeRO 1 and 2 keep one buffer on the GPU, through which gradients accumulate on the host."""
+    if role.sharding not in ("zero1", "zero2") or role.offload_optimizer != "always" or role.lora or not role.train:
+        return []
+    return _sharded(role, "offload buffer", role_slice(role).largest_tensor, trained_bytes(role), 1)
 
 
 def gradients(role: Role) -> Parts:

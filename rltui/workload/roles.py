@@ -62,6 +62,8 @@ class Pass:
     """`logits.div_(temperature)`: free in the forward pass, but not in the backward one."""
     scores_response_only: bool = False
     """Logits cover every token, but log-probs and entropy are taken from a slice of them."""
+    keeps_logits: bool = False
+    """The model's output is still referenced during the backward pass, as with OpenRLHF's `return_output`."""
     chunk_tokens: int = 1024
     """Tokens whose logits are worked on at once under `fused` and `chunked`."""
 

@@ -6,7 +6,7 @@ import json
 import posixpath
 import re
 from collections.abc import Mapping
-from concurrent.futures import Future
+from contextlib import suppress
 from threading import Thread
 
 from rltui.facts.models.config import shape_from_config
@@ -83,24 +83,22 @@ def _parse(name: str, data: bytes, source: str) -> ModelShape | None:
 
 def _download_config(repository: str) -> bytes:
     """Empty on any failure. It runs in a thread because no socket timeout covers name resolution."""
-    result: Future[bytes] = Future()
+    from http.client import HTTPException
+    from urllib.request import Request, urlopen
+
+    from huggingface_hub import get_token, hf_hub_url
+
+    downloaded: list[bytes] = []
 
     def download() -> None:
-        from http.client import HTTPException
-        from urllib.request import Request, urlopen
-
-        from huggingface_hub import get_token, hf_hub_url
-
-        try:
+        with suppress(OSError, ValueError, HTTPException):
             request = Request(hf_hub_url(repository, "config.json"))
             if token := get_token():
                 request.add_unredirected_header("Authorization", f"Bearer {token}")
             with urlopen(request, timeout=HUB_SECONDS) as response:
-                result.set_result(response.read(LARGEST_CONFIG_BYTES))
-        except (OSError, ValueError, HTTPException):
-            result.set_result(b"")
+                downloaded.append(response.read(LARGEST_CONFIG_BYTES))
 
     thread = Thread(target=download, daemon=True)
     thread.start()
     thread.join(HUB_SECONDS)
-    return result.result() if result.done() else b""
+    return b"".join(downloaded)

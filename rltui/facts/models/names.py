@@ -42,6 +42,7 @@ FAMILIES = {
     "deepseek-llm": "deepseek-(llm|math)",
     "deepseek-v2-lite": "deepseek-v2-lite",
 }
+LINEAGES = ("qwen", "llama", "gemma", "mistral")
 SIZE = re.compile(r"(?<![a-z\d.])((?:\d+x)?\d+(?:[._p]\d+)?b|\d{3}m)(?![a-z\d])")
 ACTIVE_SIZE = re.compile(r"(?<![a-z\d])a\d+(\.\d+)?b|(?<![a-z])moe")
 OTHER_ARCHITECTURE = re.compile(
@@ -106,7 +107,8 @@ def _base_model(name: str) -> str | None:
     family, match = found
     rest = f"{name[: match.start()]} {name[match.end() :]}"
     sizes = {re.sub("[_p]", ".", size) for size in SIZE.findall(rest)}
-    if len(sizes) > 1:
+    names_another = any(other in rest for other in LINEAGES if other not in family)
+    if len(sizes) > 1 or names_another:
         return None
     for key, entry in bundled_shapes().items():
         if entry["family"] == family and entry["size"] == next(iter(sizes), None):
