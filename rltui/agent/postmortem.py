@@ -39,7 +39,7 @@ def read_ending(folder: RunFolder, run: Record) -> Postmortem:
         step = step if last_step is None else last_step
         aftermath.append(rest)
     raised = any(_EXCEPTION.match(line) for rest in aftermath for line in rest[-20:])
-    for line in chain.from_iterable(aftermath):
+    for line in chain.from_iterable(aftermath if run["retries"] else ()):
         if _matches(transient, line):
             return Postmortem(step, True, raised)
         if _matches(permanent, line) or (_EXCEPTION.match(line) and not _WRAPPER.search(line)):

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Iterable
 
+from rltui.agent import machine
 from rltui.agent.gpus import read_gpus
 from rltui.agent.processes import HAS_PROC, Process, Table
 from rltui.agent.records import Record
 
 IDLE_GPU_BYTES = 2**30
 PROCESSES_LISTED = 40
+_CGROUP_USAGE = {
+    "/sys/fs/cgroup/memory.stat": ("anon", "shmem"),
+    "/sys/fs/cgroup/memory/memory.stat": ("total_rss", "total_shmem"),
+}
 
 
 def sample_machine(job: Iterable[Process] = ()) -> Record:
@@ -63,10 +69,27 @@ def _host_memory() -> tuple[int | None, int | None]:
 
         memory = psutil.virtual_memory()
         return memory.total - memory.available, memory.total
-    with suppress(OSError, KeyError, ValueError), open("/proc/meminfo") as file:
-        sizes = {name: int(size) * 1024 for name, size, *_ in map(str.split, file)}
-        return sizes["MemTotal:"] - sizes["MemAvailable:"], sizes["MemTotal:"]
-    return None, None
+    try:
+        sizes = _counters("/proc/meminfo")
+        available, total = sizes["MemAvailable:"] * 1024, sizes["MemTotal:"] * 1024
+    except (OSError, KeyError, ValueError):
+        return None, None
+    limit = _ram_limit()
+    if limit < total:  # In a container, it is the limit that the job is killed at.
+        for path, names in _CGROUP_USAGE.items():
+            with suppress(OSError, KeyError, ValueError):
+                return sum(map(_counters(path).__getitem__, names)), limit
+    return total - available, total
+
+
+@lru_cache(maxsize=None)
+def _ram_limit() -> int:
+    return int(machine.describe()["ram_bytes"])
+
+
+def _counters(path: str) -> dict[str, int]:
+    with open(path) as file:
+        return {name: int(count) for name, count, *_ in map(str.split, file)}
 
 
 def _cpu_ticks() -> tuple[float, float]:

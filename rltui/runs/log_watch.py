@@ -60,7 +60,7 @@ class LogWatch(Watch):
         earlier, reading = self._readings
         sample = assemble_sample(reading, earlier) if reading and may_be_live else None
         disconnected = self._disconnected if may_be_live else None
-        return Observation(snapshot.state, sample=sample, disconnected=disconnected, is_final=snapshot.final)
+        return Observation(snapshot.state, sample=sample, disconnected=disconnected, is_final=snapshot.over)
 
     def _sample_machine(self) -> None:
         self._sampled = time.monotonic()
@@ -99,10 +99,10 @@ class RayJobWatch(LogWatch):
         return super().finish()
 
     def _observe(self, snapshot: Snapshot) -> Observation:
-        state = "failed" if self._job.get("failed") and snapshot.final else snapshot.state
+        state = "failed" if self._job.get("failed") and snapshot.over else snapshot.state
         cluster, problem = assemble_cluster(self._job), self._job.get("problem")
         disconnected = None if self._job["phase"] == "ended" else problem
-        return Observation(state, cluster=cluster, disconnected=disconnected, is_final=snapshot.final)
+        return Observation(state, cluster=cluster, disconnected=disconnected, is_final=snapshot.over)
 
     def close(self) -> None:
         super().close()

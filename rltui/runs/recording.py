@@ -61,7 +61,7 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         "checkpoints": _checkpoints(plan),
         "retries": options.retries,
         "attempt": 0,
-        "patterns": unattended_patterns(plan.trainer and plan.trainer.name),
+        "patterns": unattended_patterns(plan.trainer.name if plan.trainer else None),
         "notify_command": settings.notify_command,
         "stall_seconds": settings.stall_minutes * 60,
     }

@@ -61,7 +61,7 @@ class RunWatch(Watch):
 
     def _observe(self, snapshot: Snapshot) -> Observation:
         status = self._status
-        if not self._concluded and status["phase"] == "ended" and snapshot.final:
+        if not self._concluded and status["phase"] == "ended" and snapshot.over:
             self._concluded = conclude(self._known, status, snapshot)
         run = self._concluded or assemble_run(self._known, status, verdict_from(snapshot, status))
         if not self._concluded and status["phase"] == "ended" and self._saw_it_running:

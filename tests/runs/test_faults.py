@@ -116,7 +116,7 @@ def test_on_a_full_disk_the_job_goes_on_and_runs_tells_the_truth(small_disk):
     pid = trainer_pid(run)
     with pytest.raises(OSError, match="No space"):
         (small_disk / "filler").write_bytes(bytes(2**21))
-    with pytest.raises(InputError, match="No space left on device. Nothing was started"):
+    with pytest.raises(InputError, match=r"No space left on device\. Nothing was started"):
         start("python gated.py\n")
     assert is_running(pid)
     assert [listed.state for listed in list_runs()] == ["running"]

@@ -76,7 +76,8 @@ def test_the_monitor_shows_nodes_actors_and_why_a_group_waits_and_stop_ends_the_
 
 
 def test_a_job_that_the_script_submits_is_adopted_and_anyone_can_tail_it(ray_cluster, project):
-    script = f'ray job submit --address {ray_cluster.url} --no-wait --working-dir . --runtime-env-json "$1" -- python gated.py 4\n'
+    options = f'--address {ray_cluster.url} --no-wait --working-dir . --runtime-env-json "$1"'
+    script = f"ray job submit {options} -- python gated.py 4\n"
     run = start(script, args=(json.dumps({"env_vars": {"GATE": str(project / "go")}}),))
     pid = trainer_pid(run)
     assert find_run(run.id).state == "running"

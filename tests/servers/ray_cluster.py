@@ -52,7 +52,11 @@ def running_ray():
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(16),
             "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}",
+            # Ray starts some twenty Pythons, and gives up on them if each has to compile Ray anew.
+            "PYTHONDONTWRITEBYTECODE": "",
         }
+        warm_up = "import ray.dashboard.agent, ray.dashboard.head, ray.dashboard.modules.reporter.reporter_agent"
+        subprocess.run([sys.executable, "-c", warm_up], env={**os.environ, **variables}, check=False)
 
         def start_node(name, *options):
             argv = [PROGRAMS / "ray", "start", "--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", *options]
