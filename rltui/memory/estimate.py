@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from rltui.memory.architectures import ARCHITECTURES
 from rltui.memory.correction import correction
-from rltui.memory.lengths import Sequences, highest_lengths, lengths_basis, likely_lengths, lowest_lengths
+from rltui.memory.lengths import (
+    Sequences,
+    effective_caps,
+    highest_lengths,
+    lengths_basis,
+    likely_lengths,
+    lowest_lengths,
+)
 from rltui.memory.off_gpu import checkpoint_gib, host_gib
 from rltui.memory.overhead import HIGH, LIKELY, LOW, Margins
 from rltui.memory.pool import Pool
@@ -26,7 +33,7 @@ def estimate(
     capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
     if reason := next(_reasons_unknown(workload), None):
         return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=tuple(measured))
-    caps, engine = workload.lengths, workload.engine
+    caps, engine = effective_caps(workload.lengths, real), workload.engine
     states = [role_state(role) for role in workload.roles]
     names = dict.fromkeys(role.pool for role in workload.roles)
     if engine and engine.kind != "transformers":

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rltui.workload.roles import Lengths, Pass, RealLengths
 
 # A bare question and a one-line answer: no data set is assumed to average less.
 SHORTEST_PROMPT = 16
 SHORTEST_RESPONSE = 8
-# Lengths are taken to deviate by half their mean, and the heaviest of some 10,000 micro-batches
-# to lie sqrt(2 ln 10,000), about four, deviations out.
-DEVIATION = 0.5
+# Standard deviations as a share of the mean, measured in two of verl's public GSM8K logs.
+PROMPT_DEVIATION = 0.25
+RESPONSE_DEVIATION = 0.4
+# The heaviest of some 10,000 micro-batches lies about this many deviations out.
 HEAVIEST = 4.0
 
 
@@ -22,10 +23,12 @@ class Spread:
 
     mean: float
     longest: float
+    deviation: float = 0.0
 
-    def heaviest_sum(self, count: float) -> float:
-        likely = self.mean * (count + HEAVIEST * DEVIATION * math.sqrt(count))
-        return min(count * self.longest, max(likely, self.mean * (count - 1) + self.longest))
+    def excess(self, count: float) -> float:
+        """How far the heaviest sum of `count` lengths lies above the mean one."""
+        outlier = self.longest - self.mean
+        return min(count * outlier, max(outlier, HEAVIEST * self.deviation * self.mean * math.sqrt(count)))
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class Sequences:
         return min(self.caps.total, self.prompt.longest + self.response.longest)
 
     def heaviest_sum(self, count: float) -> float:
-        return min(count * self.longest, self.prompt.heaviest_sum(count) + self.response.heaviest_sum(count))
+        excess = math.hypot(self.prompt.excess(count), self.response.excess(count))
+        return min(count * self.longest, count * (self.prompt.mean + self.response.mean) + excess)
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,18 @@ class Load:
     """How far attention reaches."""
 
 
+def effective_caps(caps: Lengths, real: RealLengths | None) -> Lengths:
+    if caps.prompt_capped or real is None or not (real.prompt_max or real.prompt_mean):
+        return caps
+    mean = real.prompt_mean or 0
+    prompt = math.ceil(max(mean, real.prompt_max or mean * (1 + HEAVIEST * PROMPT_DEVIATION)))
+    return Lengths(prompt, caps.response, caps.total - caps.prompt + prompt)
+
+
 def likely_lengths(caps: Lengths, real: RealLengths | None) -> Sequences:
     real = real or RealLengths("")
-    prompt = _spread(caps.prompt, real.prompt_mean, real.prompt_max)
-    return Sequences(caps, prompt, _spread(caps.response, real.response_mean, real.response_max))
+    prompt = _spread(caps.prompt, real.prompt_mean, real.prompt_max, PROMPT_DEVIATION)
+    return Sequences(caps, prompt, _spread(caps.response, real.response_mean, real.response_max, RESPONSE_DEVIATION))
 
 
 def highest_lengths(caps: Lengths, real: RealLengths | None) -> Sequences:
@@ -75,9 +87,9 @@ def lowest_lengths(caps: Lengths, real: RealLengths | None) -> Sequences:
     return Sequences(caps, Spread(prompt, prompt), Spread(response, response), budget_filled=0.5)
 
 
-def _spread(cap: int, mean: float | None, longest: int | None) -> Spread:
+def _spread(cap: int, mean: float | None, longest: int | None, deviation: float) -> Spread:
     most = min(cap, max(longest, mean or 0) if longest else cap)
-    return Spread(min(most, mean or most), most)
+    return Spread(min(most, mean or most), most, deviation)
 
 
 def micro_batch_load(batch: Pass, lengths: Sequences, sequence_parallel: int) -> Load:
@@ -88,7 +100,7 @@ def micro_batch_load(batch: Pass, lengths: Sequences, sequence_parallel: int) ->
     rows = min(batch.sequences or math.inf, batch.available or math.inf)
     if batch.padding == "removed" and rows < math.inf:
         tokens = lengths.heaviest_sum(rows)
-        response_tokens = min(tokens, lengths.response.heaviest_sum(rows))
+        response_tokens = min(tokens, rows * lengths.response.mean + lengths.response.excess(rows))
     else:
         tokens, response_tokens = rows * row, rows * response_row
     budget = (batch.token_budget or math.inf) * sequence_parallel * lengths.budget_filled
@@ -98,16 +110,28 @@ def micro_batch_load(batch: Pass, lengths: Sequences, sequence_parallel: int) ->
     return Load(tokens / sequence_parallel, response_tokens / sequence_parallel, rows, row)
 
 
+def later_micro_batch(batch: Pass) -> Pass:
+    """One that follows another in the same update. Under a token budget it holds at most half of the update."""
+    if batch.token_budget is None or not batch.available:
+        return batch
+    return replace(batch, available=max(1, batch.available // 2))
+
+
 def lengths_basis(caps: Lengths, real: RealLengths | None) -> str:
-    if real is None:
-        return f"the caps ({caps.prompt:,} + {caps.response:,} tokens); real lengths aren't known"
+    if real is None and caps.prompt_capped:
+        shared = caps.total < caps.prompt + caps.response
+        limit = f"the cap ({caps.total:,}" if shared else f"the caps ({caps.prompt:,} + {caps.response:,}"
+        return f"{limit} tokens); real lengths aren't known"
     likely = likely_lengths(caps, real)
     prompts = _describe("prompts", likely.prompt, caps.prompt)
-    return f"{prompts}, {_describe('responses', likely.response, caps.response)} ({real.source})"
+    if not caps.prompt_capped:
+        prompts = f"prompts assumed to be {caps.prompt:,} tokens"
+    source = real.source if real else "real lengths aren't known"
+    return f"{prompts}, {_describe('responses', likely.response, caps.response)} ({source})"
 
 
 def _describe(what: str, spread: Spread, cap: int) -> str:
-    if spread.mean == cap:
+    if spread.mean >= cap:
         return f"{what} at the cap of {cap:,}"
     if spread.mean == spread.longest:
         return f"{what} of {spread.longest:,.0f}"

@@ -51,9 +51,12 @@ def _groups(role: Role) -> int:
     return sum(gpus > 1 for gpus in sizes)
 
 
-def nccl_buffers(roles: list[Role], engine: Engine | None, margins: Margins) -> Parts:
-    groups = sum(_groups(role) for role in roles if role.own_process)
-    groups += max((_groups(role) for role in roles if not role.own_process), default=0)
+def nccl_buffers(roles: list[Role], engine: Engine | None, margins: Margins, *, starting: bool = False) -> Parts:
+    """A group's buffers appear when it is first used. At start-up a trainer has used only one, to load weights."""
+    used = [(role.own_process, min(_groups(role), 1) if starting else _groups(role)) for role in roles]
+    groups = sum(count for apart, count in used if apart) + max(
+        (count for apart, count in used if not apart), default=0
+    )
     if engine is not None:
         groups += (engine.tensor_parallel > 1) + (engine.pipeline_parallel > 1)
     formula = f"{groups} group{'s' * (groups > 1)} of GPUs x {margins.communicator_gib} GiB"

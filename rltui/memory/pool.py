@@ -31,12 +31,13 @@ class Pool:
         self.total_bytes = gpu.total_bytes if gpu else None
         self.others = part(OTHER_PROCESSES, (gpu and gpu.used_bytes) or 0, "held now, as NVML reports it")
         roles = [state.role for state in self.states]
-        self.runtime = overhead.cuda_contexts(roles, self.engine, self.total_bytes, margins)
-        self.runtime += overhead.nccl_buffers(roles, self.engine, margins)
-        self.taken_at_start = self._weights_at_start() + self.runtime + self.others
+        contexts = overhead.cuda_contexts(roles, self.engine, self.total_bytes, margins)
+        self.runtime = contexts + overhead.nccl_buffers(roles, self.engine, margins)
+        self.runtime += overhead.engine_runtime(self.engine, margins)
+        self.taken_at_start = self._weights_at_start() + contexts + self.others
+        self.taken_at_start += overhead.nccl_buffers(roles, self.engine, margins, starting=True)
         self.cache = self.size_cache(margins.profiled)
         self.cache_parts = self.cache.parts if self.cache else []
-        self.runtime += overhead.engine_runtime(self.engine, margins)
         self.sleeping_engine = rollout.asleep(self.engine, self.cache_parts) if self.engine else []
         self.train_allocated_gib = 0.0
         self.phases = tuple(self._phases())

@@ -26,6 +26,8 @@ class Lengths:
     response: int
     total: int
     """The longest sequence trained on: usually the sum, less where one budget covers both."""
+    prompt_capped: bool = True
+    """False where nothing limits a prompt: `prompt` is then an assumption, which real lengths replace."""
 
 
 @dataclass(frozen=True)

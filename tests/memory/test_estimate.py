@@ -1,4 +1,5 @@
 from dataclasses import replace
+from math import hypot, sqrt
 
 import pytest
 from pytest import approx  # noqa: PT013
@@ -140,7 +141,7 @@ SHORT = RealLengths("an earlier run", prompt_mean=100, prompt_max=200, response_
     ("batch", "real", "tokens"),
     [
         (Pass(sequences=16), None, 16 * 2048),
-        (Pass(sequences=16), SHORT, 16 * 400 + 4 * 200 * 4),
+        (Pass(sequences=16), SHORT, 16 * 400 + 4 * hypot(0.25 * 100, 0.4 * 300) * sqrt(16)),
         (Pass(sequences=16, padding="longest"), SHORT, 16 * 800),
         (Pass(sequences=16, padding="cap"), SHORT, 16 * 2048),
         (Pass(sequences=16, padding="cap", logits_over="response"), SHORT, 16 * 1024),
@@ -151,6 +152,18 @@ SHORT = RealLengths("an earlier run", prompt_mean=100, prompt_max=200, response_
 )
 def test_tokens_in_the_heaviest_micro_batch(batch, real, tokens):
     assert logits_tokens(batch, real) == approx(tokens)
+
+
+def test_real_prompts_replace_an_assumed_length_where_nothing_caps_them():
+    uncapped = Lengths(512, 1024, 1536, prompt_capped=False)
+    long = RealLengths("the data", prompt_mean=900, prompt_max=3000)
+    assert logits_tokens(Pass(sequences=4, padding="longest"), long, lengths=uncapped) == approx(4 * 4024)
+    assert "assumed to be 512" in estimate(grpo(lengths=uncapped), H100).lengths_basis
+
+
+def test_an_update_that_fits_one_token_budget_holds_no_earlier_gradients():
+    one, several = (estimate(grpo(batch=Pass(token_budget=32768, available=n)), H100) for n in (16, 64))
+    assert several.train_allocated_gib - one.train_allocated_gib == approx(4 / 8 * BYTE_EACH)
 
 
 def test_sequence_parallelism_divides_sequences_but_not_a_token_budget():

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import json
 import posixpath
-import re
-from collections.abc import Mapping
-from contextlib import suppress
-from threading import Thread
 
+from rltui.facts.hub import HUB_ID, download_config, hub_cache, may_download
 from rltui.facts.models.config import shape_from_config
 from rltui.facts.models.names import shape_by_name
 from rltui.hosts.host import Host
 from rltui.workload.model import ModelShape
 
-HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-HUB_SECONDS = 3.0
 LARGEST_CONFIG_BYTES = 4 * 2**20
 
 
@@ -28,8 +23,8 @@ def find_model(path: str, host: Host, cwd: str, *, look_on_disk: bool, use_netwo
     by_name = shape_by_name(path)
     if by_name and by_name.max_positions:
         return by_name
-    if use_network and HUB_ID.fullmatch(path) and not _offline(host.environment()):
-        return _parse(name, _download_config(path), "the hub") or by_name
+    if use_network and may_download(path, host.environment()):
+        return _parse(name, download_config(path), "the hub") or by_name
     return by_name
 
 
@@ -42,21 +37,11 @@ def model_folder(path: str, host: Host, cwd: str) -> str | None:
 def _cached_folder(path: str, host: Host) -> str | None:
     if not HUB_ID.fullmatch(path):
         return None
-    repository = posixpath.join(host.absolute(_hub_cache(host.environment())), "models--" + path.replace("/", "--"))
+    repository = posixpath.join(host.absolute(hub_cache(host.environment())), "models--" + path.replace("/", "--"))
     main = _read(host, f"{repository}/refs/main").decode(errors="replace").strip()
     snapshots = sorted(host.list_dir(f"{repository}/snapshots"), key=lambda revision: revision != main)
     folders = (f"{repository}/snapshots/{revision}" for revision in snapshots)
     return next((folder for folder in folders if _has_config(host, folder)), None)
-
-
-def _hub_cache(environment: Mapping[str, str]) -> str:
-    home = environment.get("HF_HOME") or f"{environment.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    return environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-
-
-def _offline(environment: Mapping[str, str]) -> bool:
-    value = environment.get("HF_HUB_OFFLINE") or environment.get("TRANSFORMERS_OFFLINE") or ""
-    return value.upper() in ("1", "ON", "YES", "TRUE")
 
 
 def _has_config(host: Host, folder: str) -> bool:
@@ -79,26 +64,3 @@ def _parse(name: str, data: bytes, source: str) -> ModelShape | None:
         return shape_from_config(name, json.loads(data), source)
     except (ValueError, RecursionError):
         return None
-
-
-def _download_config(repository: str) -> bytes:
-    """Empty on any failure. It runs in a thread because no socket timeout covers name resolution."""
-    from http.client import HTTPException
-    from urllib.request import Request, urlopen
-
-    from huggingface_hub import get_token, hf_hub_url
-
-    downloaded: list[bytes] = []
-
-    def download() -> None:
-        with suppress(OSError, ValueError, HTTPException):
-            request = Request(hf_hub_url(repository, "config.json"))
-            if token := get_token():
-                request.add_unredirected_header("Authorization", f"Bearer {token}")
-            with urlopen(request, timeout=HUB_SECONDS) as response:
-                downloaded.append(response.read(LARGEST_CONFIG_BYTES))
-
-    thread = Thread(target=download, daemon=True)
-    thread.start()
-    thread.join(HUB_SECONDS)
-    return b"".join(downloaded)
