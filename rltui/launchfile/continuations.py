@@ -68,7 +68,8 @@ def _last_lost_line(text: str, commands: list[Simple], first: int) -> int:
         gap = _GAP.fullmatch(text, before.site.end, command.site.start)
         if gap is None:
             break
-        if _ARGUMENT.match(command.site.written) or (command.words and _ARGUMENT.match(command.words[0].site.written)):
+        first_word = next((word.site.written for word in command.words if not word.site.written.startswith("`#")), "")
+        if _ARGUMENT.match(command.site.written) or _ARGUMENT.match(first_word):
             last = at
         elif not _could_be_arguments(command):
             break

@@ -58,8 +58,9 @@ def parse_head(text: str) -> Head | None:
     return Head(match[1], match[2], match[3], match.end())
 
 
+@lru_cache(maxsize=4096)
 def parse_value(text: str) -> object:
-    """The typed value. Interpolations stay as text. Raises OverrideError."""
+    """The typed value, shared with later calls. Interpolations stay as text. Raises OverrideError."""
     if not text.strip(" \t"):
         return ""
     if _FUNCTION.match(text) and text.rstrip().endswith(")"):
@@ -182,5 +183,7 @@ class _Reader:
             raise self.refusal()
         self.at = match.end()
         text = match[0].rstrip(" \t")
+        if re.search(r"(?<!\\)(?:\\\\)*:\Z", text):  # Hydra's colon takes the spaces after it along.
+            return _typed(match[0])
         ends_in_escaped_space = (len(text) - len(text.rstrip("\\"))) % 2
         return _typed(match[0][: len(text) + ends_in_escaped_space])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 _FENCE = re.compile(r"^[ \t]*(?:```+|~~~+)[ \t]*([\w+-]*)[ \t]*\r?$\n?", re.MULTILINE)
 _PROMPT = r"[ \t]*(?:\([\w./-]{1,80}\) ?){0,3}(?:[$%❯]|\[?[\w.-]{1,64}@[\w.-]{1,64}[: ][^\n$#]{0,200}[$#%])[ \u00a0]+"
 _PROMPTS = re.compile(rf"^{_PROMPT}|(?<=\\\n)> ?", re.MULTILINE)
-_INLINE_CODE = re.compile(r"\s*(`+)[^`]+(`+)\s*")
+_INLINE_CODE = re.compile(r"\s*(`+)(?!\w*\s*\n)[^`]+(`+)\s*")
 _SHELL_LANGUAGES = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "text")
 
 

@@ -32,9 +32,7 @@ def replacements(value: Text, text: str) -> Iterator[Change]:
 
 def _spans(value: Text, may_glob: bool) -> Iterator[tuple[Site, Site]]:
     """The first and last site of each run of source that spells just this value."""
-    levels = value.levels()
-    bare = [at for at, level in enumerate(levels) if level.site and level.site.kind == "piece" and not level.site.quote]
-    for level in reversed(levels[: bare[0] + 1] if may_glob and bare else levels):
+    for level in reversed(_safe_from_globbing(value.levels()) if may_glob else value.levels()):
         sites = [
             part.site for part in level.filled_parts() if part.whole and part.site and part.site.kind in _INSIDE_A_WORD
         ]
@@ -42,6 +40,17 @@ def _spans(value: Text, may_glob: bool) -> Iterator[tuple[Site, Site]]:
             yield sites[0], sites[-1]
         if level.whole and level.site and (level.site.kind in _INSIDE_A_WORD or not level.parts):
             yield level.site, level.site
+
+
+def _safe_from_globbing(levels: list[Text]) -> list[Text]:
+    """What an unquoted `$X` holds is matched against file names, except in an assignment."""
+    is_listed = False
+    for at, site in enumerate(level.site for level in levels):
+        if site and site.kind not in _INSIDE_A_WORD:
+            is_listed = site.kind in _LISTED
+        elif site and is_listed and site.kind == "piece" and not site.quote:
+            return levels[: at + 1]
+    return levels
 
 
 def _spelt(text: str, first: Site, last: Site) -> str | None:

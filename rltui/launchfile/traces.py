@@ -30,7 +30,8 @@ _OVERRIDES = re.compile(
 _ENTRY_FRAME = re.compile(r'File\s+"[^"\n]*?/((?:verl|recipe)/(?:(?!verl/|recipe/)\w+/)*main_\w+)\.py"')
 _USUAL_ENTRY = "verl.trainer.main_ppo"
 _MOST_WRAPPED_LINES = 1000
-_MOST_TRACED_COMMANDS = 50
+_MOST_TRACED_COMMANDS = 25
+"""At each end of the log."""
 
 
 class Recovered(NamedTuple):
@@ -51,7 +52,7 @@ def _from_trace(lines: list[str]) -> Recovered | None:
         (at, match.end()) for at, line in enumerate(lines) if (match := _TRACED.match(line)) and _PROGRAM.search(line)
     ]
     best: tuple[int, int, str] | None = None
-    for at, column in starts[-_MOST_TRACED_COMMANDS:]:
+    for at, column in {*starts[:_MOST_TRACED_COMMANDS], *starts[-_MOST_TRACED_COMMANDS:]}:
         command = _unwrapped(lines[at : at + _MOST_WRAPPED_LINES])[column:].strip()
         if len(command) < FILE_BYTES and not re.match(r"(?:echo|export|\[|which|command)\b|\w+=\S*$", command):
             best = max(best or (0, 0, ""), (_rank_inside(command), at, command))
@@ -79,7 +80,7 @@ def _is_argument(token: str) -> bool:
 def _unwrapped(lines: list[str]) -> str:
     """A command that mail or Markdown wrapped between words, or a terminal wrapped at a fixed column."""
     by_word, lines_by_word = _wrapped_between_words(lines)
-    width = len(lines[0])
+    width = len(lines[0]) + any(len(line) == len(lines[0]) + 1 for line in lines[1:3])  # It may have lost a space.
     full = next((at for at, line in enumerate(lines) if len(line) not in (width, width - 1)), len(lines) - 1)
     if not 40 <= width <= 400 or full == 0:
         return by_word

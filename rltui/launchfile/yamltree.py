@@ -13,6 +13,7 @@ from rltui.launchfile.limits import FILE_BYTES, NESTING, YAML_NODES
 
 # YAML 1.1 reads 1e-6 as text, but OmegaConf, JSON and argparse's `type=float` all make it a number.
 _EXPONENT = re.compile(r"[-+]?[0-9][0-9_]*(?:\.[0-9_]*)?[eE][-+]?[0-9]+")
+_TOO_DEEP = f"nested deeper than the limit of {NESTING} levels. Flatten it."
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
@@ -88,6 +89,8 @@ def _parse(text: str) -> Node | None:
 
 
 def _explain(lines: list[str], problem: str) -> str:
+    if "nesting depth" in problem:  # Recent libyaml stops first.
+        return _TOO_DEEP
     if any(re.match(r" *\t", line) for line in lines):
         return "YAML can't be indented with tabs. Use spaces."
     if any("\u00a0" in line for line in lines):
@@ -131,7 +134,7 @@ class _Builder:
         elif depth <= NESTING:
             self.fill(node, event, depth)
         if depth + node.height - 1 > NESTING:
-            raise YamlError("", f"nested deeper than the limit of {NESTING} levels. Flatten it.", node.line)
+            raise YamlError("", _TOO_DEEP, node.line)
         if event.anchor and node.kind != "alias":
             self.anchors[event.anchor] = node
         return node

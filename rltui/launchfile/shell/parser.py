@@ -13,7 +13,8 @@ DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 _MOST_ERRORS = 20
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
 _KEYWORD = re.compile(
-    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|time|\[\[|\]\]|[{}!])(?=[ \t\n;&|<>()]|\Z)"
+    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|time|\[\[|\]\]|[{}!])"
+    r"(?=[ \t\n;&|<>()]|\Z)"
 )
 _CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:\+?=|\[[^\s]{0,200}?\]\+?=)", re.ASCII)
@@ -295,7 +296,8 @@ class _Parser(Lexer):
 
     def assignment(self) -> Assignment:
         start = self.at
-        name = self.word(ends="[+=").site.written
+        name = self.text[start : self.text.index("=", start)].partition("[")[0].rstrip("+")
+        self.at += len(name)
         index = self.subscript() if self.text[self.at] == "[" else None
         appends = self.text.startswith("+", self.at)
         self.close("+=" if appends else "=", start)

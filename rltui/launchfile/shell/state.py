@@ -23,7 +23,7 @@ class Array(NamedTuple):
 
     def ordered_keys(self) -> list[int | str]:
         if self.is_associative:
-            return sorted(self.items, key=_bucket)[::-1]
+            return sorted(reversed(list(self.items)), key=_bucket)
         return sorted(self.items)
 
 

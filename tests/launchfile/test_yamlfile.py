@@ -1,0 +1,109 @@
+import json
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rltui.launchfile import yamlfile
+
+DOCUMENT = """\
+# é top
+base: &base
+  lr: 1.0e-6  # small
+  deep: {x: 1, y: 'two'}
+merged:
+  <<: *base
+  name: "m"
+copy: *base
+empty:
+items:  # some
+  - 1
+  - 2
+prompt: |
+  Think.
+
+last: True
+"""
+KEYS = [
+    "merged.lr",
+    "merged.name",
+    "merged.deep.x",
+    "copy.deep.y",
+    "empty",
+    "empty.a",
+    "items",
+    "prompt",
+    "last",
+    "new.a.b",
+]
+scalars = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False)
+    | st.sampled_from(["no", "1e3", "~", "2024-01-02"])
+)
+scalars |= st.text("a1 :#'\"\\\n-,[]{}&*!|>%@`é\u2028\x7f😀.=", max_size=5)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(KEYS), scalars | st.lists(scalars, max_size=2), st.sampled_from(["\n", "\r\n"]))
+def test_any_edit_reads_back_and_leaves_other_values_and_comments(key, value, newline):
+    edited = yamlfile.set_key(DOCUMENT.replace("\n", newline), key, value)
+    expected = {
+        name: old for name, old in yamlfile.flatten(yaml.safe_load(DOCUMENT)).items() if not key.startswith(f"{name}.")
+    }
+    assert (
+        yamlfile.flatten(yaml.safe_load(edited)) == yamlfile.flatten(yamlfile.load(edited)) == expected | {key: value}
+    )
+    assert all(comment in edited for comment in ("# é top", "# small", "# some"))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "old", "new"),
+    [
+        ("base.lr", 2e-6, "1.0e-6", "2.0e-06"),
+        ("base.deep.y", "it's", "'two'", "'it''s'"),
+        ("base.deep.z", 3, "'two'}", "'two', z: 3}"),
+        ("merged.a.b", 1, '"m"\n', '"m"\n  a:\n    b: 1\n'),
+        ("items", [3], "- 1\n  - 2", "- 3"),
+        ("last", False, "True", "False"),
+    ],
+)
+def test_an_edit_keeps_the_style(key, value, old, new):
+    assert yamlfile.set_key(DOCUMENT, key, value) == DOCUMENT.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "expected"),
+    [
+        ("a: 1  # one\nb: 2\na: 3\n", "a", "b: 2\n"),
+        ("a:\n  b:\n    c: 1\nd: 2", "a.b.c", "d: 2"),
+        ("a: {b: 1, c: 2, d: 3}", "a.c", "a: {b: 1, d: 3}"),
+        ('{"a": 1, "b": 2}', "b", '{"a": 1}'),
+        ("a: 1", "b.c", "a: 1"),
+    ],
+)
+def test_unset_removes_only_that_key(text, key, expected):
+    assert yamlfile.unset_key(text, key) == expected
+
+
+@pytest.mark.parametrize("indent", [2, "\t", None])
+def test_json_stays_json(indent):
+    text = json.dumps({"zero": {"stage": 2}, "lr": 1e-6}, indent=indent)
+    edited = yamlfile.set_key(yamlfile.set_key(text, "zero.device", "cpu"), "lr", 2e-6)
+    assert edited == json.dumps({"zero": {"stage": 2, "device": "cpu"}, "lr": 2e-6}, indent=indent)
+
+
+def test_lines_follow_anchors_to_where_the_value_is_written():
+    assert [yamlfile.line_of(DOCUMENT, key) for key in ("merged.name", "merged.lr", "copy.deep.x", "none")] == [
+        7,
+        3,
+        4,
+        None,
+    ]
+
+
+def test_an_exponent_without_a_point_is_a_number():
+    assert yamlfile.load("a: 1e-6\nb: '1e-6'") == {"a": 1e-6, "b": "1e-6"}

@@ -1,0 +1,38 @@
+from omegaconf import OmegaConf
+
+from rltui.launchfile.yamlfile import flatten
+from rltui.trainers.config import Unknown
+from rltui.trainers.interpolation import interpolate
+
+
+def test_resolves_as_omegaconf_does(monkeypatch):
+    monkeypatch.setenv("RLTUI_TEST_N", "4")
+    config = {
+        "a": {"n": 2, "same": "${.n}", "deep": {"up": "${..same}"}, "items": [1, "${a.n}"]},
+        "text": "run-${a.n}-${a.deep.up}",
+        "section": "${a}",
+        "through": "${section.deep.up}",
+        "item": "${a.items[1]}",
+        "select": [
+            "${oc.select:a.n,9}",
+            "${oc.select:no.key,null}",
+            "${oc.select:no,${a.n}}",
+            "${oc.select:no,[1, 2]}",
+        ],
+        "env": ["${oc.env:RLTUI_TEST_N}", "${oc.decode:${oc.env:RLTUI_TEST_N}}", "${oc.env:RLTUI_NO,5}"],
+        "escaped": r"\${a.n}",
+    }
+    expected = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    assert interpolate(flatten(config), {"RLTUI_TEST_N": "4"}) == flatten(expected)
+
+
+def test_uses_the_trainers_resolvers():
+    assert interpolate({"a": 2, "b": "${mul:${a}, 3}"}, resolvers={"mul": lambda x, y: x * y})["b"] == 6
+
+
+def test_what_cannot_be_resolved_is_unknown():
+    doubling = {f"k{n + 1}": f"${{k{n}}}${{k{n}}}" for n in range(60)}
+    values = {"a": "${b}", "b": "${a}", "c": "${now:%H}", "d": Unknown("$X", ("X",)), "e": "x${d}", "k0": "x"}
+    resolved = interpolate(values | doubling)
+    assert all(isinstance(resolved[key], Unknown) for key in ("a", "b", "c", "k60"))
+    assert resolved["e"] == Unknown("x${d}", ("X",))
