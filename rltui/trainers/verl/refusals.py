@@ -33,7 +33,13 @@ def refusals(defaults: Mapping[str, object], overrides: Iterable[Override]) -> I
         elif not override.prefix and defaults.get(override.key, {}) == {}:
             # A dict merges into a section, which takes no new keys; it replaces anything else.
             yield from (Refusal("absent", key, override) for key in leaves if not _exists(key, defaults, added))
-        added.update(leaves)
+        if override.prefix == "~":
+            deleted = f"{override.key}."
+            defaults, added = (
+                {k: v for k, v in each.items() if not f"{k}.".startswith(deleted)} for each in (defaults, added)
+            )
+        else:
+            added.update(leaves)
 
 
 def _has_value(defaults: Mapping[str, object], override: Override) -> bool:

@@ -1,19 +1,22 @@
-"""Turns a rule's proposals into fixes that are known to work, by trying each against all the rules."""
+"""Runs the rules, and turns their proposals into fixes that are known to work by trying each against all of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import get_args
 
 from rltui.findings import Effect, Finding, Fix, worst_effect
+from rltui.trainers.checks import run_checks
+from rltui.trainers.verl import length_rules, micro_rules, option_rules, parallel_rules, step_rules
+from rltui.trainers.verl.release import as_verl
 from rltui.trainers.verl.run import Run
 
+RULES = (*option_rules.RULES, *parallel_rules.RULES, *step_rules.RULES, *micro_rules.RULES, *length_rules.RULES)
 MOST_FIXES = 3
-MOST_FOLLOW_UPS = 3
-MOST_TRIALS = 12
-
-FindProblems = Callable[[Run], Sequence[Finding]]
+MOST_FOLLOW_UPS = 4
+TRIALS_FOR_A_FIX = 40
+TRIALS_FOR_MORE = 5
 
 
 def identity(finding: Finding) -> tuple[str, ...]:
@@ -21,46 +24,68 @@ def identity(finding: Finding) -> tuple[str, ...]:
     return (finding.id, *finding.keys[:1])
 
 
-def proven(finding: Finding, run: Run, problems: Sequence[Finding], find: FindProblems) -> tuple[Fix, ...]:
+def problems_of(run: Run, changes: Mapping[str, object] | None = None) -> list[Finding]:
+    """What the rules find, with fixes that are still only proposals."""
+    name = repr(sorted((changes or {}).items()))
+    if name not in run.problems_after:
+        # Another training loop may place and divide everything differently; only lengths mean the same.
+        rules = RULES if as_verl(run.job.release).entry.has_stock_loop else length_rules.RULES
+        found: dict[tuple[str, ...], Finding] = {}
+        for finding in run_checks(run.with_values(changes) if changes else run, rules):
+            found.setdefault(identity(finding), finding)
+        run.problems_after[name] = list(found.values())
+    return run.problems_after[name]
+
+
+def proven(finding: Finding, run: Run, wanted: int = MOST_FIXES) -> tuple[Fix, ...]:
     """Each removes the finding and brings no new error, with any further changes that this takes."""
-    search = _Search(run, finding, {identity(each) for each in problems if each is not finding}, find)
+    search = _Search(run, finding)
     fixes: list[Fix] = []
-    for proposal in finding.fixes:
-        fix = search.completed(proposal, MOST_FOLLOW_UPS) if proposal.set else proposal
-        if fix and not any(fix.set and fix.set == other.set for other in fixes):
-            fixes.append(fix)
-    fixes.sort(key=lambda fix: (get_args(Effect).index(fix.effect), len(fix.set)))
-    return tuple(_unsetting_nulls(fix, run) for fix in fixes[:MOST_FIXES])
+    # Proposals that work alone come first: following up is what takes trials.
+    for follow_ups in (0, MOST_FOLLOW_UPS):
+        for proposal in finding.fixes:
+            search.most_trials = TRIALS_FOR_MORE if fixes else TRIALS_FOR_A_FIX
+            is_taken = any(proposal.set.items() <= fix.set.items() for fix in fixes)
+            if len(fixes) < wanted and not is_taken and (fix := search.completed(proposal, follow_ups)):
+                fixes.append(fix)
+    fixes.sort(key=lambda fix: get_args(Effect).index(fix.effect))
+    return tuple(_unsetting_nulls(fix, run) for fix in fixes)
 
 
 class _Search:
-    def __init__(self, run: Run, finding: Finding, known: set[tuple[str, ...]], find: FindProblems) -> None:
+    def __init__(self, run: Run, finding: Finding) -> None:
         self.run = run
         self.finding = finding
-        self.known = known
-        self.find = find
-        self.trials_left = MOST_TRIALS
+        self.others = {(identity(each), each.severity) for each in problems_of(run)}
+        self.tried: set[str] = set()
+        self.most_trials = TRIALS_FOR_A_FIX
 
     def completed(self, fix: Fix, follow_ups: int) -> Fix | None:
-        self.trials_left -= 1
-        new = [each for each in self.find(self.run.with_values(fix.set)) if identity(each) not in self.known]
-        if any(identity(each) == identity(self.finding) for each in new):
+        if fix.text not in self.tried and len(self.tried) >= self.most_trials:
+            return None
+        self.tried.add(fix.text)
+        after = problems_of(self.run, fix.set)
+        if any(identity(each) == identity(self.finding) and each.severity == self.finding.severity for each in after):
             return None
         # Trading one warning for another mends nothing.
-        blocking = [each for each in new if each.severity in ("error", self.finding.severity)]
+        blocking = [
+            each
+            for each in after
+            if (identity(each), each.severity) not in self.others and each.severity in ("error", self.finding.severity)
+        ]
         if not blocking:
             return fix
         for follow_up in blocking[0].fixes if follow_ups else ():
-            if self.trials_left <= 0 or not follow_up.set or follow_up.set.keys() & fix.set.keys():
-                continue
-            if whole := self.completed(_joined(fix, follow_up), follow_ups - 1):
+            is_new = follow_up.set and not follow_up.set.keys() & fix.set.keys()
+            if is_new and (whole := self.completed(_joined(fix, follow_up), follow_ups - 1)):
                 return whole
         return None
 
 
 def _joined(first: Fix, second: Fix) -> Fix:
     effect = worst_effect((first.effect, second.effect))
-    return Fix(f"{first.text}, {second.text[0].lower()}{second.text[1:]}", {**first.set, **second.set}, effect=effect)
+    follow_up = second.text[0].lower() + second.text[1:]
+    return Fix(f"{first.text}, {follow_up}", {**first.set, **second.set}, effect=effect)
 
 
 def _unsetting_nulls(fix: Fix, run: Run) -> Fix:

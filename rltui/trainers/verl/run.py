@@ -6,10 +6,11 @@ A value that is unknown, or a division that verl would refuse, raises UnusableVa
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from math import lcm, prod
 
+from rltui.findings import Finding
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
 from rltui.trainers.trainer import Job
@@ -32,13 +33,15 @@ class Run:
     job: Job
     config: Settings
     codebase: Codebase
+    problems_after: dict[str, list[Finding]] = field(default_factory=dict)
+    """What the rules found, by the changes tried: the findings and the tree try the same ones."""
 
-    @classmethod
-    def of(cls, job: Job) -> Run:
-        return cls(job, as_settings(job.config), as_verl(job.release).codebase)
+    @staticmethod
+    def of(job: Job) -> Run:
+        return _run_of(_SameJob(job))
 
     def with_values(self, changes: Mapping[str, object]) -> Run:
-        return replace(self, config=self.config.with_values(changes))
+        return Run(self.job, self.config.with_values(changes), self.codebase)
 
     def under(self, rival: Codebase) -> Run:
         return Run(self.job, self.config.as_read_by(rival), rival)
@@ -297,3 +300,21 @@ class Run:
         turn = caps.response + self.config.size(keys.OBSERVATION_LENGTH)
         response = min(caps.prompt, self.config.integer(keys.TURNS) * turn + caps.response)
         return Lengths(prompt, response, prompt + response)
+
+
+@dataclass(frozen=True)
+class _SameJob:
+    """A job holds dicts, so it is cached by identity."""
+
+    job: Job
+
+    def __hash__(self) -> int:
+        return id(self.job)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SameJob) and other.job is self.job
+
+
+@lru_cache(maxsize=4)
+def _run_of(same: _SameJob) -> Run:
+    return Run(same.job, as_settings(same.job.config), as_verl(same.job.release).codebase)

@@ -30,6 +30,10 @@ class _ResolvedOnDemand(Mapping[str, object]):
         value = self.raw[key]
         return self.resolver.leaf(key) if isinstance(value, str) and "${" in value else value
 
+    def get(self, key: str, default: object = None) -> object:
+        value = self.raw.get(key, default)
+        return self.resolver.leaf(key) if type(value) is str and "${" in value else value
+
     def __contains__(self, key: object) -> bool:
         return key in self.raw
 
@@ -57,6 +61,10 @@ class Settings(Config):
     @property
     def is_trial(self) -> bool:
         return isinstance(self.values, _ResolvedOnDemand)
+
+    def size(self, key: str, default: int | None = None) -> int:
+        value = self.values.get(key, default)
+        return value if type(value) is int and value > 0 else super().size(key, default)
 
     def with_values(self, changes: Mapping[str, object]) -> Settings:
         return self._over({**self.raw, **changes}, {**self.written, **changes})

@@ -38,6 +38,8 @@ _STOCK_WORKERS = re.compile(r"(Async)?(ActorRolloutRef|Critic|RewardModel)Worker
 class Trait(Enum):
     """Each value is the files to look in, under `verl/`, and the pattern that shows the trait."""
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and traits are looked up in every rule.
+
     # Validation, before any worker starts.
     VALIDATES = _VALIDATION, r"real_train_batch_size%"
     VALIDATES_MEGATRON_MICRO = _VALIDATION, r"minimal_bsz=megatron_dp\*"

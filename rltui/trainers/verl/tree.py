@@ -10,10 +10,9 @@ from rltui.findings import Finding
 from rltui.trainers.checks import if_known
 from rltui.trainers.trainer import Job
 from rltui.trainers.verl import keys
-from rltui.trainers.verl.repairs import proven
+from rltui.trainers.verl.repairs import problems_of, proven
 from rltui.trainers.verl.run import Run
 from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE
-from rltui.trainers.verl.verdict import problems_of
 from rltui.workload.batch import BatchSplit, SplitLevel
 
 
@@ -112,16 +111,14 @@ def _tree(run: Run) -> Iterator[SplitLevel]:
     problems = problems_of(run)
     for describe in (_samples_level, _updates_level, _ranks_level, _passes_level, _critic_level):
         if level := if_known(partial(describe, run)):
-            yield _marked(level, [each for each in problems if _level_of(each) is describe], run, problems)
+            yield _marked(level, [each for each in problems if _level_of(each) is describe], run)
 
 
-def _marked(level: SplitLevel, own: Sequence[Finding], run: Run, problems: Sequence[Finding]) -> SplitLevel:
+def _marked(level: SplitLevel, own: Sequence[Finding], run: Run) -> SplitLevel:
     if not own:
         return level
     worst = min(own, key=lambda finding: finding.severity != "error")
     key = worst.keys[0]
-    values = sorted(
-        size for fix in proven(worst, run, problems, problems_of) if isinstance(size := fix.set.get(key), int)
-    )
+    values = sorted(size for fix in proven(worst, run) if isinstance(size := fix.set.get(key), int))
     nearest = f" Nearest valid {key.rpartition('.')[2]}: {', '.join(map(str, values))}." if values else ""
     return replace(level, broken=worst.severity == "error", note=f"{worst.title}.{nearest}")

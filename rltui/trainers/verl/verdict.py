@@ -1,4 +1,4 @@
-"""Runs every rule, under each release that the launch may be for, and says how sure each finding is."""
+"""Gathers what the rules find under each release that the launch may be for, and says how sure each finding is."""
 
 from __future__ import annotations
 
@@ -7,29 +7,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rltui.findings import Finding, has_error
-from rltui.trainers.checks import run_checks
 from rltui.trainers.source import name_releases
 from rltui.trainers.trainer import Job
-from rltui.trainers.verl import length_rules, micro_rules, option_rules, parallel_rules, step_rules
 from rltui.trainers.verl.codebase import Codebase, bundled_table
 from rltui.trainers.verl.release import VerlRelease, as_verl
-from rltui.trainers.verl.repairs import identity, proven
+from rltui.trainers.verl.repairs import identity, problems_of, proven
 from rltui.trainers.verl.run import Run
 from rltui.trainers.verl.settings import configure
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
 
-RULES = (*option_rules.RULES, *parallel_rules.RULES, *step_rules.RULES, *micro_rules.RULES, *length_rules.RULES)
 _LEFT_UNSET = ("verl-micro-batch-unset", "verl-engine-unset")
-
-
-def problems_of(run: Run) -> list[Finding]:
-    """With their fixes still unproven."""
-    # Another training loop may place and divide everything differently; only lengths mean the same.
-    rules = RULES if as_verl(run.job.release).entry.has_stock_loop else length_rules.RULES
-    # Stages that take a value from the same key would say the same thing.
-    return list({identity(each): each for each in reversed(list(run_checks(run, rules)))}.values())[::-1]
 
 
 def is_valid(job: Job) -> bool:
@@ -38,37 +27,47 @@ def is_valid(job: Job) -> bool:
 
 
 def findings_of(job: Job) -> list[Finding]:
-    release, run = as_verl(job.release), Run.of(job)
-    runs = [run, *map(run.under, release.rivals)]
-    problems = [problems_of(each) for each in runs]
-    findings: dict[tuple[str, ...], Finding] = {}
-    for each, found in zip(runs, problems, strict=True):
-        for finding in found:
-            key = identity(finding)
-            if key in findings or (each is not run and finding.severity != "error"):
-                continue
-            failing = [
-                other.codebase.name
-                for other, theirs in zip(runs, problems, strict=True)
-                if any(identity(their) == key and their.severity == "error" for their in theirs)
-            ]
-            finding = replace(finding, fixes=proven(finding, each, found, problems_of))
-            findings[key] = _as_sure_as_it_is(finding, run, failing if len(failing) < len(runs) else [])
-    return list(findings.values())
+    run = Run.of(job)
+    runs = [run, *map(run.under, as_verl(job.release).rivals)]
+    fails_on_all = all(has_error(problems_of(each)) for each in runs)
+    findings = []
+    for finding in problems_of(run):
+        finding = replace(finding, fixes=proven(finding, run))
+        findings.append(finding if finding.severity == "error" and fails_on_all else _by_release(finding, runs))
+    # Of what fails only elsewhere, one finding for each rule is enough.
+    said = {finding.id for finding in findings}
+    for rival in reversed(runs[1:]):
+        for finding in problems_of(rival):
+            if finding.severity == "error" and finding.id not in said:
+                said.add(finding.id)
+                findings.append(_by_release(replace(finding, fixes=proven(finding, rival, wanted=1)), runs))
+    return [_unless_unseen(finding, run) for finding in findings]
 
 
-def _as_sure_as_it_is(finding: Finding, run: Run, failing_only_on: Sequence[str]) -> Finding:
-    if failing_only_on:
-        names = name_releases(failing_only_on, bundled_table("verl").releases)
-        doubt = f"It fails on verl {names}, and the keys fit other releases too: name yours with --trainer."
-    elif finding.severity != "error":
+def _by_release(finding: Finding, runs: Sequence[Run]) -> Finding:
+    """A warning that names the releases, where the candidates disagree."""
+    same = [(run, each) for run in runs for each in problems_of(run) if identity(each) == identity(finding)]
+    failing = [run for run, each in same if each.severity == "error"]
+    agreeing = failing or [run for run, _ in same]
+    if len(agreeing) == len(runs):
         return finding
-    elif not run.config.is_whole:
-        doubt = "A config file wasn't read, and may change this."
-    elif finding.id in _LEFT_UNSET and any(word.unknowns and "=" not in word.text for word in run.job.launch.words[3:]):
-        doubt = "An unknown argument may set it."
-    else:
+    names = name_releases((run.codebase.name for run in agreeing), bundled_table("verl").releases)
+    return _doubted(
+        finding, f"{'It fails on' if failing else 'That is so in'} verl {names}: name yours with --trainer."
+    )
+
+
+def _unless_unseen(finding: Finding, run: Run) -> Finding:
+    if finding.severity != "error":
         return finding
+    if not run.config.is_whole:
+        return _doubted(finding, "A config file wasn't read, and may change this.")
+    if finding.id in _LEFT_UNSET and any(word.unknowns and "=" not in word.text for word in run.job.launch.words[3:]):
+        return _doubted(finding, "An unknown argument may set it.")
+    return finding
+
+
+def _doubted(finding: Finding, doubt: str) -> Finding:
     return replace(finding, severity="warning", cause=f"{finding.cause} {doubt}")
 
 
