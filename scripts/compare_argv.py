@@ -42,7 +42,13 @@ def read(path: str) -> bytes | None:
 def opened(script: Path, folder: Path, variables: dict[str, str]) -> Launch:
     environment = {"HOME": os.environ["HOME"]}
     return open_launch(
-        str(script), script.read_bytes(), variables=variables, environment=environment, cwd=str(folder), read=read
+        str(script),
+        script.read_bytes(),
+        variables=variables,
+        environment=environment,
+        cwd=str(folder),
+        read=read,
+        exists=os.path.exists,
     )
 
 

@@ -42,9 +42,12 @@ class Evaluation:
 
     def run(self, script: Script, seeks_launch: bool) -> None:
         launch = self.launch
-        self.reading = Reading(self.load, launch.variables, launch.opening.environment, script.body.site, seeks_launch)
+        opening = launch.opening
+        self.reading = Reading(
+            self.load, launch.variables, opening.environment, script.body.site, seeks_launch, opening.exists
+        )
         arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
-        self.state = State(launch.opening.cwd, launch.path, arguments, (launch.path,))
+        self.state = State(opening.cwd, launch.path, arguments, (launch.path,))
         shell = Shell(self.reading, self.state, Streams([]))
         enter_allocation(shell, script.body.site.source)
 

@@ -6,7 +6,7 @@ The modules that carry out edits build on these types, so the methods import the
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -60,6 +60,8 @@ class Opening:
     """Whether the opened text may be saved to `Launch.path`."""
     runs_here: bool = False
     """Whether `environment` is all that the script will inherit."""
+    exists: Callable[[str], bool] | None = None
+    """Answers `[ -d path ]` and the like, where the script's files can be seen."""
     first_line: int = 1
     assumptions: tuple[str, ...] = ()
 

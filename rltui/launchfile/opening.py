@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from rltui.findings import InputError
 from rltui.launchfile import yamlfile
@@ -38,15 +39,19 @@ def open_launch(
     read: ReadFile,
     is_file: bool = True,
     runs_here: bool = False,
+    exists: Callable[[str], bool] | None = None,
 ) -> Launch:
     """InputError for input that is empty, binary, no launch or past a limit.
 
     `runs_here` says that `environment` is what the job will inherit, so that a missing variable is certain.
+    Without `exists`, a file that the script tests for is assumed to be there.
     """
     name, text = posixpath.basename(path), decode(data)
     if not text.strip():
         raise InputError(f"{name} is empty. {_NEXT_STEP}")
-    opening = Opening(cwd, environment or {}, Disk(read, {path: data}), is_file, runs_here)
+    opening = Opening(
+        cwd, environment or {}, Disk(read, {path: data}), is_file, runs_here, cache(exists) if exists else None
+    )
     launch = Launch(path, "script", {path: text}, tuple(args), dict(variables or {}), cwd, opening=opening)
     is_yaml = name.lower().endswith((".yaml", ".yml", ".json"))
     is_script = bool(_SHEBANG.match(text) or _SCRIPT_NAME.fullmatch(name))

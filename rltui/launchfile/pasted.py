@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 _FENCE = re.compile(r"^[ \t]*(?:```+|~~~+)[ \t]*([\w+-]*)[ \t]*\r?$\n?", re.MULTILINE)
 _PROMPT = r"[ \t]*(?:\([\w./-]{1,80}\) ?){0,3}(?:[$%❯]|\[?[\w.-]{1,64}@[\w.-]{1,64}[: ][^\n$#]{0,200}[$#%])[ \u00a0]+"
-_PROMPTS = re.compile(rf"^{_PROMPT}|(?<=\\\n)> ?", re.MULTILINE)
+_PROMPTS = re.compile(rf"^{_PROMPT}", re.MULTILINE)
+_CONTINUED = re.compile(r"\\\n(> ?)?")
 _INLINE_CODE = re.compile(r"\s*(`+)(?!\w*\s*\n)[^`]+(`+)\s*")
 _SHELL_LANGUAGES = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "text")
 
@@ -37,5 +38,11 @@ def paste_wrapping(text: str) -> Iterator[tuple[int, int]]:
             yield at, start
         yield from (prompt.span() for prompt in _PROMPTS.finditer(text, start, end))
         at = end
+        # A line that begins with `>` is a redirection, unless the terminal put one before every such line.
+        continued = list(_CONTINUED.finditer(text, start, end))
+        if all(line[1] for line in continued) and (
+            len(continued) > 1 or re.search(r"\\\n> ?(?:-|\S+=)", text[start:end])
+        ):
+            yield from (line.span(1) for line in continued)
     if at < len(text):
         yield at, len(text)

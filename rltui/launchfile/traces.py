@@ -81,26 +81,28 @@ def _unwrapped(lines: list[str]) -> str:
     """A command that mail or Markdown wrapped between words, or a terminal wrapped at a fixed column."""
     by_word, lines_by_word = _wrapped_between_words(lines)
     width = len(lines[0]) + any(len(line) == len(lines[0]) + 1 for line in lines[1:3])  # It may have lost a space.
-    full = next((at for at, line in enumerate(lines) if len(line) not in (width, width - 1)), len(lines) - 1)
-    if not 40 <= width <= 400 or full == 0:
+    full = next((at for at, line in enumerate(lines) if len(line) not in (width, width - 1)), len(lines))
+    if not 40 <= width <= 400:
         return by_word
     start = "".join(line.ljust(width) for line in lines[:full])
-    by_column = start + lines[full] if _completes(start, lines[full], full) else start
-    is_sure = sum(len(line) == width for line in lines[:full]) >= 3 and full + 1 >= lines_by_word
-    return by_column if is_sure or (by_column != start and full + 1 > lines_by_word) else by_word
+    # Where readings are equally plausible, the earlier wins.
+    readings = [start] * (full > max(lines_by_word, 2)) + [by_word, start]
+    if full < len(lines) and not _TRACED.match(lines[full]):
+        is_likely = full > 1 and (full >= lines_by_word or _leaves_quote_open(start))
+        readings.insert(0 if is_likely else len(readings), start + lines[full])
+    return max(readings, key=_plausibility)
 
 
-def _completes(start: str, line: str, full_lines: int) -> bool:
-    """Whether the line after the full ones is the end of the command, not the first output."""
-    tokens = _TOKEN.findall(start + line)
-    added = list(zip(tokens[len(_TOKEN.findall(start)) - 1 :], tokens[len(_TOKEN.findall(start)) :], strict=False))
-    if (
-        not line
-        or _TRACED.match(line)
-        or not all(_is_argument(token) or last.startswith("--") for last, token in added)
-    ):
-        return False
-    return bool(added) or full_lines > 1
+def _plausibility(command: str) -> int:
+    """Whole arguments count for it. Fragments, and arguments run together, count against it."""
+    score, previous = 0, ""
+    for token in _TOKEN.findall(command):
+        if _is_argument(token):
+            score += -2 if token.count("=") > 1 or token.count("--") > 1 or _leaves_quote_open(token) else 1
+        elif not previous.startswith("-"):
+            score -= 2
+        previous = token
+    return score
 
 
 def _wrapped_between_words(lines: list[str]) -> tuple[str, int]:

@@ -12,6 +12,7 @@ PASTES = {
     "fence": f"Here's what I ran:\n\n```bash\n{COMMAND}```\nIt (sadly) failed.",
     "prompt": f"$ {COMMAND}",
     "terminal": "(rl) me@gpu1:~/verl$ " + COMMAND.replace("\n  ", "\n> ") + "Traceback (most recent call last):\n",
+    "redirection": COMMAND.rstrip() + " \\\n> out.log 2>&1",
     "inline code": "`" + COMMAND.replace("\\\n", "").strip() + "`",
     "smart quotes": COMMAND.replace("\"['x', 'y']\"", "“[‘x’, ‘y’]”"),
     "non-breaking spaces": COMMAND.replace(" ", "\u00a0"),

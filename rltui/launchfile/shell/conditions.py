@@ -113,8 +113,13 @@ class _Test:
             return self.expander.variables.scalar(value.text) is not None
         if value.is_null or sign in ("-t", "-L", "-h", "-o"):
             return False
-        if self.expander.variables.state.resolve(value.text) not in self.expander.reading.written:
-            self.doubt()
+        reading, path = self.expander.reading, self.expander.variables.state.resolve(value.text)
+        if path in reading.written:
+            return True
+        self.doubt()  # Even when it can be looked up: an earlier command may make the file.
+        if reading.exists and not value.gaps and "\0" not in path:
+            reading.spend(1000)
+            return reading.exists(path)
         return not asks_for_other_hardware(value.text)
 
     def compare(self, left: Text, sign: str, right_at: int) -> bool:

@@ -159,9 +159,9 @@ class Shell:
         doubted = decided = SUCCESS
         for operator, command in chain.links[1:]:
             if status.doubt and status is not decided:
-                branches = (command, None) if operator == "&&" else (None, command)
+                if_true, if_false = (command, None) if operator == "&&" else (None, command)
                 is_shown = self.streams.stdout is not None
-                holds = decide(self.reading, self.state.functions, status, *branches, is_shown=is_shown)
+                holds = decide(self.reading, self.state.functions, status, if_true, if_false, is_shown)
                 doubted = decided = status = status._replace(ok=holds)
             if status.ok == (operator == "&&"):
                 status = self.run(command)

@@ -174,7 +174,7 @@ def _run_shell(shell: Shell, words: list[Text], site: Site) -> Status | None:
     if "s" in options or not rest:
         return _run_code(_new_process(shell, "bash", rest), shell.streams.stdin[0]) if shell.streams.stdin else None
     script = load_script(shell, rest[0], site)
-    return script and _run_file(_new_process(shell, rest[0].text, rest[1:]), script)
+    return _run_file(_new_process(shell, rest[0].text, rest[1:]), script) if script else None
 
 
 def _run_code(child: Shell, code: Text) -> Status:
@@ -199,7 +199,7 @@ def _submit(shell: Shell, words: list[Text], site: Site) -> Status:
     script = load_script(shell, words[at], site) if at < len(words) else None
     if at == len(words) and code is None and shell.streams.stdin:
         script = parse(Source("derived", "", shell.streams.stdin[0].text, backing=shell.streams.stdin[0]))
-    enter_allocation(child, script and script.body.site.source, words[1:at])
+    enter_allocation(child, script.body.site.source if script else None, words[1:at])
     if code is not None:
         child.state.surroundings = replace(child.state.surroundings, in_container="CONTAINER" in child.state.exported)
         _run_code(child, code)

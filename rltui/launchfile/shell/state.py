@@ -23,7 +23,8 @@ class Array(NamedTuple):
 
     def ordered_keys(self) -> list[int | str]:
         if self.is_associative:
-            return sorted(reversed(list(self.items)), key=_bucket)
+            newest_first = list(self.items)[::-1]
+            return sorted(newest_first, key=_bucket)
         return sorted(self.items)
 
 
@@ -111,6 +112,7 @@ class Reading:
     statement: Site
     seeks_launch: bool = False
     """Whether doubtful branches lean to the one that holds a launch."""
+    exists: Callable[[str], bool] | None = None
     calls: list[Call] = field(default_factory=list)
     best_rank: int = 0
     started: list[str] = field(default_factory=list)

@@ -93,6 +93,14 @@ def test_takes_the_branch_that_launches_when_the_likelier_one_does_not():
     assert launch.assumptions == ('Line 1: assumed `[ "$RANK" = 0 ]` is true',)
 
 
+@pytest.mark.parametrize(
+    ("exists", "model"), [(None, "local"), ({"/job/local"}.__contains__, "local"), (set().__contains__, "hub")]
+)
+def test_a_file_test_is_looked_up_where_it_can_be(exists, model):
+    launch = opened(f"if [ -d local ]; then M=local; else M=hub; fi\n{TRAIN} m=$M", exists=exists)
+    assert (arguments(launch), len(launch.assumptions)) == ([f"m={model}"], 1)
+
+
 def test_an_unreadable_source_is_an_assumption():
     assert opened(f"source env.sh\n{TRAIN}").assumptions == (
         "Line 1: can't read env.sh, so whatever it sets is unknown",

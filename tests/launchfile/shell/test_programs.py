@@ -26,9 +26,8 @@ def test_finds_the_launch_inside_wrappers(template, wrappers, in_container):
 
 
 def test_a_ray_job_keeps_its_wrapper_in_argv_and_says_how_it_is_submitted():
-    launch = opened(
-        f"""ray job submit --address=http://h:8265 --no-wait --runtime-env-json='{{"env_vars": {{"A": "1"}}}}' -- {TRAIN}"""
-    )
+    runtime_env = '{"env_vars": {"A": "1"}}'
+    launch = opened(f"ray job submit --address=http://h:8265 --no-wait --runtime-env-json='{runtime_env}' -- {TRAIN}")
     assert launch.argv[:3] == ("ray", "job", "submit")
     assert launch.submission == Submission("ray", "http://h:8265", waits=False)
     assert launch.env["A"].text == "1"
