@@ -15,6 +15,7 @@ import tempfile
 import traceback
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from rltui.findings import InputError
@@ -22,10 +23,8 @@ from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 
 RL = re.compile(r"grpo|rloo|(?<![a-z])ppo|gspo|train_prompts|rl_example\.py", re.IGNORECASE)
-COMMAND = re.compile(
-    r"^[ \t]*(?:\w+=\S+[ \t]+(?:\\\n\s*)?)*(?:accelerate launch|python3?|torchrun|deepspeed|colossalai run|trl) (?:.*\\\n)*.*",
-    re.MULTILINE,
-)
+LAUNCHER = r"(?:accelerate launch|python3?|torchrun|deepspeed|colossalai run|trl)"
+COMMAND = re.compile(rf"^[ \t]*(?:\w+=\S+[ \t]+(?:\\\n\s*)?)*{LAUNCHER} (?:.*\\\n(?!```))*.*", re.MULTILINE)
 STARTS_RL = re.compile(rf"trl (grpo|rloo)|({RL.pattern})[\w-]*(\.py|(?<=\.py))", re.IGNORECASE)
 
 
@@ -49,7 +48,10 @@ def launches(root: Path) -> Iterator[tuple[str, PlanRequest]]:
             for match in COMMAND.finditer(text):
                 if STARTS_RL.search(match[0]):
                     line = text.count("\n", 0, match.start()) + 1
-                    yield f"{name}:{line}", PlanRequest("<pasted>", text=match[0] + "\n", workdir=str(root))
+                    yield (
+                        f"{name}:{line}",
+                        PlanRequest("<pasted>", text=match[0].rstrip("\\") + "\n", workdir=str(root)),
+                    )
 
 
 def sweep(root: Path, trainer: str | None, warnings: bool) -> Counter[str]:
@@ -57,7 +59,7 @@ def sweep(root: Path, trainer: str | None, warnings: bool) -> Counter[str]:
     for name, request in launches(root):
         counts["launches"] += 1
         try:
-            bench = Workbench(PlanRequest(**{**vars(request), "gpus": "8xH100", "trainer": trainer}))
+            bench = Workbench(replace(request, gpus="8xH100", trainer=trainer))
             bench.gather()
             plan = bench.plan
             bench.fit()

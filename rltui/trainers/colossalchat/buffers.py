@@ -200,7 +200,7 @@ def _boosted_scripts_start(buffer: Buffer) -> Iterator[Breach]:
     config = buffer.config
     if release_of(buffer.job).script == "prompts":
         return
-    if config.values.get(key := "conversation_template_config") is None:
+    if config.values.get(key := "conversation_template_config") is None and key not in config.origins:
         yield Breach(
             "no-template", "needs-template", f"--{key} is required", "It has no default.", (key,), category="config"
         )

@@ -55,7 +55,9 @@ def find_x_r1(command: Command, search: SourceSearch) -> TrlRelease:
         entries = {name: value for name, value in installed.entries.items() if not name.startswith(own)}
         entries |= {name: value for name, value in pinned.items() if name.startswith(own)}
         entries["grpo:parser_refuses_yaml"] = installed.entries.get("grpo:parser_refuses_yaml")
-    folder = SourceTree(search.host, posixpath.dirname(command.script_path)) if command.script_path else None
+    beside = [posixpath.dirname(command.script_path)] if command.script_path else []
+    places = (*beside, *(f"{folder}/src/x_r1" for folder in search.folders if not search.requested_version))
+    folder = find_source(replace(search, folders=places), "x_grpo_trainer.py")
     if folder and (trainer := folder.read("x_grpo_trainer.py")):
         traits = traits_in(trainer)
         entries = {name: value for name, value in entries.items() if name[:5] != "grpo:" or "parser" in name}
@@ -63,7 +65,7 @@ def find_x_r1(command: Command, search: SourceSearch) -> TrlRelease:
         release = replace(release, source="checkout", root=folder.root)
         if "repeats_prompts" not in traits:
             # Its first commits were a thin subclass, which left the batch to TRL.
-            return find_trl(command, replace(search, requested_version=None))
+            return find_trl(command, replace(search, requested_version=search.versions.get("trl", "0.14.0")))
     library = Library(release, {name: value for name, value in entries.items() if value})
     release = _with_script(library, command, search, stock=True)
     return replace(release, title="X-R1", forced={} if command.script else {"gradient_checkpointing": False})

@@ -162,7 +162,7 @@ def samples_make_whole_groups(job: Job) -> Iterator[Finding]:
         key = GENERATION_STEPS if split.chosen(GENERATION_STEPS) else ACCUMULATION
         cause = f"A step generates {per_pass} x {split.passes} ({key}) samples."
     turns += [_batch_turn(split)] if key == GENERATION_BATCH else map(Turn, dict.fromkeys((key, MICRO)))
-    title = f"{split.generated_at_once:,} samples don't make whole groups of {split.group}"
+    title = f"A batch of {split.generated_at_once:,} doesn't make whole groups of {split.group}"
     yield replace(
         _finding(job, rule, "error", title, cause, *dict.fromkeys((GROUP, MICRO, key))),
         fixes=split.fixes(rule, *turns),

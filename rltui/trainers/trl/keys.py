@@ -113,7 +113,9 @@ def _unknown(release: TrlRelease, key: str, written: Config, refused: bool, keyw
     elsewhere = _releases_with(release, key)
     renamed = other if other in known else None
     complete = keyword or release.arguments_complete
-    if not complete and not (renamed or elsewhere or closest_key(key, known)):
+    # A word more or fewer, as in `hub_model_revision`, is more likely a script's own key than a slip.
+    misspelt = (closest_key(key, known) or "").count("_") == key.count("_") and closest_key(key, known)
+    if not complete and not (renamed or elsewhere or misspelt):
         return
     certain = refused and complete and (release.source != "inferred" or not elsewhere)
     if not complete:

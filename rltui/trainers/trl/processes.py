@@ -129,16 +129,16 @@ def _accelerate(job: Job) -> Processes:
     if config.get("num_processes") is not None:
         if config.size("num_processes") < nodes:
             raise UnusableValueError("num_processes")
-        return Processes(config.size("num_processes") // nodes, nodes, keys)
+        only_a_note = release.launcher == "yaml" and not release.has("cli_forwards")
+        return Processes(config.size("num_processes") // nodes, nodes, keys, assumed=only_a_note)
     if on_cpu(job):
         return Processes(1)
     if release.launcher != "yaml":
         return Processes(max(1, visible_gpus(job) // nodes), nodes, keys)
     server = config.get("vllm_mode", "server") == "server"
     spare = config.flag("use_vllm") and (release.has("spare_gpu") or server)
-    # A server may be anywhere, and a recipe says nothing of which GPUs its launch will take.
-    assumed = job.hardware.source != "--gpus" or (spare and not release.has("spare_gpu"))
-    return Processes(max(1, visible_gpus(job) - spare), assumed=assumed)
+    # A recipe says nothing of which GPUs its launch leaves to the engine.
+    return Processes(max(1, visible_gpus(job) - spare), assumed=spare or job.hardware.source != "--gpus")
 
 
 def resized(job: Job, per_node: int, nodes: int) -> Mapping[str, object]:
@@ -154,7 +154,7 @@ def launcher_starts_what_is_asked(job: Job) -> Iterator[Finding]:
     config, source = job.config, ("accelerate: commands/launch.py, _validate_launch_command",)
     if release_of(job).launcher == "yaml" and processes(job).assumed:
         title = f"Assuming {processes(job).total} training GPUs"
-        cause = "A recipe doesn't say how it is launched. Open the script that starts it, or pass --gpus."
+        cause = "A recipe doesn't say how it is launched. Open the script that starts it to be sure."
         yield Finding("processes-assumed", "info", "hardware", title, cause)
     asked, nodes = config.size("num_processes"), config.size("num_machines", 1)
     keys = ("num_processes", "distributed_type")

@@ -31,7 +31,7 @@ def algorithm_of(command: Command) -> str | None:
     keys = written_keys(command)
     name = (command.target or command.launch.path).rpartition("/")[2].lower()
     named = re.search(r"(?<![a-z])(grpo|rloo|ppo)(?![a-z])", name)
-    if named and keys & {*_TRAINING_ARGUMENTS, "config"}:
+    if named and (keys & {*_TRAINING_ARGUMENTS, "config"} or (command.launcher == "accelerate" and not command.script)):
         return named[1]
     told = next((algorithm for algorithm, telling in _TELLING_KEYS.items() if keys & telling), None)
     return told if keys & _TRAINING_ARGUMENTS else None

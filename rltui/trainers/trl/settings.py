@@ -159,6 +159,9 @@ def _add_launcher_options(layers: _Layers, command: Command) -> None:
 def _add_script(layers: _Layers, command: Command, release: TrlRelease) -> None:
     layers.values.update(release.forced)
     if (script := command.script) is None:
+        takes_settings = release.known_script or command.recipe or layers.origins.keys() & release.fields.keys()
+        if not takes_settings:
+            layers.cloud(_DECIDING, f"set by {command.target}, which wasn't found")
         return
     if script.opaque:
         layers.cloud(_DECIDING, "set by the script")

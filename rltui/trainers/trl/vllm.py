@@ -65,7 +65,16 @@ def spare_gpu_exists(job: Job) -> Iterator[Finding]:
         auto = job.config.get("vllm_device", "auto") == "auto"
         cause = f"It takes the GPU after the {count.total} training ones." if auto else "vllm_device counts from 0."
         fixes = (*_freeing_a_gpu(job, gpus), Fix("Generate without vLLM, much more slowly", {"use_vllm": False}))
-        yield Finding("no-spare-gpu", "error", "hardware", title, cause, keys, fixes=fixes, sources=sources)
+        yield Finding(
+            "no-spare-gpu",
+            "warning" if count.assumed else "error",
+            "hardware",
+            title,
+            cause,
+            keys,
+            fixes=fixes,
+            sources=sources,
+        )
     elif index < count.per_node and gpus > 1:
         title, cause = f"vLLM shares GPU {index} with training", "That GPU needs room for both at once."
         yield Finding("shared-engine-gpu", "warning", "hardware", title, cause, keys, sources=sources)
