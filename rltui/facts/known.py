@@ -64,6 +64,8 @@ class Facts:
     trainer: Trainer | None = None
     release: Release | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
+    guessed_workdir: str | None = None
+    """Set when the script is taken to start somewhere other than the present folder."""
     interpreter: Interpreter | None = None
     hardware: Hardware | None = None
     """Every GPU of the host; None until NVML has answered."""

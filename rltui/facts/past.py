@@ -40,12 +40,15 @@ def recall(question: PastQuestion) -> Past:
 
 
 def typical_lengths(data: Sequence[str], model: str) -> RealLengths | None:
-    """From the table, when every file's path names the same well-known dataset."""
-    for entry in _datasets():
-        if data and all(re.search(entry["path"], path, re.IGNORECASE) for path in data):
-            answers = {} if _REASONS_AT_LENGTH.search(model) else entry.get("responses", {})
-            return RealLengths(f"typical of {entry['name']}", **entry["prompts"], **answers, typical=True)
-    return None
+    """From the table, when every file's path names a well-known dataset. A mixture gets the longest of each."""
+    entries = [next((e for e in _datasets() if re.search(e["path"], path, re.IGNORECASE)), None) for path in data]
+    known = list(filter(None, entries))
+    if not known or len(known) < len(entries):
+        return None
+    names = ("prompt_mean", "prompt_max", *(() if _REASONS_AT_LENGTH.search(model) else ("response_mean",)))
+    longest = {name: max(entry[name] for entry in known) for name in names if all(name in entry for entry in known)}
+    source = "typical of " + " and ".join(dict.fromkeys(entry["name"] for entry in known))
+    return RealLengths(source, **longest, typical=True)
 
 
 @cache

@@ -51,9 +51,17 @@ def fit(launch: Launch, facts: Facts) -> Fit:
 class _Search:
     """From `valid`, which is `start` after `repair`."""
 
-    def __init__(self, start: Plan, facts: Facts, repair: Fix, valid: Plan, share: float = COMFORTABLE) -> None:
+    def __init__(
+        self,
+        start: Plan,
+        facts: Facts,
+        repair: Fix,
+        valid: Plan,
+        share: float = COMFORTABLE,
+        trials: Trials | None = None,
+    ) -> None:
         self.start, self.facts, self.repair, self.valid = start, facts, repair, valid
-        trials = Trials.of(valid, facts)
+        trials = Trials.of(valid, facts) if trials is None else trials
         assert trials is not None, "only a known trainer has a memory verdict"
         self.shrinker = Shrinker(trials, share)
         self.harmless = [knob for knob in self.shrinker.knobs if knob.phases and knob.effect != "experiment"]
@@ -63,22 +71,30 @@ class _Search:
         return (replace(option, cost="faster updates, less headroom") for option in options if option)
 
     def smaller(self) -> Fit:
-        if options := self._options(self.harmless):
-            return Fit("Each of these is valid and fits.", options)
-        tight = _Search(self.start, self.facts, self.repair, self.valid, share=1.0)
-        if excess_gib(self.valid.memory, 1.0) == 0 and not self.repair.changes_launch:
+        options = self._options(self.harmless)
+        fits_tightly = excess_gib(self.valid.memory, 1.0) == 0 and not self.repair.changes_launch
+        if len(options) < MOST_OPTIONS and not fits_tightly:
+            options += tuple(option for option in self._tightly() if option not in options)
+        if options:
+            return Fit("Each change below is valid and fits.", options)
+        if fits_tightly:
             return Fit("It fits, but tightly, and no setting gives it more room.", needed=False)
-        gpus, spread = self._with_more_gpus()
-        drastic = self._options([knob for knob in self.shrinker.knobs if knob.phases])
-        options = (*spread, *tight._options(tight.harmless)[:1], *drastic)[:MOST_OPTIONS]
-        would = f"{gpus} GPUs would fit it as it is" if gpus else "More GPUs of this size would not help"
-        if not options:
-            return Fit(f"Nothing fits on these GPUs. {would}.", gpus_needed=gpus)
-        return Fit(f"Nothing leaves room on these GPUs without changing the experiment. {would}.", options, True, gpus)
+        gpus, spread = self._fewest_gpus()
+        options = (*spread, *self._options([knob for knob in self.shrinker.knobs if knob.phases]))[:MOST_OPTIONS]
+        unless = " without changing the experiment" if options else ""
+        would = f"It would on {gpus} GPUs of this size" if gpus else "Nor was a fit found on more of them"
+        return Fit(f"Nothing makes it fit on these GPUs{unless}. {would}.", options, gpus_needed=gpus)
+
+    def _tightly(self) -> list[FitOption]:
+        search = _Search(self.start, self.facts, self.repair, self.valid, share=1.0, trials=self.shrinker.trials)
+        turns = search.shrinker.solve(search.harmless)
+        return [] if turns is None else list(filter(None, [search._verified(turns)]))
 
     def _options(self, knobs: Sequence[Knob]) -> tuple[FitOption, ...]:
-        options = filter(None, map(self._verified, self._solutions(knobs)))
-        return tuple(sorted(islice(options, MOST_OPTIONS), key=lambda option: len(option.fix.set)))
+        """In order of preference, except that a change of fewer keys that is no worse for training leads."""
+        options = list(islice(filter(None, map(self._verified, self._solutions(knobs))), MOST_OPTIONS))
+        first = options[0].fix.effect if options else "none"
+        return tuple(sorted(options, key=lambda o: (worst_effect((o.fix.effect, first)) != first, len(o.fix.set))))
 
     def _solutions(self, knobs: Sequence[Knob]) -> Iterator[list[Turn]]:
         """The preferred solution, then others that each do without one key of an earlier one."""
@@ -108,27 +124,31 @@ class _Search:
             return None
         return _option(self.start, fix, result, turns)
 
-    def _with_more_gpus(self) -> tuple[int | None, tuple[FitOption, ...]]:
-        """How many would do, and the change itself if this machine has them."""
-        trials, needs, hardware = self.shrinker.trials, self.valid.needs, self.valid.hardware
-        kind = fullest_gpu(hardware, needs)
-        using = (needs.gpus_per_node or 1) * (needs.nodes or 1)
-        for count in (count for count in GPU_COUNTS if kind and count > using):
-            per_node = min(count, GPUS_PER_NODE)
-            at_hand = count <= len(hardware.gpus)
-            facts = self.facts
-            if kind and not at_hand:
-                imagined = Hardware.of(replace(kind, used_bytes=None), per_node, source="--gpus", count_known=False)
-                facts = replace(facts, choices=replace(facts.choices, hardware=imagined))
-            resized = Fix("", set=trials.trainer.resize(trials.job, per_node, count // per_node))
-            if not resized.set or not (mended := mend(self.start, facts, combined(self.repair, resized))):
-                continue
-            search = _Search(self.start, facts, *mended)
-            turns = search.shrinker.solve(search.harmless)
-            if turns is not None:
-                option = search._verified(turns) if at_hand else None
-                return count, (replace(option, cost=f"takes {count} GPUs"),) if option else ()
-        return None, ()
+    def _fewest_gpus(self) -> tuple[int | None, tuple[FitOption, ...]]:
+        """How many would do, by bisection; and the change itself, if this machine has them."""
+        using = (self.valid.needs.gpus_per_node or 1) * (self.valid.needs.nodes or 1)
+        counts = [count for count in GPU_COUNTS if count > using]
+        found: tuple[int | None, tuple[FitOption, ...]] = None, ()
+        while counts:
+            middle = (len(counts) - 1) // 2
+            count, search = counts[middle], self._on(counts[middle])
+            turns = search.shrinker.solve(search.harmless) if search else None
+            if search and turns is not None:
+                option = search._verified(turns) if count <= len(self.valid.hardware.gpus) else None
+                found = count, (replace(option, cost=f"takes {count} GPUs"),) if option else ()
+            # With no valid split for that many, fewer is the only hope.
+            counts = counts[middle + 1 :] if search and turns is None else counts[:middle]
+        return found
+
+    def _on(self, count: int) -> _Search | None:
+        facts, trials, per_node = self.facts, self.shrinker.trials, min(count, GPUS_PER_NODE)
+        kind = fullest_gpu(self.valid.hardware, self.valid.needs)
+        if kind and count > len(self.valid.hardware.gpus):
+            imagined = Hardware.of(replace(kind, used_bytes=None), per_node, source="--gpus", count_known=False)
+            facts = replace(facts, choices=replace(facts.choices, hardware=imagined))
+        resized = Fix("", set=trials.trainer.resize(trials.job, per_node, count // per_node))
+        mended = mend(self.start, facts, combined(self.repair, resized)) if resized.set else None
+        return _Search(self.start, facts, *mended) if mended else None
 
 
 def _option(start: Plan, fix: Fix, result: Plan, turns: Sequence[Turn]) -> FitOption:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container
 from dataclasses import replace
 from heapq import heappop, heappush
-from itertools import count
-from typing import TYPE_CHECKING
+from math import log2
+from typing import TYPE_CHECKING, NamedTuple
 
 from rltui.findings import Finding, Fix, InputError, worst_effect
 from rltui.planning.editing import with_fix
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rltui.planning.plan import Plan
 
 MOST_PLANS_TRIED = 40
+_UNEVEN = ("warning", "batch-split")
 _IN_THE_SETTINGS = frozenset({"batch-split", "config", "sequence-length", "hardware", "cluster"})
 
 
@@ -39,41 +40,87 @@ def combined(first: Fix, second: Fix) -> Fix:
 
 
 def mend(start: Plan, facts: Facts, first: Fix | None = None) -> tuple[Fix, Plan] | None:
-    """Best first: fewest errors left, then least change to the experiment, then the errors' own order of fixes."""
-    order = count()
-    queue: list[tuple[int, bool, int, Fix, Plan]] = []
-    tried: list[Fix] = []
+    """The valid launch nearest to `start`, and the fix that leads there. That fix begins with `first`."""
+    search = _Mending(start, facts)
+    search.consider(first or _repairs(start))
+    best = search.run()
+    return None if best is None else search.pruned(best, keep=first.set if first else {})
 
-    def consider(fix: Fix) -> None:
-        if (change := replace(fix, text="")) in tried:
-            return
-        tried.append(change)
+
+class _Attempt(NamedTuple):
+    """Sorts best first."""
+
+    errors: int
+    uneven: int
+    """New warnings about the split: a launch that silently drops samples is no good mend."""
+    changes_experiment: bool
+    distance: float
+    order: int
+    fix: Fix
+    plan: Plan
+
+
+class _Mending:
+    def __init__(self, start: Plan, facts: Facts) -> None:
+        self.start, self.facts = start, facts
+        resizes = any(error.category == "hardware" for error in blocking(start))
+        self.accepted = set() if resizes else {finding.id for finding in start.findings}
+        self.queue: list[_Attempt] = []
+        self.tried: list[Fix] = []
+
+    def run(self) -> _Attempt | None:
+        valid: list[_Attempt] = []
+        while self.queue:
+            attempt = heappop(self.queue)
+            if not attempt.errors:
+                valid.append(attempt)
+                if not attempt.uneven:
+                    break
+            for step in self._next_steps(attempt.plan) if len(self.tried) < MOST_PLANS_TRIED else ():
+                self.consider(combined(attempt.fix, step))
+        return min(valid, default=None)
+
+    def consider(self, fix: Fix) -> None:
+        if (change := replace(fix, text="")) not in self.tried:
+            self.tried.append(change)
+            if attempt := self._attempt(fix):
+                heappush(self.queue, attempt)
+
+    def pruned(self, best: _Attempt, keep: Container[str]) -> tuple[Fix, Plan]:
+        """A later step can make an earlier one needless."""
+        for key in [key for key in best.fix.set if key not in keep and len(best.fix.set) > 1]:
+            fewer = self._attempt(replace(best.fix, set={k: v for k, v in best.fix.set.items() if k != key}))
+            if fewer and not fewer.errors and fewer.uneven <= best.uneven:
+                best = fewer
+        return best.fix, best.plan
+
+    def _attempt(self, fix: Fix) -> _Attempt | None:
+        start, facts = self.start, self.facts
         try:
             result = plan(with_fix(start.launch, facts, fix), facts) if fix.changes_launch else start
         except InputError:
-            return
-        heappush(queue, (len(blocking(result)), fix.effect == "experiment", next(order), fix, result))
+            return None
+        distance = sum(_distance(start.config.values.get(key), value) for key, value in fix.set.items())
+        counts = len(blocking(result)), len(self._uneven(result))
+        return _Attempt(*counts, fix.effect == "experiment", distance, len(self.tried), fix, result)
 
-    consider(combined(_repairs(start), first) if first else _repairs(start))
-    while queue:
-        errors, _, _, fix, result = heappop(queue)
-        if not errors:
-            return fix, result
-        for step in _next_steps(result) if len(tried) < MOST_PLANS_TRIED else ():
-            consider(combined(fix, step))
-    return None
+    def _uneven(self, current: Plan) -> list[Finding]:
+        warnings = (found for found in current.findings if (found.severity, found.category) == _UNEVEN)
+        return [warning for warning in warnings if warning.id not in self.accepted]
+
+    def _next_steps(self, current: Plan) -> list[Fix]:
+        """The fixes of the first problem that has any. A wrong GPU count comes first: the split depends on it."""
+        problems = sorted(blocking(current), key=lambda error: error.category != "hardware") or self._uneven(current)
+        steps = ([fix for fix in problem.fixes if fix.changes_launch and not fix.edits] for problem in problems)
+        return next(filter(None, steps), [])
+
+
+def _distance(old: object, new: object) -> float:
+    """Doubling a size counts as much as flipping a switch."""
+    return abs(log2(new / old)) if type(old) is int and type(new) is int and old > 0 and new > 0 else 1.0
 
 
 def _repairs(start: Plan) -> Fix:
     repairs = [error.fixes[0] for error in blocking(start) if error.fixes and error.fixes[0].edits]
     edits = dict.fromkeys(edit for repair in repairs for edit in repair.edits)
     return Fix("; ".join(repair.text for repair in repairs), edits=tuple(edits))
-
-
-def _next_steps(current: Plan) -> Iterator[Fix]:
-    """The fixes of the first error that has any. A wrong GPU count comes first, since the split depends on it."""
-    for error in sorted(blocking(current), key=lambda error: error.category != "hardware"):
-        steps = [fix for fix in error.fixes if fix.changes_launch and not fix.edits]
-        if steps:
-            yield from steps
-            return

@@ -32,6 +32,7 @@ class LaunchFiles:
     host: Host
     workdir: str
     local_root: str | None = None
+    workdir_is_guessed: bool = False
 
     def locate(self, path: str) -> tuple[Host, str]:
         if self.local_root is not None:
@@ -63,7 +64,7 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
     seen_as = posixpath.join(workdir, os.path.relpath(path, root)) if root else path
 
     def opened(folder: str) -> tuple[PlanRequest, LaunchFiles, Launch]:
-        files = LaunchFiles(host, folder, root)
+        files = LaunchFiles(host, folder, root, workdir_is_guessed=folder != workdir)
         launch = open_launch(
             seen_as,
             data,
@@ -73,6 +74,7 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
             cwd=folder,
             read=files.read,
             is_file=not pasted,
+            runs_here=not (request.gpus or request.scheduled),
         )
         return replace(request, path=path, workdir=folder, local_root=root), files, launch
 

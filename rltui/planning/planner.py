@@ -84,6 +84,8 @@ def _assumptions(subject: Subject) -> Iterator[str]:
     if release.source == "inferred" and release.version:
         name = subject.trainer.name
         yield f"Release {release.version} is inferred from the keys. If it is wrong, pass --trainer {name}@VERSION."
+    if folder := subject.facts.guessed_workdir:
+        yield f"The script starts in {folder}, where its relative paths exist. If not, pass --workdir."
     if subject.facts.choices.model and needs.models:
         yield f"{subject.facts.choices.model} stands in for {needs.models[0].path}."
     if subject.job.launch.in_container:

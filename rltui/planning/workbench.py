@@ -56,7 +56,8 @@ class Workbench:
 
     def _open(self, request: PlanRequest) -> None:
         request, files, launch = open_request(request)
-        facts = Facts(environment=files.host.environment(), choices=_choices(request))
+        guessed = files.workdir if files.workdir_is_guessed else None
+        facts = Facts(environment=files.host.environment(), guessed_workdir=guessed, choices=_choices(request))
         launch, facts = identify(launch, files.host, facts, request.trainer)
         with self._lock:
             self._request, self._files, self.launch, self.facts = request, files, launch, facts

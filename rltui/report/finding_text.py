@@ -33,7 +33,7 @@ def finding_lines(finding: Finding) -> Iterator[str]:
     for number, fix in enumerate(finding.fixes, 1):
         yield from fix_lines(number, fix)
     if finding.severity == "error":
-        yield from (f"  see {source}" for source in finding.sources[:2])
+        yield from (f"  see {source}" for source in finding.sources[:2] if finding.recognized)
 
 
 def fix_lines(number: int, fix: Fix, *more_notes: str) -> Iterator[str]:

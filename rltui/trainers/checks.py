@@ -7,7 +7,7 @@ from contextlib import suppress
 from math import isqrt
 from typing import TypeVar
 
-from rltui.findings import Effect, Finding, Fix
+from rltui.findings import Effect, Fix
 from rltui.trainers.config import UnusableValueError
 
 Subject = TypeVar("Subject")
@@ -17,7 +17,7 @@ SEARCH_DISTANCE = 4096
 LARGEST_FACTORED = 2**32
 
 
-def run_checks(subject: Subject, checks: Iterable[Callable[[Subject], Iterable[Finding]]]) -> Iterator[Finding]:
+def run_checks(subject: Subject, checks: Iterable[Callable[[Subject], Iterable[Value]]]) -> Iterator[Value]:
     """A check that meets an unknown value stays silent rather than guess."""
     for check in checks:
         with suppress(UnusableValueError):

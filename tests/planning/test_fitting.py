@@ -37,8 +37,7 @@ def test_two_passes_that_share_a_phase_are_lowered_together(tmp_path):
     keys = [f"actor_rollout_ref.{role}.log_prob_micro_batch_size_per_gpu" for role in ("rollout", "ref")]
     workbench = bench(tmp_path, {**dict.fromkeys(keys, 256), f"{ACTOR}.use_kl_loss": True})
     fit = workbench.fit()
-    assert any(set(option.fix.set) == set(keys) for option in fit.options) or len(fit.options[0].fix.set) == 1
-    assert fit.options[0].fix.effect == "none"
+    assert (set(fit.options[0].fix.set), fit.options[0].fix.effect) == (set(keys), "none")
     assert_valid_and_fits(workbench, fit)
 
 
@@ -48,14 +47,16 @@ def test_a_script_for_eight_gpus_moves_to_fewer(tmp_path, count):
     fit = workbench.fit()
     assert_valid_and_fits(workbench, fit)
     assert workbench.preview(fit.options[0].fix).batch.world_size == count
+    assert not [found for found in workbench.preview(fit.options[0].fix).findings if found.category == "batch-split"]
 
 
 def test_when_nothing_fits_it_says_how_many_gpus_would(tmp_path):
-    changes = {MODEL: "Qwen/Qwen2.5-72B"}
-    fit = bench(tmp_path, changes).fit()
+    changes, older = {MODEL: "Qwen/Qwen2.5-72B"}, "verl@0.3.0"
+    changes["actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu"] = 2
+    fit = bench(tmp_path, changes, trainer=older).fit()
     assert not fit.options
     assert f"{fit.gpus_needed} GPUs" in fit.summary
-    assert bench(tmp_path, {**changes, "trainer.nnodes": fit.gpus_needed // 8}).fit().options
+    assert bench(tmp_path, {**changes, "trainer.nnodes": fit.gpus_needed // 8}, trainer=older).fit().options
 
 
 def test_spare_room_is_offered_as_a_larger_micro_batch(tmp_path):
