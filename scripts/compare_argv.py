@@ -64,6 +64,12 @@ def oracle_argv(oracle: str, script: Path, folder: Path) -> list[str] | None:
     return json.loads(result.stdout) if result.returncode == 0 else None
 
 
+def without_folders(argv: list[str], script: Path, folder: Path) -> list[str]:
+    """An oracle that disables `cd` can't work out `$(cd "$(dirname "$0")" && pwd)`."""
+    places = [re.escape(str(parent)) for parent in script.parents if parent.is_relative_to(folder)]
+    return [re.sub("/+", "/", re.sub("|".join(places), "", word)) for word in argv]
+
+
 def compare(oracle: str, script: Path, folder: Path) -> Iterator[str]:
     """What to count the script as. Prints whatever needs a look."""
     try:
@@ -83,6 +89,8 @@ def compare(oracle: str, script: Path, folder: Path) -> Iterator[str]:
     ours = list(with_unknowns_supplied(script, folder).argv)
     if ours == expected:
         yield "equal"
+    elif without_folders(ours, script, folder) == without_folders(expected, script, folder):
+        yield "equal but for the script's folder"
     else:
         print(f"differs {script}")
         print("    bash: ", [word for word in expected if word not in ours][:3], len(expected))

@@ -9,10 +9,12 @@ from rltui.launchfile.repairs import Meant, read_as_meant
 from rltui.launchfile.shell.interpreter import Shell
 from rltui.launchfile.shell.programs import PYTHON, TRAINING
 from rltui.launchfile.shell.slurm import enter_allocation
-from rltui.launchfile.shell.state import SUCCESS, Call, Reading, State, Status
+from rltui.launchfile.shell.state import SUCCESS, Call, Mishap, Reading, State, Status
 from rltui.launchfile.shell.streams import Streams
 from rltui.launchfile.shell.syntax import Script
 from rltui.launchfile.shell.text import LimitError, Text
+
+_MOST_MISHAPS = 200
 
 
 @dataclass
@@ -61,7 +63,16 @@ class Evaluation:
             shell.run_to_exit(run_statements)
         except RecursionError:
             raise LimitError("is nested too deeply") from None
-        self.call = _likeliest(self.reading.calls)
+        self.call = _likeliest(self.reading.calls, launch.call)
+
+    @property
+    def assumptions(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Those made on the way to the launch."""
+        return self.reading.assumptions[: self.call.before.assumptions if self.call else None]
+
+    @property
+    def mishaps(self) -> list[Mishap]:
+        return self.reading.mishaps[: self.call.before.mishaps if self.call else None][:_MOST_MISHAPS]
 
     @property
     def rank(self) -> int:
@@ -89,9 +100,13 @@ def _evaluated(launch: Launch, leave: frozenset[str], seeks_launch: bool) -> Eva
     return evaluation
 
 
-def _likeliest(calls: list[Call]) -> Call | None:
+def _likeliest(calls: list[Call], shown: Call | None) -> Call | None:
     """Of several trainers the one with most arguments, and the first of a sweep. Of other programs, the last."""
     best = max(calls, key=lambda call: (call.rank, len(call.words)), default=None)
-    if best is None or best.rank >= TRAINING:
+    if best is None:
+        return None
+    if shown and (same := calls[shown.before.calls :][:1]) and same[0].rank == shown.rank == best.rank:
+        return same[0]  # An edit never switches to another launch.
+    if best.rank >= TRAINING:
         return best
     return next(call for call in reversed(calls) if call.rank == best.rank)

@@ -12,9 +12,8 @@ from rltui.launchfile.disk import encoding_of
 from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.hydra import parse_head
 from rltui.launchfile.launch import Launch
-from rltui.launchfile.repairs import Repair
+from rltui.launchfile.repairs import STRAIGHT, Repair
 from rltui.launchfile.shell.branches import quoted
-from rltui.launchfile.shell.state import Mishap
 from rltui.launchfile.shell.text import Site
 
 _ENDS_EARLY = "Bash ends the command there, and runs what follows as commands of its own."
@@ -30,6 +29,7 @@ _FAULTS = {
     "long-dash": ("A long dash stands for --", "The program won't know the option.", "Write --"),
 }
 CONTINUATION_FAULTS = frozenset(kind for kind, (_, cause, _) in _FAULTS.items() if cause == _ENDS_EARLY)
+_READ_AS_MEANT: tuple[Severity, str] = "info", "rltui reads and runs the pasted text as one command."
 _SET_BY_SCHEDULERS = re.compile(
     r"(?:SLURM|PBS|LSB|OMPI|PMI|PET|MLP|ARNOLD|CONDA|SM)_\w+|\w*RANK|WORLD_SIZE|MASTER_(?:ADDR|PORT)|\w+PATH"
 )
@@ -46,7 +46,7 @@ def shell_findings(evaluation: Evaluation) -> tuple[Finding, ...]:
 def yaml_findings(launch: Launch) -> tuple[Finding, ...]:
     text = launch.files[launch.path]
     found = []
-    for kind, pattern, plain in (("odd-space", "\u00a0", {"\u00a0": " "}), ("smart-quotes", "[‘’“”]", _STRAIGHT)):
+    for kind, pattern in (("odd-space", "\u00a0"), ("smart-quotes", "[‘’“”]")):
         spans = [
             sign
             for line in re.finditer(r"^[^#'\"\n]*", text, re.MULTILINE)
@@ -55,16 +55,15 @@ def yaml_findings(launch: Launch) -> tuple[Finding, ...]:
         ]
         if spans:
             title, _, remedy = _FAULTS[kind]
-            fix = Fix(remedy, edits=tuple(TextEdit(launch.path, *sign.span(), plain[sign[0]]) for sign in spans))
+            fix = Fix(
+                remedy, edits=tuple(TextEdit(launch.path, *sign.span(), sign[0].translate(STRAIGHT)) for sign in spans)
+            )
             line_number = text.count("\n", 0, spans[0].start()) + 1
             cause = "YAML keeps such characters as part of the key or value."
             found.append(
                 _finding(kind, "warning", f"{title} on line {line_number}", cause, launch.path, line_number, fix)
             )
     return tuple(found)
-
-
-_STRAIGHT = {"‘": "'", "’": "'", "“": '"', "”": '"'}
 
 
 def _finding(
@@ -104,9 +103,6 @@ def _repairs(evaluation: Evaluation) -> Iterator[Finding]:
             fix = Fix(remedy, edits=tuple(repair.edit for repair in repairs))
             title += "" if kind == "crlf" else f" on {_lines(repairs)}"
             yield _finding(kind, severity, title, f"{cause} {effect}", path, repairs[0].line, fix)
-
-
-_READ_AS_MEANT: tuple[Severity, str] = "info", "rltui reads and runs the pasted text as one command."
 
 
 def _lines(repairs: list[Repair]) -> str:
@@ -154,15 +150,9 @@ def _syntax_errors(evaluation: Evaluation) -> Iterator[Finding]:
             )
 
 
-def _before_launch(evaluation: Evaluation) -> list[Mishap]:
-    reading = evaluation.reading
-    calls = next((at for at, call in enumerate(reading.calls) if call is evaluation.call), len(reading.calls))
-    return [mishap for mishap in reading.mishaps if mishap.calls_before <= calls][:200]
-
-
 def _unset_variables(evaluation: Evaluation) -> Iterator[Finding]:
     launch, reading, call = evaluation.launch, evaluation.reading, evaluation.call
-    required = {each.detail: each for each in reversed(_before_launch(evaluation)) if each.kind == "required"}
+    required = {each.detail: each for each in reversed(evaluation.mishaps) if each.kind == "required"}
     used = {gap.name: gap.unset_at for word in (call.words if call else ()) for gap in word.gaps if gap.unset_at}
     for name, site in list(({name: each.site for name, each in required.items()} | used).items())[:20]:
         stops = name in required
@@ -172,7 +162,7 @@ def _unset_variables(evaluation: Evaluation) -> Iterator[Finding]:
             and not name.endswith("_PATH")
         ):
             continue
-        is_sure = launch.opening.runs_here and launch.kind == "script" and not reading.assumptions
+        is_sure = launch.opening.runs_here and launch.kind == "script" and not evaluation.assumptions
         is_fatal = stops and is_sure and required[name].is_fatal and not (call and call.surroundings.allocation)
         title = f"The script needs argument {name}" if name.isdecimal() else f"${name} is never set"
         supply = (
@@ -200,13 +190,13 @@ def _respelt(name: str, site: Site, assigned: set[str]) -> Iterator[Fix]:
 
 def _mishaps(evaluation: Evaluation) -> Iterator[Finding]:
     is_script = evaluation.launch.kind == "script"
-    for mishap in _before_launch(evaluation):
+    for mishap in evaluation.mishaps:
         site, (file, line) = mishap.site, mishap.site.position()
         if mishap.kind == "lost-comment" and is_script and site.source.kind == "file":
             fix = Fix(
                 "Add the #", edits=(TextEdit(site.source.name, *site.source.file_span(site.start, site.start), "# "),)
             )
-            is_fatal = mishap.is_fatal and not evaluation.reading.assumptions
+            is_fatal = mishap.is_fatal and not evaluation.assumptions
             cause = (
                 f"Bash runs {quoted(site)} as a command, finds none, and {'stops' if mishap.is_fatal else 'goes on'}."
             )

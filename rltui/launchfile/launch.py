@@ -144,7 +144,7 @@ class Launch:
     def with_variable(self, name: str, value: str) -> Launch:
         from rltui.launchfile import reading
 
-        return reading.reread(replace(self, variables={**self.variables, name: value}))
+        return reading.reread(replace(self, variables={**self.variables, name: value}, call=None))
 
     def with_edits(self, edits: Iterable[TextEdit]) -> Launch:
         from rltui.launchfile import editing

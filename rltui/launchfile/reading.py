@@ -54,7 +54,7 @@ def described(evaluation: Evaluation) -> Launch:
         output_is_copy=around.output_is_copy,
         allocation=around.allocation,
         submission=around.submission,
-        earlier=tuple(dict.fromkeys(evaluation.reading.started[: call.earlier])),
+        earlier=tuple(dict.fromkeys(evaluation.reading.started[: call.before.started])),
         call=call,
         generated=generated,
     )
@@ -76,12 +76,12 @@ def _unknowns(evaluation: Evaluation) -> tuple[str, ...]:
     call = evaluation.call
     values = [*call.words, *call.surroundings.argv, *call.env.values()] if call else []
     names = [name for value in values for name in value.unknowns]
-    names += [name for _, unknowns in evaluation.reading.assumptions for name in unknowns]
+    names += [name for _, unknowns in evaluation.assumptions for name in unknowns]
     return tuple(dict.fromkeys(names))
 
 
 def _assumptions(evaluation: Evaluation) -> tuple[str, ...]:
-    found = [*evaluation.launch.opening.assumptions, *(text for text, _ in evaluation.reading.assumptions)]
+    found = [*evaluation.launch.opening.assumptions, *(text for text, _ in evaluation.assumptions)]
     call = evaluation.call
     alike = {
         tuple(word.text for word in each.words) for each in evaluation.reading.calls if each.rank == evaluation.rank

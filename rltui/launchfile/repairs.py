@@ -27,7 +27,7 @@ _TOKENS = re.compile(
     |(?P<dash>(?<=\s)[–—]-?(?=[A-Za-z]))""",
     re.VERBOSE | re.MULTILINE,
 )
-_STRAIGHT = str.maketrans(
+STRAIGHT = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"'} | dict.fromkeys(_SPACES, " ") | dict.fromkeys(_INVISIBLE)
 )
 
@@ -62,7 +62,7 @@ def read_as_meant(path: str, text: str, is_pasted: bool, first_line: int, leave:
     source = repaired(("crlf", *m.span(), "" if m[1] else "\n") for m in re.finditer(r"\r+(?=(\n)?)", text))
     if is_pasted:
         source = repaired(
-            ("paste", *m.span(), m[0].translate(_STRAIGHT)) for m in re.finditer(f"[{_SPACES}]", source.text)
+            ("paste", *m.span(), m[0].translate(STRAIGHT)) for m in re.finditer(f"[{_SPACES}]", source.text)
         )
         source = repaired(("paste", start, end, "") for start, end in paste_wrapping(source.text))
     source = repaired(_damaged_characters(source.text))
@@ -84,9 +84,9 @@ def _damaged_characters(text: str) -> Iterator[tuple[str, int, int, str]]:
                     "smart-quotes",
                     match.start() + sign.start(),
                     match.start() + sign.end(),
-                    sign[0].translate(_STRAIGHT),
+                    sign[0].translate(STRAIGHT),
                 )
         elif match["odd_space"]:
-            yield "odd-space", *match.span(), match[0].translate(_STRAIGHT)
+            yield "odd-space", *match.span(), match[0].translate(STRAIGHT)
         elif match["dash"]:
             yield "long-dash", *match.span(), "--"

@@ -47,7 +47,7 @@ def _scalar(shell: Shell, assignment: Assignment, word: Word) -> Text:
         index = f"[{known(shell.expander.text(assignment.index))}]" if assignment.index else ""
         return Text.of([shell.variables.scalar(name + index) or EMPTY, value])
     needs_running = any(gap.unset_at is None for gap in value.gaps) and _runs_a_command(word)
-    if (needs_running or len(reading.assumptions) > assumed) and name in reading.supplied:
+    if name in reading.supplied and (needs_running or (len(reading.assumptions) > assumed and reading.supplied[name])):
         del reading.assumptions[assumed:]
         return Text.given("variable", name, reading.supplied[name])
     if len(reading.assumptions) > assumed and not value.gaps:

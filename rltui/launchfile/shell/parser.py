@@ -64,9 +64,11 @@ class _Parser(Lexer):
 
     def skip_blanks(self) -> str:
         """The next character; empty at the end."""
-        if match := _BLANKS.match(self.text, self.at):
+        character = self.text[self.at : self.at + 1]
+        if character in " \t\\#" and (match := _BLANKS.match(self.text, self.at)):
             self.at = match.end()
-        return self.text[self.at : self.at + 1]
+            return self.text[self.at : self.at + 1]
+        return character
 
     def skip_lines(self) -> str:
         while (character := self.skip_blanks()) == "\n":
@@ -117,6 +119,8 @@ class _Parser(Lexer):
     def statement(self) -> Command:
         start = self.at
         links = [("", self.pipeline())]
+        if self.skip_blanks() == "\n":
+            return links[0][1]
         while operator := next((each for each in ("&&", "||") if self.take(each)), None):
             self.skip_lines()
             links.append((operator, self.pipeline()))
@@ -160,7 +164,8 @@ class _Parser(Lexer):
             return self.after_keyword(keyword, start)
         if self.text.startswith("((", start) and (sum_ := self.arithmetic(start)):
             return sum_
-        if self.take("("):
+        if self.text.startswith("(", start):
+            self.at += 1
             return self.enclosed_commands()
         if match := _FUNCTION.match(self.text, start):
             self.at = match.end()

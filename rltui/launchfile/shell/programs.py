@@ -120,7 +120,7 @@ def _note_call(shell: Shell, words: list[Text], site: Site) -> None:
         reading.mishap("lost-comment", site)
     elif (found := rank(texts)) > OTHER or (reading.best_rank == OTHER and shell.streams.stdout is None):
         reading.spend((len(state.exported) + len(reading.written)) // 5)
-        setting = state.exports(), state.cwd, state.surroundings, len(reading.started), dict(reading.written)
+        setting = state.exports(), state.cwd, state.surroundings, dict(reading.written), reading.progress()
         reading.calls.append(Call(words, found, site, reading.statement, *setting))
         reading.best_rank = max(reading.best_rank, found)
 

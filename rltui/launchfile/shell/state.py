@@ -75,6 +75,15 @@ class Surroundings:
     output_is_copy: bool = False
 
 
+class Progress(NamedTuple):
+    """How long each of a Reading's lists was at some moment."""
+
+    calls: int
+    started: int
+    assumptions: int
+    mishaps: int
+
+
 @dataclass
 class Call:
     """A program that the script would start."""
@@ -87,19 +96,17 @@ class Call:
     env: dict[str, Text]
     cwd: str
     surroundings: Surroundings
-    earlier: int
-    """How many of `Reading.started` came before it."""
     written: dict[str, Text]
+    before: Progress
 
 
 class Mishap(NamedTuple):
-    """Something that bash would complain of before it reaches the launch."""
+    """Something that bash would complain of."""
 
     kind: str
     site: Site
     detail: str
     is_fatal: bool
-    calls_before: int
 
 
 @dataclass
@@ -127,6 +134,9 @@ class Reading:
     work: int = 0
     depth: int = 0
 
+    def progress(self) -> Progress:
+        return Progress(len(self.calls), len(self.started), len(self.assumptions), len(self.mishaps))
+
     def step(self) -> None:
         self.steps += 1
         if self.steps > limits.STEPS:
@@ -141,7 +151,7 @@ class Reading:
         self.started.append(" ".join(word.text[:500] for word in words[:100]))
 
     def mishap(self, kind: str, site: Site, detail: str = "", is_fatal: bool = False) -> None:
-        self.mishaps.append(Mishap(kind, site, detail, is_fatal, len(self.calls)))
+        self.mishaps.append(Mishap(kind, site, detail, is_fatal))
 
     def enter(self) -> None:
         self.depth += 1

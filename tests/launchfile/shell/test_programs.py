@@ -47,6 +47,14 @@ def test_a_sweep_shows_its_first_run_and_says_so():
     assert "3 trainings" in launch.assumptions[0]
 
 
+def test_an_edit_stays_with_the_launch_that_is_shown():
+    assert arguments(opened(f"{TRAIN} a=1 b=1\n{TRAIN} a=2 b=2").without_words([4])) == ["a=1"]
+
+
+def test_what_follows_the_launch_is_no_assumption():
+    assert opened(f"{TRAIN}\nif [ $(cat score) -gt 1 ]; then python plot.py; fi").assumptions == ()
+
+
 def test_a_script_without_a_trainer_opens():
     assert opened("mkdir out\n./simulate --fast\necho done").argv == ("./simulate", "--fast")
 
