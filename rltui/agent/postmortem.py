@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from itertools import chain
 from typing import Iterable, NamedTuple
 
 from rltui.agent.records import Record
@@ -14,6 +13,7 @@ from rltui.agent.submissions import COLOUR
 
 READ_BYTES = 4 * 2**20
 GLANCE_BYTES = 2**17
+LAST_WORDS_LINES = 20
 LONGEST_LINE = 2000
 _PREFIXES = re.compile(r"(?:\([^()]*pid=[^()]*\) ?|\[rank\d+\]: ?)*")
 _EXCEPTION = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)(?:\(\w+\))?(?::|$)")
@@ -31,20 +31,27 @@ class Postmortem(NamedTuple):
 
 
 def read_ending(folder: RunFolder, run: Record) -> Postmortem:
-    patterns = run["patterns"]
-    steps, transient, permanent = (_compiled(patterns[kind]) for kind in ("steps", "transient", "permanent"))
-    step, aftermath = None, []
+    steps = _compiled(run["patterns"]["steps"])
+    step, aftermath, raised = None, [], False
     for name in run["logs"]:
         last_step, rest = _after_last_step(_last_lines(folder.path(name)), steps)
         step = step if last_step is None else last_step
-        aftermath.append(rest)
-    raised = any(_EXCEPTION.match(line) for rest in aftermath for line in rest[-20:])
-    for line in chain.from_iterable(aftermath if run["retries"] else ()):
+        aftermath += rest
+        raised = raised or any(map(_EXCEPTION.match, rest[-LAST_WORDS_LINES:]))
+    return Postmortem(step, bool(run["retries"]) and _begins_transiently(aftermath, run["patterns"]), raised)
+
+
+def _begins_transiently(lines: list[str], patterns: Record) -> bool:
+    transient, permanent = _compiled(patterns["transient"]), _compiled(patterns["permanent"])
+    for index, line in enumerate(lines):
         if _matches(transient, line):
-            return Postmortem(step, True, raised)
-        if _matches(permanent, line) or (_EXCEPTION.match(line) and not _WRAPPER.search(line)):
-            break
-    return Postmortem(step, False, raised)
+            return True
+        if _matches(permanent, line):
+            return False
+        if _EXCEPTION.match(line) and not _WRAPPER.search(line):
+            # NCCL gives its reason on the message's next line.
+            return "NCCL" in line and _matches(transient, "".join(lines[index + 1 : index + 2]))
+    return False
 
 
 def recent_step(folder: RunFolder, run: Record) -> int | None:

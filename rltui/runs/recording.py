@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import posixpath
 import re
@@ -17,7 +18,7 @@ from rltui.planning.plan import Plan
 from rltui.planning.workbench import Workbench
 from rltui.runs.options import RunOptions, dashboard_url
 from rltui.runs.storable import storable
-from rltui.runs.wildcards import as_pattern, varies
+from rltui.runs.wildcards import as_pattern
 from rltui.store.settings import load_settings
 from rltui.trainers.config import Unknown
 
@@ -34,9 +35,10 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
     code = _COMMENT.sub("", "\n".join(launch.files.values()))
     submits = _submits(code) if options.target == "process" else None
     outlives_script = submits == "slurm" or (submits == "ray" and "--no-wait" in code and "job logs" not in code)
+    redirect = launch.output_file or ""
     # What the script redirects on a cluster's node is out of this machine's sight, except under Slurm.
-    follows_output = launch.output_file and not launch.output_is_copy and options.target != "ray"
-    output = as_pattern(launch.output_file or "", launch.cwd) if follows_output else None
+    follows_output = redirect not in ("", "/dev/null") and not launch.output_is_copy and options.target != "ray"
+    output = as_pattern(redirect, launch.cwd) if follows_output else None
     logs = {
         LOG: True,
         SUBMITTED_LOG: outlives_script,
@@ -44,13 +46,13 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         ERROR_LOG: options.slurm or submits == "slurm",
     }
     return {
-        "name": plan.needs.experiment or posixpath.splitext(posixpath.basename(launch.path))[0],
+        "name": plan.needs.experiment or posixpath.splitext(posixpath.basename(launch.path))[0].strip("<>"),
         "target": options.target,
         "ray": options.ray and dashboard_url(options.ray),
         "sbatch_options": options.sbatch_options,
         "cwd": workbench.request.workdir,
         "variables": dict(launch.variables),
-        "python": workbench.request.python or launch.interpreter,
+        "python": workbench.facts.interpreter and workbench.facts.interpreter.path,
         "program": _program(launch),
         "logs": [name for name, wanted in logs.items() if wanted],
         "output": output,
@@ -117,7 +119,9 @@ def _checkpoints(plan: Plan) -> Record | None:
     if need is None:
         return None
     setting = plan.config.values.get(need.folder_key or "")
-    folder = need.folder or (setting.text if isinstance(setting, Unknown) else "")
-    pattern = as_pattern(folder, plan.launch.cwd)
+    if need.folder is not None:
+        pattern: str | None = glob.escape(plan.launch.resolve(need.folder))
+    else:
+        pattern = as_pattern(setting.text, plan.launch.cwd) if isinstance(setting, Unknown) else None
     saving_as = {"step_glob": need.step_glob, "marker": need.complete_marker, "resumes": need.resumes}
-    return {"pattern": pattern, "varies": varies(folder), **saving_as} if pattern else None
+    return {"pattern": pattern, "varies": need.folder is None, **saving_as} if pattern else None

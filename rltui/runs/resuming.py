@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from rltui.agent.records import Record
 from rltui.findings import Fix
 from rltui.planning.plan import Plan
-from rltui.runs.wildcards import varies
 from rltui.workload.needs import CheckpointNeed
 
 
@@ -45,17 +44,18 @@ def resume_advice(plan: Plan, steps: int | None, checkpoint: Record, world_size:
 
 def _resuming(plan: Plan, need: CheckpointNeed, steps: int | None, checkpoint: Record) -> Advice:
     step, folder = checkpoint["step"], checkpoint["folder"]
+    nearby = folder.removeprefix(plan.launch.cwd.rstrip("/") + "/")
     settings: dict[str, object] = {}
     lines = []
-    if need.folder is None or varies(need.folder):
+    if need.folder is None:
         if need.folder_key is None:
             return _afresh("Its checkpoint folder changes with each launch", steps)
-        settings[need.folder_key] = folder
-        lines.append(f"{need.folder_key} changes with each launch, so it must be pinned to {folder}.")
+        settings[need.folder_key] = nearby
+        lines.append(f"{need.folder_key} changes with each launch, so it must be pinned to {nearby}.")
     elif posixpath.normpath(plan.launch.resolve(need.folder)) != posixpath.normpath(folder):
-        return _afresh(f"The checkpoint of step {step} is in {folder}, and the launch now names another folder", steps)
+        return _afresh(f"The checkpoint of step {step} is in {nearby}, and the launch now names another folder", steps)
     if need.resumes == "when-told":
-        path = posixpath.join(folder, (need.step_glob or "").replace("*", str(step), 1))
+        path = posixpath.join(nearby, (need.step_glob or "").replace("*", str(step), 1))
         for key, value in need.resume_with.items():
             settings[key] = value.replace("{checkpoint}", path) if isinstance(value, str) else value
     settings = {key: value for key, value in settings.items() if plan.config.values.get(key) != value}

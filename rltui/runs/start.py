@@ -57,7 +57,11 @@ def start_run(workbench: Workbench, options: RunOptions, *, relaunch_of: str | N
 def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str, bytes]) -> dict[str, bytes]:
     """Completes `run` and `files`, and returns the files to put where the job will look for them."""
     launch = workbench.launch
-    configs = {path: saving.encoded(launch, path) for path in launch.files if path != launch.path and path not in launch.generated}
+    configs = {
+        path: saving.encoded(launch, path)
+        for path in launch.files
+        if path != launch.path and path not in launch.generated
+    }
     shipment = prepare_shipment(workbench.host, run_id, saving.runnable(launch), launch.args, configs)
     path = (
         launch.path

@@ -9,10 +9,6 @@ import re
 _UNKNOWN = re.compile(r"\$\((?:[^()]|\([^()]*\))*\)|\$\{(?:[^{}]|\{[^{}]*\})*\}|`[^`]*`|\$(?:\w+|\$)")
 
 
-def varies(path: str) -> bool:
-    return _UNKNOWN.search(path) is not None
-
-
 def as_pattern(path: str, cwd: str) -> str | None:
     """A glob for it; None when so little is known that any file might match."""
     parts = _UNKNOWN.split(path)

@@ -30,8 +30,10 @@ def checkout(sshd, tmp_path):
 
 
 def shown_lines(watch):
-    view = watch.investigation.view
-    return [row.text for row in view.rows_before(view.end, 10**6)]
+    view, rows = watch.investigation.view, []
+    while page := view.rows_before(rows[0].position if rows else view.end, 5000):
+        rows = [*page, *rows]
+    return [row.text for row in rows]
 
 
 def test_a_local_script_is_sent_with_the_files_it_names_and_runs_in_the_workdir(sshd, checkout):

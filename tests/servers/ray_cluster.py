@@ -16,6 +16,7 @@ from rltui.demo.loopback import loopback_environment
 from tests.servers.basics import end_family, eventually, free_ports
 
 PROGRAMS = Path(sys.executable).parent
+TRIES = 3
 NODE_PORTS = (
     "dashboard-agent-listen-port",
     "dashboard-agent-grpc-port",
@@ -37,6 +38,14 @@ class RayCluster:
     def command(self, *argv):
         environment = {**os.environ, **self.variables, "RAY_ADDRESS": self.url}
         return subprocess.run([PROGRAMS / "ray", *argv], env=environment, capture_output=True, text=True, check=True)
+
+
+def _comes_up(stack, argv, environment, log):
+    with log.open("wb") as file:
+        node = subprocess.Popen(argv, env=environment, stdout=file, stderr=file, start_new_session=True)
+    stack.callback(end_family, node, patience=0)
+    eventually(lambda: "will now block" in log.read_text() or node.poll() is not None, 240)
+    return node.poll() is None
 
 
 @contextmanager
@@ -63,11 +72,9 @@ def running_ray():
             argv += ["--object-store-memory=80000000", "--min-worker-port=0", "--max-worker-port=0"]
             argv += [f"--{option}={spare.pop()}" for option in NODE_PORTS]
             environment = {**os.environ, **variables, "PYTHONUNBUFFERED": "1"}
-            with (folder / name).open("wb") as log:
-                node = subprocess.Popen(argv, env=environment, stdout=log, stderr=log, start_new_session=True)
-            stack.callback(end_family, node, patience=0)
-            eventually(lambda: "will now block" in (folder / name).read_text() or node.poll() is not None, 240)
-            assert node.poll() is None, (folder / name).read_text()
+            # A raylet gives its agent 15 s to start, whatever else the machine is doing.
+            if not any(_comes_up(stack, argv, environment, folder / name) for _ in range(TRIES)):
+                pytest.fail((folder / name).read_text())
 
         head = [f"--port={gcs}", f"--dashboard-port={dashboard}", f"--ray-client-server-port={client}"]
         start_node("head.log", "--head", "--dashboard-host=127.0.0.1", f"--temp-dir={folder}", "--num-gpus=0", *head)
