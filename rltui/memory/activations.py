@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 from rltui.memory.architectures import architecture
 from rltui.memory.buffers import autocasts
@@ -46,7 +45,6 @@ def routed_elements(model: ModelShape) -> int:
     return model.experts.per_token * model.hidden if model.experts else 0
 
 
-@lru_cache(maxsize=256)
 def token_bytes(role: Role) -> TokenBytes:
     model, width, tensor = role.model, BYTES[role.compute_dtype], role.tensor_parallel
     hidden = model.hidden / (tensor if role.splits_activations else 1)
@@ -106,10 +104,10 @@ def _score_bytes(role: Role, load: Load) -> float:
     return role.model.heads / role.tensor_parallel * load.tokens * load.row_length * (role.attention == "eager")
 
 
-def _saved_by_layer(role: Role, load: Load) -> float:
+def _saved_by_layer(role: Role, token: TokenBytes, load: Load) -> float:
     width = BYTES[role.compute_dtype]
     mask = load.tokens * load.row_length * width * (role.attention == "sdpa")
-    return load.tokens * token_bytes(role).saved + _score_bytes(role, load) * (FP32 + width) + mask
+    return load.tokens * token.saved + _score_bytes(role, load) * (FP32 + width) + mask
 
 
 def micro_batches_in_flight(role: Role, batch: Pass, load: Load) -> float:
@@ -118,31 +116,29 @@ def micro_batches_in_flight(role: Role, batch: Pass, load: Load) -> float:
     return max(1.0, min(role.pipeline_parallel, waiting))
 
 
-def saved_activations(role: Role, load: Load, in_flight: float = 1) -> Parts:
+def saved_activations(role: Role, token: TokenBytes, load: Load, in_flight: float = 1) -> Parts:
     layers = -(-role.model.layers // role.pipeline_parallel) * in_flight
     if role.offload_activations:
         layers = min(layers, 2)
-    each = load.tokens * token_bytes(role).boundary if role.checkpointing else _saved_by_layer(role, load)
+    each = load.tokens * token.boundary if role.checkpointing else _saved_by_layer(role, token, load)
     what = "checkpointed" if role.checkpointing else "not checkpointed"
     formula = f"{load.tokens:,.0f} tokens x {layers:.3g} layers x {size(each / max(load.tokens, 1))} ({what})"
     return part("activations", each * layers, formula)
 
 
-def head_input(role: Role, load: Load) -> Parts:
-    each = token_bytes(role).norm
-    return part("final norm", load.tokens * each, f"{load.tokens:,.0f} tokens x {size(each)}")
+def head_input(token: TokenBytes, load: Load) -> Parts:
+    return part("final norm", load.tokens * token.norm, f"{load.tokens:,.0f} tokens x {size(token.norm)}")
 
 
-def layer_backward(role: Role, load: Load) -> Parts:
-    each = token_bytes(role)
+def layer_backward(role: Role, token: TokenBytes, load: Load) -> Parts:
     # By the time attention goes backward, what the MLP saved has been freed.
-    scores = _score_bytes(role, load) * (FP32 + 2) - load.tokens * 2 * each.backward
-    held = max(load.tokens * each.backward, scores)
-    held += _saved_by_layer(role, load) * role.checkpointing
+    scores = _score_bytes(role, load) * (FP32 + 2) - load.tokens * 2 * token.backward
+    held = max(load.tokens * token.backward, scores)
+    held += _saved_by_layer(role, token, load) * role.checkpointing
     what = "recomputed and its gradients" if role.checkpointing else "gradients"
     return part("one layer", held, f"{load.tokens:,.0f} tokens x {size(held / max(load.tokens, 1))} ({what})")
 
 
-def layer_forward(role: Role, load: Load) -> Parts:
-    held = max(load.tokens * token_bytes(role).forward, _score_bytes(role, load) * (2 * FP32 + 2))
+def layer_forward(role: Role, token: TokenBytes, load: Load) -> Parts:
+    held = max(load.tokens * token.forward, _score_bytes(role, load) * (2 * FP32 + 2))
     return part("one layer", held, f"{load.tokens:,.0f} tokens x {size(held / max(load.tokens, 1))}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from rltui.memory.parameters import role_slice
 from rltui.memory.state import (
     FSDP,
@@ -19,6 +21,37 @@ from rltui.workload.roles import Role
 ZERO3_STEP_PARAMETERS = 1e9
 # Half its `max_reuse_distance`: the last layers stay gathered, since the backward pass will soon need them.
 ZERO3_REUSED_PARAMETERS = 5e8
+
+
+@dataclass(frozen=True)
+class Buffers:
+    """What is held at each instant of a pass. None of it depends on the micro-batch."""
+
+    buckets: Parts
+    forward_in_a_layer: Parts
+    forward_at_the_head: Parts
+    in_the_loss: Parts
+    in_the_head: Parts
+    in_the_last_layer: Parts
+    in_the_first_layer: Parts
+    in_the_embedding: Parts
+    in_the_optimizer: Parts
+
+
+def role_buffers(role: Role) -> Buffers:
+    cast, outer, two_layers = autocast_weights(role), gathered_weights(role, 0), gathered_weights(role, 2)
+    buckets, reducing = gradient_buckets(role), whole_gradients(role, 1)
+    return Buffers(
+        buckets=buckets,
+        forward_in_a_layer=cast + two_layers,
+        forward_at_the_head=cast + outer,
+        in_the_loss=outer + weights_kept_for_reuse(role) + cast,
+        in_the_head=gathered_weights(role, 1) + whole_gradients(role, 0),
+        in_the_last_layer=two_layers + reducing,
+        in_the_first_layer=gathered_weights(role, 2, last=True) + reducing,
+        in_the_embedding=buckets + embedding_gradients(role),
+        in_the_optimizer=(buckets if role.sharding == "ddp" else []) + optimizer_step(role),
+    )
 
 
 def _gathers(role: Role) -> bool:
@@ -73,7 +106,7 @@ def gradient_buckets(role: Role) -> Parts:
 
 def whole_gradients(role: Role, layers: int) -> Parts:
     """Not yet sharded: the head's waits for the embedding's, and each layer's is reduced while the next is made."""
-    if role.lora or not _gathers(role):
+    if role.lora or role.train is None or not _gathers(role):
         return []
     held, width = role_slice(role), BYTES[role.compute_dtype]
     fsdp = role.sharding in FSDP
@@ -81,11 +114,6 @@ def whole_gradients(role: Role, layers: int) -> Parts:
     reducing = layers * (width + (gradient_bytes(role) if fsdp else 0))
     formula = f"the head's {params(head)} x {width} bytes + a layer's {params(held.layer)} x {reducing} bytes"
     return part("whole gradients", head * width + held.layer * reducing, formula)
-
-
-def side_streams(role: Role) -> Parts:
-    """Gathers and reductions run on streams of their own, and one stream can't reuse what another has freed."""
-    return gathered_weights(role, 2, last=True) + whole_gradients(role, 1)
 
 
 def embedding_gradients(role: Role) -> Parts:

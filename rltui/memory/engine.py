@@ -98,11 +98,6 @@ def _fewest_tokens(engine: Engine) -> int:
     return engine.max_length if whole and engine.max_length else 1
 
 
-def asleep(engine: Engine, cache: Parts) -> Parts:
-    """What it keeps while the trainer works."""
-    return {"never": engine_weights(engine) + cache, "cache": engine_weights(engine)}.get(engine.sleep, [])
-
-
 def whole_model(actor: Role) -> Parts:
     if actor.sharding not in SHARDS_WEIGHTS or (actor.shards == 1 and actor.offload_weights != "always"):
         return []

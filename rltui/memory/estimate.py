@@ -17,8 +17,7 @@ from rltui.memory.lengths import (
 )
 from rltui.memory.off_gpu import checkpoint_gib, host_gib
 from rltui.memory.overhead import HIGH, LIKELY, LOW, Margins
-from rltui.memory.pool import Pool
-from rltui.memory.state import role_state
+from rltui.memory.pool import Occupants, Pool
 from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Verdict
 from rltui.workload.hardware import GIB, Gpu
 from rltui.workload.roles import RealLengths, Workload
@@ -34,20 +33,21 @@ def estimate(
     if reason := next(_reasons_unknown(workload), None):
         return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=tuple(measured))
     caps, engine = effective_caps(workload.lengths, real), workload.engine
-    states = [role_state(role) for role in workload.roles]
     names = dict.fromkeys(role.pool for role in workload.roles)
     if engine and engine.kind != "transformers":
         names[engine.pool] = None
 
+    occupants = [Occupants(name, workload, gpu) for name in names]
+
     def pools(lengths: Sequences, margins: Margins) -> list[Pool]:
-        return [Pool(name, workload, states, gpu, lengths, margins) for name in names]
+        return [Pool(each, lengths, margins) for each in occupants]
 
     likely = pools(likely_lengths(caps, real), LIKELY)
     result = MemoryEstimate(
         capacity_gib=capacity,
         phases=tuple(phase for pool in likely for phase in pool.phases),
         train_allocated_gib=max(pool.train_allocated_gib for pool in likely),
-        host_gib=host_gib(workload, states),
+        host_gib=host_gib(workload, [model.state for each in occupants for model in each.models]),
         checkpoint_gib=checkpoint_gib(workload),
         lengths_basis=lengths_basis(caps, real),
         measured=tuple(measured),

@@ -2,67 +2,79 @@
 
 from __future__ import annotations
 
-from rltui.memory import activations, buffers
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from rltui.memory import activations
+from rltui.memory.buffers import role_buffers
 from rltui.memory.lengths import Load, Sequences, later_micro_batch, micro_batch_load
 from rltui.memory.logits import logits, logits_gradient
-from rltui.memory.state import State, keeps_gradients
+from rltui.memory.state import keeps_gradients, label, role_state
 from rltui.memory.units import Parts, fullest, total_gib
+from rltui.workload.estimate import Part
 from rltui.workload.roles import Pass, Role
 
 
-def update(state: State, batch: Pass, lengths: Sequences) -> tuple[Parts, Parts]:
-    """The gradients that exist at that instant, and the temporaries."""
-    role = state.role
-    gradients = [] if keeps_gradients(role) else state.gradients.on_gpu("training")
-    buckets = buffers.gradient_buckets(role)
-    load = micro_batch_load(batch, lengths, role.sequence_parallel)
-    in_flight = activations.micro_batches_in_flight(role, batch, load)
-    turning = _turning_back(role, batch, load, in_flight)
-    instants = [
-        ([], buckets + turning),
-        (gradients, buckets + _in_the_first_layer(role, load)),
-        (gradients, buckets + buffers.embedding_gradients(role)),
-        (gradients, (buckets if role.sharding == "ddp" else []) + buffers.optimizer_step(role)),
-    ]
-    if role.accumulates:
-        later = micro_batch_load(later_micro_batch(batch), lengths, role.sequence_parallel)
-        instants.append((gradients, buckets + (turning if later == load else _turning_back(role, batch, later, 1))))
-    return max(instants, key=lambda instant: total_gib(instant[0]) + total_gib(instant[1]))
+class Instant(NamedTuple):
+    gradients: Parts
+    temporaries: Parts
 
 
-def _turning_back(role: Role, batch: Pass, load: Load, in_flight: float) -> Parts:
-    """From the end of the forward pass to the start of the backward one, while everything saved is still held."""
-    saved = activations.saved_activations(role, load)
-    under_the_head = saved + activations.head_input(role, load)
-    in_the_loss = [
-        *buffers.gathered_weights(role, 0),
-        *buffers.weights_kept_for_reuse(role),
-        *buffers.autocast_weights(role),
-        *under_the_head,
-        *logits(role, batch, load, training=True),
-    ]
-    in_the_head = [
-        *buffers.gathered_weights(role, 1),
-        *buffers.whole_gradients(role, 0),
-        *under_the_head,
-        *logits_gradient(role, batch, load),
-    ]
-    in_the_last_layer = [
-        *buffers.gathered_weights(role, 2),
-        *buffers.whole_gradients(role, 1),
-        *(activations.saved_activations(role, load, in_flight) if in_flight > 1 else saved),
-        *activations.layer_backward(role, load),
-    ]
-    return fullest(in_the_loss, in_the_head, in_the_last_layer)
+class Passes:
+    """One role's. The parts that it returns are shared, and must not be changed."""
+
+    def __init__(self, role: Role) -> None:
+        self.role, self.state, self.buffers = role, role_state(role), role_buffers(role)
+        self.token_bytes = activations.token_bytes(role)
+        # Gathers and reductions run on streams of their own, and one stream can't reuse what another has freed.
+        self.side_streams_gib = total_gib(self.buffers.in_the_first_layer)
+        self.update = lru_cache(maxsize=8)(self._update)
+        self.inference = lru_cache(maxsize=8)(self._inference)
+
+    def _update(self, batch: Pass, lengths: Sequences) -> Instant:
+        role, buffers = self.role, self.buffers
+        gradients = [] if keeps_gradients(role) else self.state.gradients.on_gpu("training")
+        load = micro_batch_load(batch, lengths, role.sequence_parallel)
+        turning = self._turning_back(batch, load)
+        finishing = buffers.in_the_first_layer + activations.layer_backward(role, self.token_bytes, load)
+        instants = [
+            Instant([], turning),
+            Instant(gradients, buffers.buckets + finishing),
+            Instant(gradients, buffers.in_the_embedding),
+            Instant(gradients, buffers.in_the_optimizer),
+        ]
+        if role.accumulates:
+            later = micro_batch_load(later_micro_batch(batch), lengths, role.sequence_parallel)
+            instants.append(Instant(gradients, turning if later == load else self._turning_back(batch, later)))
+        return max(instants, key=lambda instant: total_gib(instant.gradients + instant.temporaries))
+
+    def _turning_back(self, batch: Pass, load: Load) -> Parts:
+        """From the end of the forward pass to the start of the backward one, while everything saved is still held."""
+        role, buffers, each = self.role, self.buffers, self.token_bytes
+        saved = activations.saved_activations(role, each, load)
+        under_the_head = saved + activations.head_input(each, load)
+        if (in_flight := activations.micro_batches_in_flight(role, batch, load)) > 1:
+            saved = activations.saved_activations(role, each, load, in_flight)
+        return buffers.buckets + fullest(
+            buffers.in_the_loss + under_the_head + logits(role, batch, load, training=True),
+            buffers.in_the_head + under_the_head + logits_gradient(role, batch, load),
+            buffers.in_the_last_layer + saved + activations.layer_backward(role, each, load),
+        )
+
+    def _inference(self, batch: Pass, lengths: Sequences) -> Parts:
+        role, buffers = self.role, self.buffers
+        load = micro_batch_load(batch, lengths, role.sequence_parallel)
+        parts = fullest(
+            buffers.forward_in_a_layer + activations.layer_forward(role, self.token_bytes, load),
+            buffers.forward_at_the_head + logits(role, batch, load, training=False),
+        )
+        return [Part(label(role, each.name), each.gib, each.formula) for each in parts]
 
 
-def _in_the_first_layer(role: Role, load: Load) -> Parts:
-    gathered = buffers.gathered_weights(role, 2, last=True)
-    return gathered + buffers.whole_gradients(role, 1) + activations.layer_backward(role, load)
+_remembered = lru_cache(maxsize=64)(Passes)
 
 
-def inference(role: Role, batch: Pass, lengths: Sequences) -> Parts:
-    load = micro_batch_load(batch, lengths, role.sequence_parallel)
-    in_a_layer = buffers.gathered_weights(role, 2) + activations.layer_forward(role, load)
-    at_the_head = buffers.gathered_weights(role, 0) + logits(role, batch, load, training=False)
-    return buffers.autocast_weights(role) + fullest(in_a_layer, at_the_head)
+def role_passes(role: Role) -> Passes:
+    """Shared among roles that differ only in their micro-batches, as most steps of the search for a fit do."""
+    return _remembered(replace(role, train=Pass() if role.train else None, infer=None))

@@ -3,140 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from rltui.memory import buffers, overhead, passes
 from rltui.memory import engine as rollout
+from rltui.memory import overhead
 from rltui.memory.lengths import Sequences
 from rltui.memory.overhead import Margins
 from rltui.memory.parameters import role_slice
-from rltui.memory.state import SHARDS_WEIGHTS, Activity, State, label
+from rltui.memory.passes import Passes, role_passes
+from rltui.memory.state import SHARDS_WEIGHTS, Activity
 from rltui.memory.units import BYTES, Parts, fullest, params, part, total_gib
 from rltui.workload.estimate import Phase, PhaseName
 from rltui.workload.hardware import GIB, Gpu
 from rltui.workload.roles import Role, Workload
 
-OTHER_PROCESSES = "other processes"
 
+class Occupants:
+    """The roles and the engine that take turns on a pool's GPUs, and what they hold whatever the lengths."""
 
-class Pool:
-    def __init__(
-        self, name: str, workload: Workload, states: list[State], gpu: Gpu | None, lengths: Sequences, margins: Margins
-    ) -> None:
-        self.name, self.workload, self.lengths, self.margins = name, workload, lengths, margins
-        self.states = [state for state in states if state.role.pool == name]
-        self.actor = next((state for state in self.states if state.role.kind == "actor"), None)
+    def __init__(self, name: str, workload: Workload, gpu: Gpu | None) -> None:
+        self.name, self.workload = name, workload
+        self.roles = [role for role in workload.roles if role.pool == name]
+        self.models = [role_passes(role) for role in self.roles]
+        self.actor = next((model for model in self.models if model.role.kind == "actor"), None)
         engine = workload.engine
         self.engine = engine if engine and engine.kind != "transformers" and engine.pool == name else None
+        self.engine_weights = rollout.engine_weights(self.engine) if self.engine else []
         self.total_bytes = gpu.total_bytes if gpu else None
-        self.others = part(OTHER_PROCESSES, (gpu and gpu.used_bytes) or 0, "held now, as NVML reports it")
-        roles = [state.role for state in self.states]
-        contexts = overhead.cuda_contexts(roles, self.engine, self.total_bytes, margins)
-        self.runtime = contexts + overhead.nccl_buffers(roles, self.engine, margins)
-        self.runtime += overhead.engine_runtime(self.engine, margins)
-        self.taken_at_start = self._weights_at_start() + contexts + self.others
-        self.taken_at_start += overhead.nccl_buffers(roles, self.engine, margins, starting=True)
-        self.cache = self.size_cache(margins.profiled)
-        self.cache_parts = self.cache.parts if self.cache else []
-        self.sleeping_engine = rollout.asleep(self.engine, self.cache_parts) if self.engine else []
-        self.train_allocated_gib = 0.0
-        self.phases = tuple(self._phases())
+        self.others = part("other processes", (gpu and gpu.used_bytes) or 0, "held now, as NVML reports it")
+        # torch's AdamW allocates nothing until its first step, so the engine starts beside the weights alone.
+        self.weights_at_start = [each for model in self.models for each in model.state.weights.on_gpu("generating")]
+        self.generating = self.resident(None, "generating", "generating")
+        self.starting = self._starting()
+        self.saving = _whole_unit(self.actor.role, "saved") if self.actor else []
+        self.syncing = rollout.sync_buffers(self.actor.role, engine) if self.actor and engine else []
 
-    def size_cache(self, profiled: float) -> rollout.Cache | None:
-        if self.engine is None or not self.total_bytes:
-            return None
-        return rollout.kv_cache(self.engine, self.total_bytes, total_gib(self.taken_at_start) * GIB, profiled)
+    def resident(self, active: Passes | None, activity: Activity, rest: Activity = "waiting") -> Parts:
+        return [each for model in self.models for each in model.state.on_gpu[activity if model is active else rest]]
 
-    def _weights_at_start(self) -> Parts:
-        """torch's AdamW allocates nothing until its first step, so the engine starts beside the weights alone."""
-        return [each for state in self.states for each in state.weights.on_gpu("generating")]
-
-    def _resident(self, active: State | None, activity: Activity, rest: Activity = "waiting") -> Parts:
-        return [each for state in self.states for each in state.on_gpu(activity if state is active else rest)]
-
-    def _phase(self, name: PhaseName, lasting: Parts, temporaries: Parts, computing: Role | None = None) -> Phase:
-        """A role that is `computing` allocates and frees over and over, which leaves slack in the allocator."""
-        parts = lasting + temporaries
-        temporary_gib = total_gib(temporaries)
-        if self.margins.temporaries != 1:
-            parts = lasting + part("temporaries", temporary_gib * self.margins.temporaries * GIB, "an end of the range")
-        if computing:
-            room = max(0.0, 1 - total_gib(parts) * GIB / self.total_bytes) if self.total_bytes else 1.0
-            parts += overhead.allocator_slack(
-                temporary_gib, total_gib(buffers.side_streams(computing)), room, self.margins
-            )
-        return Phase(name, self.name, (*parts, *self.runtime, *self.others))
-
-    def _training_phase(self, name: PhaseName, role: Role, lasting: Parts, temporaries: Parts) -> Phase:
-        self.train_allocated_gib = max(self.train_allocated_gib, total_gib(lasting) + total_gib(temporaries))
-        return self._phase(name, lasting + self.sleeping_engine, temporaries, role)
-
-    def _phases(self) -> Iterator[Phase]:
-        yield self._start_up()
-        yield from self._weight_sync()
-        yield from self._rollout()
-        yield from self._log_probs()
-        yield from self._updates()
-        if self.actor and self.workload.saves_checkpoints:
-            lasting = self._resident(self.actor, "inferring") + self.sleeping_engine
-            yield self._phase("checkpoint", lasting, _whole_unit(self.actor.role, "saved"))
-
-    def _start_up(self) -> Phase:
-        instants = [self._weights_at_start() + (rollout.engine_weights(self.engine) if self.engine else [])]
+    def _starting(self) -> Parts:
+        instants = [self.weights_at_start + self.engine_weights]
         loaded: Parts = []
-        for state in self.states:
-            instants.append(loaded + state.weights.on_gpu("inferring") + _whole_unit(state.role, "loaded"))
-            loaded = loaded + state.weights.on_gpu("waiting")
-        return self._phase("start-up", fullest(*instants), [])
-
-    def _weight_sync(self) -> Iterator[Phase]:
-        engine = self.workload.engine
-        if self.actor is None or engine is None or engine.kind == "transformers" or engine.sync == "none":
-            return
-        lasting = self._resident(None, "generating", "generating")
-        if not self.actor.weights.on_gpu("generating"):
-            lasting = self.actor.weights.on_gpu("inferring") + lasting
-        if self.engine:
-            awake = engine.cache_awake_in_sync or engine.sleep == "never"
-            lasting += rollout.engine_weights(engine) + (self.cache_parts if awake else [])
-        yield self._phase("weight-sync", lasting, rollout.sync_buffers(self.actor.role, engine))
-
-    def _rollout(self) -> Iterator[Phase]:
-        engine = self.workload.engine
-        if self.engine and self.cache:
-            lasting = self._resident(None, "generating", "generating") + rollout.engine_weights(self.engine)
-            yield self._phase(
-                "rollout", lasting + self.cache_parts, rollout.engine_activations(self.engine, self.lengths)
-            )
-        elif self.actor and engine and engine.kind == "transformers":
-            temporaries = rollout.generating_in_place(self.actor.role, engine, self.lengths)
-            yield self._phase("rollout", self._resident(self.actor, "inferring"), temporaries, self.actor.role)
-
-    def _log_probs(self) -> Iterator[Phase]:
-        """Whichever model's pass is the fullest: they run one after another."""
-        phases = [
-            self._training_phase(
-                "log-probs",
-                state.role,
-                self._resident(state, "inferring"),
-                _labelled(state.role, passes.inference(state.role, state.role.infer, self.lengths)),
-            )
-            for state in self.states
-            if state.role.infer
-        ]
-        if phases:
-            yield max(phases, key=lambda phase: phase.gib)
-
-    def _updates(self) -> Iterator[Phase]:
-        for state in sorted(self.states, key=lambda state: state.role.kind == "actor"):
-            if state.role.train:
-                gradients, temporaries = passes.update(state, state.role.train, self.lengths)
-                name: PhaseName = "actor-update" if state.role.kind == "actor" else "critic-update"
-                yield self._training_phase(name, state.role, self._resident(state, "training") + gradients, temporaries)
-
-
-def _labelled(role: Role, parts: Parts) -> Parts:
-    return parts if role.kind == "actor" else [replace(each, name=label(role, each.name)) for each in parts]
+        for model in self.models:
+            instants.append(loaded + model.state.weights.on_gpu("inferring") + _whole_unit(model.role, "loaded"))
+            loaded = loaded + model.state.weights.on_gpu("waiting")
+        return fullest(*instants)
 
 
 def _whole_unit(role: Role, verb: str) -> Parts:
@@ -146,3 +56,92 @@ def _whole_unit(role: Role, verb: str) -> Parts:
     held, width = role_slice(role), BYTES[role.weight_dtype]
     count = max(held.layer, held.embedding)
     return part("one layer", count * width, f"{params(count)} x {width} bytes, whole while {verb}")
+
+
+class Pool:
+    def __init__(self, occupants: Occupants, lengths: Sequences, margins: Margins) -> None:
+        self.occupants, self.lengths, self.margins = occupants, lengths, margins
+        roles, engine = occupants.roles, occupants.engine
+        contexts = overhead.cuda_contexts(roles, engine, occupants.total_bytes, margins)
+        self.runtime = (
+            contexts + overhead.nccl_buffers(roles, engine, margins) + overhead.engine_runtime(engine, margins)
+        )
+        at_start = occupants.weights_at_start + contexts + overhead.nccl_buffers(roles, engine, margins, starting=True)
+        self.taken_at_start_bytes = total_gib(at_start + occupants.others) * GIB
+        self.cache = self.size_cache(margins.profiled)
+        self.awake_engine = occupants.engine_weights + (self.cache.parts if self.cache else [])
+        kept = {"never": self.awake_engine, "cache": occupants.engine_weights}
+        self.sleeping_engine = kept.get(engine.sleep, []) if engine else []
+        self.train_allocated_gib = 0.0
+        self.phases = tuple(self._phases())
+
+    def size_cache(self, profiled: float) -> rollout.Cache | None:
+        engine, total_bytes = self.occupants.engine, self.occupants.total_bytes
+        if engine is None or not total_bytes:
+            return None
+        return rollout.kv_cache(engine, total_bytes, self.taken_at_start_bytes, profiled)
+
+    def _phase(self, name: PhaseName, lasting: Parts, temporaries: Parts, computing: Passes | None = None) -> Phase:
+        """A model that is `computing` allocates and frees over and over, which leaves slack in the allocator."""
+        temporary_gib, total_bytes = total_gib(temporaries), self.occupants.total_bytes
+        if self.margins.temporaries != 1:
+            temporaries = part("temporaries", temporary_gib * self.margins.temporaries * GIB, "an end of the range")
+        parts = lasting + temporaries
+        if computing:
+            room = max(0.0, 1 - total_gib(parts) * GIB / total_bytes) if total_bytes else 1.0
+            parts += overhead.allocator_slack(temporary_gib, computing.side_streams_gib, room, self.margins)
+        return Phase(name, self.occupants.name, (*parts, *self.runtime, *self.occupants.others))
+
+    def _training_phase(self, name: PhaseName, model: Passes, lasting: Parts, temporaries: Parts) -> Phase:
+        self.train_allocated_gib = max(self.train_allocated_gib, total_gib(lasting + temporaries))
+        return self._phase(name, lasting + self.sleeping_engine, temporaries, model)
+
+    def _phases(self) -> Iterator[Phase]:
+        here = self.occupants
+        yield self._phase("start-up", here.starting, [])
+        yield from self._weight_sync()
+        yield from self._rollout()
+        yield from self._log_probs()
+        yield from self._updates()
+        if here.actor and here.workload.saves_checkpoints:
+            yield self._phase("checkpoint", here.resident(here.actor, "inferring") + self.sleeping_engine, here.saving)
+
+    def _weight_sync(self) -> Iterator[Phase]:
+        here = self.occupants
+        engine = here.workload.engine
+        if here.actor is None or engine is None or engine.kind == "transformers" or engine.sync == "none":
+            return
+        weights = here.actor.state.weights
+        fetched = [] if weights.on_gpu("generating") else weights.on_gpu("inferring")
+        awake = self.awake_engine if engine.cache_awake_in_sync or engine.sleep == "never" else here.engine_weights
+        yield self._phase("weight-sync", fetched + here.generating + awake, here.syncing)
+
+    def _rollout(self) -> Iterator[Phase]:
+        here = self.occupants
+        engine = here.workload.engine
+        if engine and self.cache:
+            temporaries = rollout.engine_activations(engine, self.lengths)
+            yield self._phase("rollout", here.generating + self.awake_engine, temporaries)
+        elif here.actor and engine and engine.kind == "transformers":
+            temporaries = rollout.generating_in_place(here.actor.role, engine, self.lengths)
+            yield self._phase("rollout", here.resident(here.actor, "inferring"), temporaries, here.actor)
+
+    def _log_probs(self) -> Iterator[Phase]:
+        """Whichever model's pass is the fullest: they run one after another."""
+        passes = [
+            (model, self.occupants.resident(model, "inferring"), model.inference(role.infer, self.lengths))
+            for role, model in zip(self.occupants.roles, self.occupants.models, strict=True)
+            if role.infer
+        ]
+        if passes:
+            yield max((self._training_phase("log-probs", *each) for each in passes), key=lambda phase: phase.gib)
+
+    def _updates(self) -> Iterator[Phase]:
+        pairs = zip(self.occupants.roles, self.occupants.models, strict=True)
+        for role, model in sorted(pairs, key=lambda pair: pair[0].kind == "actor"):
+            if role.train:
+                gradients, temporaries = model.update(role.train, self.lengths)
+                name: PhaseName = "actor-update" if role.kind == "actor" else "critic-update"
+                yield self._training_phase(
+                    name, model, self.occupants.resident(model, "training") + gradients, temporaries
+                )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, get_args
 
 from rltui.memory.parameters import role_slice
 from rltui.memory.units import BYTES, FP32, Parts, over, params, part
@@ -15,6 +16,7 @@ ZERO = ("zero1", "zero2", "zero3")
 
 Activity = Literal["training", "inferring", "waiting", "generating"]
 """What a role is doing: `waiting` while another role computes, `generating` while the engine is awake."""
+ACTIVITIES: tuple[Activity, ...] = get_args(Activity)
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,10 @@ class Store:
     needed_for: tuple[Activity, ...]
 
     def on_gpu(self, activity: Activity) -> Parts:
-        away = {
-            "never": False,
-            "rollout": activity == "generating",
-            "idle": activity not in self.needed_for,
-            "always": True,
-        }
-        return [] if away[self.offload] else self.parts
+        if self.offload == "idle":
+            return self.parts if activity in self.needed_for else []
+        away = self.offload == "always" or (self.offload == "rollout" and activity == "generating")
+        return [] if away else self.parts
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,12 @@ class State:
     gradients: Store
     optimizer: Store
 
-    def on_gpu(self, activity: Activity) -> Parts:
+    @cached_property
+    def on_gpu(self) -> dict[Activity, Parts]:
         """Without gradients that are freed after every update."""
-        kept = self.gradients.on_gpu(activity) if keeps_gradients(self.role) else []
-        return self.weights.on_gpu(activity) + kept + self.optimizer.on_gpu(activity)
+        kept = [self.gradients] if keeps_gradients(self.role) else []
+        stores = (self.weights, *kept, self.optimizer)
+        return {doing: [each for store in stores for each in store.on_gpu(doing)] for doing in ACTIVITIES}
 
 
 def role_state(role: Role) -> State:

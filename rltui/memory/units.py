@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rltui.workload.estimate import Part
 from rltui.workload.hardware import GIB
@@ -19,7 +20,7 @@ def part(name: str, size_bytes: float, formula: str) -> Parts:
 
 
 def total_gib(parts: Iterable[Part]) -> float:
-    return sum(each.gib for each in parts)
+    return sum([each.gib for each in parts])
 
 
 def fullest(*moments: Parts) -> Parts:
@@ -27,6 +28,7 @@ def fullest(*moments: Parts) -> Parts:
     return max(moments, key=total_gib)
 
 
+@lru_cache(maxsize=256)
 def params(count: float) -> str:
     return f"{count / 1e9:.2f}B params" if count >= 1e9 else f"{count / 1e6:.3g}M params"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 Verdict = Literal["fits", "tight", "oom", "unknown"]
@@ -25,7 +26,7 @@ class Phase:
     """The pool of GPUs that it runs on."""
     parts: tuple[Part, ...]
 
-    @property
+    @cached_property
     def gib(self) -> float:
         return sum(part.gib for part in self.parts)
 

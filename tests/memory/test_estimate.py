@@ -147,7 +147,7 @@ SHORT = RealLengths("an earlier run", prompt_mean=100, prompt_max=200, response_
         (Pass(sequences=16, padding="cap", logits_over="response"), SHORT, 16 * 1024),
         (Pass(sequences=16, available=4), None, 4 * 2048),
         (Pass(token_budget=24000), SHORT, 24000),
-        (Pass(token_budget=24000, available=4), None, 4 * 2048),
+        (Pass(token_budget=24000, available=8), None, 8 * 2048),
     ],
 )
 def test_tokens_in_the_heaviest_micro_batch(batch, real, tokens):

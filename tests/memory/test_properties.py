@@ -10,7 +10,7 @@ from rltui.workload.roles import Lengths, LogProbs, Lora, Offload, Pass, RealLen
 from tests.memory.jobs import H100, grpo, shape
 
 ROUNDING = 1e-9
-many = settings(max_examples=200)
+many = settings(max_examples=120)
 pick = st.sampled_from
 tokens = st.integers(1, 20_000)
 

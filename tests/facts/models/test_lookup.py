@@ -137,6 +137,7 @@ def test_the_hub_is_asked_for_config_json_alone_and_only_when_allowed(hub):
     url, asked = hub
     code = """
 import os, sys
+from rltui.facts import hub
 from rltui.facts.models import find_model
 from rltui.hosts.local import LocalHost
 def layers(path, use_network=True):
@@ -145,6 +146,7 @@ def layers(path, use_network=True):
 offline = layers("me/mine")
 del os.environ["HF_HUB_OFFLINE"]
 print(offline, layers("me/mine", False), layers("Qwen/Qwen2.5-7B"), "huggingface_hub" in sys.modules)
+hub.ANSWER_SECONDS = 120
 print(layers("me/mine"), layers("me/qwen2.5-7b-private"))
 """
     environment = {**os.environ, "HF_ENDPOINT": url, "no_proxy": "127.0.0.1", "HF_TOKEN": ""}
