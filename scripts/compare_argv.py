@@ -64,10 +64,13 @@ def oracle_argv(oracle: str, script: Path, folder: Path) -> list[str] | None:
     return json.loads(result.stdout) if result.returncode == 0 else None
 
 
-def without_folders(argv: list[str], script: Path, folder: Path) -> list[str]:
+def differs_only_in_folder(ours: list[str], expected: list[str], script: Path, folder: Path) -> bool:
     """An oracle that disables `cd` can't work out `$(cd "$(dirname "$0")" && pwd)`."""
-    places = [re.escape(str(parent)) for parent in script.parents if parent.is_relative_to(folder)]
-    return [re.sub("/+", "/", re.sub("|".join(places), "", word)) for word in argv]
+    places = [str(parent) for parent in script.parents if parent.is_relative_to(folder)]
+    return len(ours) == len(expected) and all(
+        word == other or re.sub("/+", "/", other) in (word.replace(place, "") for place in places)
+        for word, other in zip(ours, expected, strict=True)
+    )
 
 
 def compare(oracle: str, script: Path, folder: Path) -> Iterator[str]:
@@ -89,7 +92,7 @@ def compare(oracle: str, script: Path, folder: Path) -> Iterator[str]:
     ours = list(with_unknowns_supplied(script, folder).argv)
     if ours == expected:
         yield "equal"
-    elif without_folders(ours, script, folder) == without_folders(expected, script, folder):
+    elif differs_only_in_folder(ours, expected, script, folder):
         yield "equal but for the script's folder"
     else:
         print(f"differs {script}")

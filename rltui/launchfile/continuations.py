@@ -87,6 +87,10 @@ def _could_be_arguments(command: Simple) -> bool:
     if not command.words:
         return not any(each.name.isupper() or isinstance(each.value, list) for each in command.assignments)
     written = command.words[0].site.written
+    if written.startswith(("$", '"$')) and len(command.words) > 1:
+        return not any(word.site.written.startswith("-") for word in command.words) or bool(
+            _FORWARDED.fullmatch(written)
+        )
     return bool(_FORWARDED.fullmatch(written)) or (written.endswith(".py") and not written.startswith("./"))
 
 

@@ -14,6 +14,7 @@ from rltui.launchfile.hydra import parse_head
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.repairs import STRAIGHT, Repair
 from rltui.launchfile.shell.branches import quoted
+from rltui.launchfile.shell.syntax import ShellSyntaxError
 from rltui.launchfile.shell.text import Site
 
 _ENDS_EARLY = "Bash ends the command there, and runs what follows as commands of its own."
@@ -26,6 +27,7 @@ _FAULTS = {
     "crlf": ("Windows line endings (CRLF)", "Bash takes each carriage return as part of a word.", "Convert to LF"),
     "smart-quotes": ("Curly quotes", "Bash takes them as letters, not as quotes.", "Straighten them"),
     "odd-space": ("A non-breaking or invisible space", "Bash takes it as a letter.", "Use plain spaces"),
+    "placeholder": ("A <placeholder> is left", "Bash takes < and > as redirections.", "Make it a variable"),
     "long-dash": ("A long dash stands for --", "The program won't know the option.", "Write --"),
 }
 CONTINUATION_FAULTS = frozenset(kind for kind, (_, cause, _) in _FAULTS.items() if cause == _ENDS_EARLY)
@@ -114,6 +116,8 @@ def _consequence(evaluation: Evaluation, kind: str) -> tuple[Severity, str]:
     """Reads the script again with this one kind of fault left in."""
     as_bash = evaluate(evaluation.launch, frozenset([kind]))
     meant, got = evaluation.argv, as_bash.argv
+    if _stopping_errors(as_bash) > _stopping_errors(evaluation):
+        return "error", "It stops with a syntax error before the trainer starts."
     if meant == got:
         if kind == "crlf" or _exports(as_bash) != _exports(evaluation):
             return "warning", "The trainer's arguments come out the same, but other lines may not."
@@ -130,15 +134,24 @@ def _consequence(evaluation: Evaluation, kind: str) -> tuple[Severity, str]:
     return "error" if is_refused else "warning", f"The trainer gets {wrong[0][-60:]!r}."
 
 
+def _is_before_launch(error: ShellSyntaxError, evaluation: Evaluation) -> bool:
+    return evaluation.call is None or error.statement_start <= evaluation.call.statement.start
+
+
+def _stopping_errors(evaluation: Evaluation) -> int:
+    errors = evaluation.scripts[evaluation.launch.path].script.errors
+    return sum(_is_before_launch(error, evaluation) for error in errors)
+
+
 def _exports(evaluation: Evaluation) -> dict[str, str]:
     return {name: value.text for name, value in evaluation.call.env.items()} if evaluation.call else {}
 
 
 def _syntax_errors(evaluation: Evaluation) -> Iterator[Finding]:
-    launch, call = evaluation.launch, evaluation.call
+    launch = evaluation.launch
     for path, meant in evaluation.scripts.items():
         for error in meant.script.errors[:1]:
-            is_before = call is None or error.statement_start <= call.statement.start
+            is_before = _is_before_launch(error, evaluation)
             if not is_before and not _is_run_as_saved(launch, path):
                 continue  # Output that was copied along with the command.
             is_fatal = is_before and path == launch.path and launch.kind == "script"

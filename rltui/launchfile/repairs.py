@@ -16,7 +16,7 @@ from rltui.launchfile.shell.text import Source
 
 _SPACES = "\u00a0\u2007\u2009\u202f\u3000"
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
-_SUSPECT = re.compile(rf"[{_SPACES}{_INVISIBLE}‘’“”–—]|\\[ \t#]")
+_SUSPECT = re.compile(rf"[{_SPACES}{_INVISIBLE}‘’“”–—]|\\[ \t#]|\w>")
 _TOKENS = re.compile(
     rf"""(?P<after_backslash>\\(?:[ \t{_SPACES}]+(?:\#[^\n]*)?|(?<=\s\\)\#[^\n]*)$)
     |(?P<comment>(?<![^\s;&|(])\#[^\n]*)
@@ -24,6 +24,7 @@ _TOKENS = re.compile(
     |(?P<quoted>\\(?s:.)|'[^']*'|"(?:[^"\\]|\\(?s:.))*")
     |(?P<smart_quotes>[“”][^\n“”]*[“”]|[‘’][^\n‘’]*[‘’])
     |(?P<odd_space>[{_SPACES}{_INVISIBLE}])
+    |(?P<placeholder>(?<=[=/ ])<[A-Za-z][\w./ -]{{0,80}}\w>(?!\w))
     |(?P<dash>(?<=\s)[–—]-?(?=[A-Za-z]))""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -88,5 +89,7 @@ def _damaged_characters(text: str) -> Iterator[tuple[str, int, int, str]]:
                 )
         elif match["odd_space"]:
             yield "odd-space", *match.span(), match[0].translate(STRAIGHT)
+        elif match["placeholder"]:
+            yield "placeholder", *match.span(), "${" + re.sub(r"\W+", "_", match[0][1:-1], flags=re.ASCII) + "}"
         elif match["dash"]:
             yield "long-dash", *match.span(), "--"

@@ -1,11 +1,12 @@
 import pytest
 
-from tests.launchfile.scripts import PATH, TRAIN, arguments, opened
+from tests.launchfile.scripts import PATH, TRAIN, arguments, opened, with_key
 
 MEANT = ["a.b=1", "c.d=x y", "turns=3"]
 DAMAGED = [
     ("lost-backslash", "error", 1, "run\n  a.b=1 \\\n  c.d='x y'\n  turns=3\n  2>&1 | tee log"),
     ("lost-backslash", "warning", 3, "run \\\n  a.b=1 \\\n  c.d='x y'\n  turns=3"),
+    ("lost-backslash", "error", 2, "run \\\n  a.b=1\n  $MORE \\\n  c.d='x y' turns=3"),
     ("space-after-backslash", "error", 2, "run \\\n  a.b=1 \\ \n  c.d='x y' turns=3"),
     ("space-after-backslash", "error", 1, "run a.b=1 c.d='x y' turns=3 \\ \necho done"),
     ("comment-after-backslash", "error", 1, "run a.b=1 \\ # it's `one`\n  c.d='x y' turns=3"),
@@ -82,6 +83,14 @@ def test_an_unset_variable_is_an_error_only_where_bash_surely_stops(start, runs_
         2,
         ("a.b",),
     )
+
+
+@pytest.mark.parametrize("script", ["M=<your model>\nrun a.b=$M c=1", "run a.b=<your model> c=1"])
+def test_a_placeholder_is_an_unknown_to_supply(script):
+    launch = opened(script.replace("run", TRAIN))
+    assert (launch.findings[0].id, launch.findings[0].severity) == ("shell-placeholder", "error")
+    assert arguments(launch.with_variable("your_model", "m")) == ["a.b=m", "c=1"]
+    assert opened(with_key(launch, "a.b", "m").files[PATH]).findings == ()
 
 
 def test_a_misspelt_variable_gets_the_right_name():

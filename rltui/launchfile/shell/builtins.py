@@ -156,7 +156,7 @@ def _eval(shell: Shell, words: list[Text], site: Site) -> Status:
     if code.gaps and not code.certain.strip():
         shell.reading.has_unread_code = True
         return Status(True, site)
-    return shell.run_text(code)
+    return shell.run(shell.parse(code).body)
 
 
 def _exec(shell: Shell, words: list[Text], site: Site) -> Status:

@@ -133,17 +133,9 @@ class Expander:
         others = "".join(re.escape(each) for each in separators if each not in blanks)
         blank = f"[{blanks}]" if blanks else "(?!)"
         pattern = f"(?:{blank})+(?:[{others}](?:{blank})*)?|[{others}](?:{blank})*" if others else f"{blank}+"
-        spans = [match.span() for match in re.finditer(pattern, masked(value, self.reading.spend))]
+        spans = [match.span() for match in re.finditer(pattern, value.masked(self.reading.spend))]
         self.reading.spend(len(counted(range(len(spans)))) * (1 + value.depth + _breadth(value) // 10))
         return spans
-
-
-def masked(value: Text, spend: Callable[[int], None]) -> str:
-    """The text with what is unknown blotted out, so that `$(date +%F)` is never split."""
-    if not value.gaps:
-        return value.text
-    spend(1 + len(value.parts))
-    return "".join(masked(part, spend) for part in value.parts) if value.parts else "\0" * len(value.text)
 
 
 def _breadth(value: Text) -> int:

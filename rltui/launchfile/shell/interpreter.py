@@ -47,11 +47,10 @@ class Shell:
         except JumpError as jump:
             return Status(jump.keyword not in ("exit", "return") or not jump.number)
 
-    def run_text(self, code: Text) -> Status:
-        """For `eval` and `bash -c`. What is unknown in the text stays so, since it is spelt as it was written."""
+    def parse(self, code: Text, name: str = "") -> syntax.Script:
+        """Code that the script built, for `eval` or `bash -c`."""
         self.reading.spend(len(code.text))
-        script = parse(Source("derived", "", code.text, backing=code), self.reading.depth)
-        return self.run(script.body)
+        return parse(Source("derived", name, code.masked(self.reading.spend), backing=code), self.reading.depth)
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -17,7 +17,7 @@ from rltui.launchfile.shell.syntax import (
     Substitution,
     Word,
 )
-from rltui.launchfile.shell.text import LimitError, Site, SiteKind, Source, Text
+from rltui.launchfile.shell.text import UNKNOWN_CHARACTER, LimitError, Site, SiteKind, Source, Text
 
 WORD_ENDS = " \t\n;&|<>()"
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
@@ -82,7 +82,13 @@ class Lexer(ABC):
         return [*parts, Parameter(self.site("piece", self.at - 1), "HOME", operator="~")]
 
     def _characters(self, start: int, quote: str) -> Characters:
-        return Characters(Text(self.text[start : self.at], self.site("literal", start, quote)), bool(quote))
+        return self.characters_at(self.site("literal", start, quote))
+
+    def characters_at(self, site: Site) -> Characters:
+        text, backing = self.text[site.start : site.end], self.source.backing
+        if backing is not None and UNKNOWN_CHARACTER in text:
+            return Characters(Text.of([backing.slice(site.start, site.end)]), True)
+        return Characters(Text(text, site), bool(site.quote))
 
     def _read_parts(self, parts: list[Part], ends: str, quote: str, limit: int) -> None:
         text, plain = self.text, _run_of_plain_characters(ends, bool(quote))
@@ -122,9 +128,9 @@ class Lexer(ABC):
     def _escape(self, parts: list[Part], quote: str) -> None:
         start, following = self.at, self.text[self.at + 1 : self.at + 2]
         special = {"": following, "<<": "$`\\", '"{': '$`\\"}'}.get(quote, '$`\\"')
-        if following == "\n":
-            self.at += 2
-        elif following and following in special:
+        if following in ("\n", ""):
+            self.at += 1 + len(following)
+        elif following in special:
             self.at += 2
             parts.append(Characters(Text(following, self.site("piece", start, quote)), True))
         else:
@@ -136,7 +142,7 @@ class Lexer(ABC):
         if end < 0:
             raise ShellSyntaxError("a ' is never closed", self.at)
         self.at = end + 1
-        return Characters(Text(self.text[start:end], Site("literal", self.source, start, end, "'")), True)
+        return self.characters_at(Site("literal", self.source, start, end, "'"))
 
     def _double_quoted(self, parts: list[Part]) -> None:
         start, count = self.at, len(parts)

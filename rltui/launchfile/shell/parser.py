@@ -11,7 +11,7 @@ from rltui.launchfile.shell.text import Site, Source, Text
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 _MOST_ERRORS = 20
-_BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
+_BLANKS = re.compile(r"(?:[ \t]+|\\\n|\\\Z)*(?:#[^\n]*)?")
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|time|\[\[|\]\]|[{}!])"
     r"(?=[ \t\n;&|<>()]|\Z)"
@@ -346,6 +346,6 @@ class _Parser(Lexer):
                 body.parts += self.word(ends="", quote="<<", limit=line_end).parts
             else:
                 self.at = line_end
-                body.parts.append(Characters(Text(self.text[start:line_end], self.site("literal", start, "raw")), True))
+                body.parts.append(self.characters_at(self.site("literal", start, "raw")))
         redirect.target = body
         self.at = max(self.at, last_line.end() if last_line else end)

@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING
 from rltui.launchfile.launch import Submission
 from rltui.launchfile.launchers import invocation_of
 from rltui.launchfile.shell.conditions import asks_for_other_hardware
-from rltui.launchfile.shell.parser import parse
 from rltui.launchfile.shell.slurm import enter_allocation, script_position
 from rltui.launchfile.shell.state import Call, State, Status
 from rltui.launchfile.shell.streams import output_of
 from rltui.launchfile.shell.syntax import Script
-from rltui.launchfile.shell.text import EMPTY, LimitError, Site, Source, Text
+from rltui.launchfile.shell.text import EMPTY, LimitError, Site, Text
 from rltui.launchfile.shell.tools import FILTERS, TOOLS, Use
 from rltui.launchfile.shell.wrappers import CONTAINERS, SHELLS, Wrapper, option_values, program_name, unwrap
 
@@ -178,7 +177,7 @@ def _run_shell(shell: Shell, words: list[Text], site: Site) -> Status | None:
 
 
 def _run_code(child: Shell, code: Text) -> Status:
-    return child.run_to_exit(lambda: child.run_text(code))
+    return child.run_to_exit(lambda: child.run(child.parse(code).body))
 
 
 def _run_file(child: Shell, script: Script) -> Status:
@@ -198,7 +197,7 @@ def _submit(shell: Shell, words: list[Text], site: Site) -> Status:
     code = next(iter(option_values(words[:at], "--wrap")), None) or child.state.exports().get("COMMAND")
     script = load_script(shell, words[at], site) if at < len(words) else None
     if at == len(words) and code is None and shell.streams.stdin:
-        script = parse(Source("derived", "", shell.streams.stdin[0].text, backing=shell.streams.stdin[0]))
+        script = shell.parse(shell.streams.stdin[0])
     enter_allocation(child, script.body.site.source if script else None, words[1:at])
     if code is not None:
         child.state.surroundings = replace(child.state.surroundings, in_container="CONTAINER" in child.state.exported)
@@ -214,8 +213,7 @@ def load_script(shell: Shell, path: Text, site: Site) -> Script | None:
     """Looks beside the calling script too, since it may be planned from another folder than it runs in."""
     reading, state = shell.reading, shell.state
     if written := reading.written.get(state.resolve(path.text)):
-        reading.spend(len(written.text))
-        return parse(Source("derived", state.resolve(path.text), written.text, backing=written))
+        return shell.parse(written, state.resolve(path.text))
     folders = [state.cwd, posixpath.dirname(state.files[-1])]
     while len(folders) < 6 and folders[-1].strip("/"):
         folders.append(posixpath.dirname(folders[-1]))

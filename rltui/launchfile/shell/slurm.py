@@ -48,7 +48,8 @@ def _directives(source: Source) -> Iterator[Text]:
     header = _HEADER.match(source.text)
     for line in _DIRECTIVE.finditer(source.text, 0, header.end() if header else 0):
         for word in re.compile(r"""[^\s"']+""").finditer(source.text, *line.span(1)):
-            yield Text(word[0], Site("literal", source, *word.span(), "raw"))
+            site = Site("literal", source, *word.span(), "raw")
+            yield source.backing.slice(*word.span()) if source.backing else Text(word[0], site)
 
 
 def _separated(words: Sequence[Text]) -> Iterator[Text]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from rltui.findings import InputError, TextEdit
 from rltui.launchfile.limits import VALUE_CHARACTERS
 
+UNKNOWN_CHARACTER = "\0"
 _DEEPEST_HISTORY = 200
 
 
@@ -96,7 +97,7 @@ class Site(NamedTuple):
 
     @property
     def written(self) -> str:
-        return self.source.text[self.start : self.end]
+        return (self.source.backing or self.source).text[self.start : self.end]
 
     def position(self) -> tuple[str | None, int | None]:
         if self.source.backing is not None:
@@ -182,6 +183,13 @@ class Text:
                 found.append(part.slice(max(0, start - at), min(end, stop) - at))
             at = stop
         return found
+
+    def masked(self, spend: Callable[[int], None]) -> str:
+        """With what is unknown blotted out, so that `$(date +%F)` is neither split nor expanded again."""
+        if not self.gaps:
+            return self.text
+        spend(1 + len(self.parts))
+        return "".join(part.masked(spend) for part in self.parts) if self.parts else UNKNOWN_CHARACTER * len(self.text)
 
     def position(self) -> tuple[str | None, int | None]:
         """The file and line where it is spelt out as one word; None for the script's arguments."""

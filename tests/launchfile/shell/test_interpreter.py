@@ -37,6 +37,17 @@ def test_unknowns_stay_as_written_until_supplied():
     assert (arguments(supplied), supplied.unknowns) == (["n=4", "m=8", "name=a-1_2", "p=b"], ())
 
 
+def test_an_unknown_is_not_expanded_again_by_an_inner_shell():
+    launch = opened(f"N=$(cat n)\nM=$((N*2))\nbash -c \"{TRAIN} m=$M q='$N' k=1\"")
+    assert ([word.unknowns for word in launch.words[3:]], launch.findings) == ([("N",), ("N",), ()], ())
+    assert arguments(launch.with_value(3, 2, "8").with_value(4, 2, "a b")) == ["m=8", "q=a b", "k=1"]
+
+
+def test_a_backslash_that_ends_the_file_is_dropped(bash):
+    launch = bash.open(f"{TRAIN} a=1 \\")
+    assert launch.argv == bash.argv(launch)
+
+
 def test_a_bare_unset_variable_is_dropped_unless_an_option_awaits_it():
     assert arguments(opened(f"{TRAIN} a=1 $MORE --model $MODEL --fast $EXTRA_ARGS")) == [
         "a=1",
