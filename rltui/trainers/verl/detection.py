@@ -130,7 +130,7 @@ def _inferred(release: VerlRelease, launch: Launch, installed: str | None) -> Ve
     return replace(
         release,
         version=release.version and release.codebase.name,
-        unfamiliar=release.unfamiliar or (f"no release has {foreign[0]}" if foreign else None),
+        unfamiliar=release.unfamiliar or (f"No release has {foreign[0]}" if foreign else None),
     )
 
 

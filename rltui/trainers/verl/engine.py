@@ -42,6 +42,7 @@ def engine_of(run: Run) -> Engine:
         raise NotModelledError("only the vllm, sglang and hf rollout engines are modelled")
     bucket = config.integer(BUCKET_KEY, 0) * 2**20
     cache_dtype = str(config.get(f"{ROLLOUT}.engine_kwargs.{kind}.kv_cache_dtype"))
+    sequences = if_known(lambda: config.size(f"{ROLLOUT}.max_num_seqs"))
     return Engine(
         kind,
         model,
@@ -57,7 +58,7 @@ def engine_of(run: Run) -> Engine:
         own_process=kind == "sglang" or run.has(Trait.CHECKS_ENGINE_LENGTH),
         max_length=config.size(keys.ENGINE_LENGTH, run.engine_lengths.total),
         max_batched_tokens=if_known(lambda: config.size(keys.BATCHED_TOKENS)),
-        max_sequences=if_known(lambda: config.size(f"{ROLLOUT}.max_num_seqs")),
+        max_sequences=sequences if run.has(Trait.PASSES_MAX_SEQUENCES) else None,
         cache_dtype="fp8" if cache_dtype.startswith("fp8") else None,
     )
 
@@ -89,4 +90,5 @@ def _sync(run: Run) -> Literal["whole-model", "state-dict", "per-tensor"]:
     if run.is_megatron:
         return "per-tensor"
     gathers_all = "hf" in str(run.config.get(f"{ROLLOUT}.load_format")) and not run.has(Trait.FSDP2)
-    return "whole-model" if gathers_all else "state-dict"
+    summons_all = run.lora_rank() and not run.config.flag(f"{ROLLOUT}.layered_summon")
+    return "whole-model" if gathers_all or summons_all else "state-dict"

@@ -48,12 +48,20 @@ class Entry:
         return Entry(self.path, named.get("config_path", self.config_path), named.get("config_name", self.config_name))
 
 
+def _program_of(launch: Launch) -> str | None:
+    texts = [word.text for word in launch.words]
+    started = invocation(launch.words)
+    if started is None:  # Perhaps a Python under another name.
+        module = texts[texts.index("-m") + 1] if "-m" in texts[:-1] else None
+        return (
+            f"{module.replace('.', '/')}.py" if module else next((text for text in texts[:1] if "=" not in text), None)
+        )
+    return f"{started.target.replace('.', '/')}.py" if started.is_module else posixpath.normpath(started.target)
+
+
 def entry_of(launch: Launch) -> Entry:
     """verl's own `main_ppo` when the launch names no program."""
-    started = invocation(launch.words)
-    if started is None or "=" in started.target:
-        return Entry(STOCK_PROGRAM)
-    path = f"{started.target.replace('.', '/')}.py" if started.is_module else posixpath.normpath(started.target)
+    path = _program_of(launch) or STOCK_PROGRAM
     if known := _IN_REPOSITORY.fullmatch(path):
         path = known[1]
     recipe = re.fullmatch(r"recipe/.*/main_(?!ppo)(\w+)\.py", path)
@@ -61,12 +69,11 @@ def entry_of(launch: Launch) -> Entry:
 
 
 def starts_verl(launch: Launch) -> bool:
-    started = invocation(launch.words)
-    if started is not None:
+    if _program_of(launch):
         path = entry_of(launch).path
         if _NOT_RL.search(path):
             return False
-        if "=" not in started.target and re.match(r"verl/(trainer|experimental)/|recipe/.*/main_", path):
+        if re.match(r"verl/(trainer|experimental)/|recipe/.*/main_", path):
             return True
     return bool(_VERL_KEYS.search(_settings_text(launch)))
 

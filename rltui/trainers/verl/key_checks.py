@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
 from rltui.findings import Finding, Fix, Severity
 from rltui.trainers.config import Unknown
@@ -23,6 +24,8 @@ from rltui.trainers.verl.settings import as_settings
 
 HYDRA = "Hydra's config_loader_impl.py _apply_overrides_to_config"
 MOST_KEY_FINDINGS = 12
+_COUNTS = ("batch_size", "_length", "nnodes", "_per_node", ".n")
+"""Keys whose type `option_rules.sizes_are_counts` checks."""
 # An old name and a new one, for a key or a section. Whichever the release has is offered for the other.
 RENAMED = (
     (f"{ACTOR}.optim.warmup_style", f"{ACTOR}.optim.lr_scheduler_type"),
@@ -51,8 +54,12 @@ def check_keys(job: Job) -> Iterator[Finding]:
     yield from _files(composed, release)
     if composed.missing or composed.unreadable or not composed.values:
         return
-    for _, refusal in zip(range(MOST_KEY_FINDINGS), refusals(composed.values, overrides), strict=False):
-        yield _absent(refusal, job, composed) if refusal.kind == "absent" else _present(refusal, release)
+    refused = list(islice(refusals(composed.values, overrides), MOST_KEY_FINDINGS))
+    if misdirected := _meant_for_megatron(refused, release):
+        yield _needs_megatron_config(misdirected, release)
+    for refusal in refused:
+        if refusal not in misdirected:
+            yield _absent(refusal, job, composed) if refusal.kind == "absent" else _present(refusal, release)
     yield from _added_by_mistake(job, composed, overrides)
     yield from _mistyped(job)
 
@@ -81,6 +88,26 @@ def _renamed(key: str, known: Mapping[str, object]) -> str | None:
     swaps = ((old, new) for pair in RENAMED for old, new in (pair, pair[::-1]))
     names = (new + key.removeprefix(old) for old, new in swaps if f"{key}.".startswith(f"{old}."))
     return next((name for name in names if name in known), None)
+
+
+def _meant_for_megatron(refused: list[Refusal], release: VerlRelease) -> list[Refusal]:
+    absent = [each for each in refused if each.kind == "absent" and ".megatron." in each.key]
+    return [each for each in absent if each.key in stock_keys(release.codebase, "megatron").values]
+
+
+def _needs_megatron_config(refused: list[Refusal], release: VerlRelease) -> Finding:
+    has_group = "model_engine" in stock_keys(release.codebase).values
+    fix = Fix("Add model_engine=megatron", set={"model_engine": "megatron"})
+    return Finding(
+        "megatron-keys",
+        _severity(release),
+        "config",
+        "Megatron's keys are set, but the config is FSDP's",
+        f"Hydra refuses {short(refused[0].key)}, which only Megatron's config has.",
+        keys=tuple(each.key for each in refused),
+        fixes=(fix if has_group else Fix("Pass --config-name=ppo_megatron_trainer"),),
+        sources=(HYDRA,),
+    )
 
 
 def _absent(refusal: Refusal, job: Job, composed: Composed) -> Finding:
@@ -160,7 +187,7 @@ def _mistyped(job: Job) -> Iterator[Finding]:
         if isinstance(default, bool) and value:
             meant = value.lower() in ("yes", "on", "true") or closest_key(value, ("true", "false")) == "true"
             cause, fixes = "Python counts any text as true.", [Fix(f"Set it to {meant}", set={key: meant})]
-        elif type(default) in (int, float) and not key.endswith(("batch_size", "_length", "nnodes", "_per_node", ".n")):
+        elif type(default) in (int, float) and not key.endswith(_COUNTS) and not value[:1].isdigit():
             cause, fixes = f"verl expects a number, such as its default of {default}.", []
         else:
             continue

@@ -129,6 +129,8 @@ def estimator_exists(run: Run) -> Iterator[Finding]:
 
 def groups_have_several_samples(run: Run) -> Iterator[Finding]:
     estimator = run.config.get(ESTIMATOR)
+    if run.config.flag("distillation.enabled") or run.job.release.unfamiliar:
+        return  # A teacher gives the signal, or the fork has its own key for the group.
     if estimator in GROUP_ESTIMATORS and estimator in run.codebase.estimators and run.group == 1:
         yield _wrong(
             "group-of-one",

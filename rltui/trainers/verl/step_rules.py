@@ -109,7 +109,7 @@ def samples_split_over_agent_workers(run: Run) -> Iterator[Finding]:
     if samples % workers and run.config.get(keys.ESTIMATOR) != "remax":
         yield problem(
             "agent-workers-split",
-            f"{samples:,} samples don't split over {workers} agent-loop workers",
+            f"A batch of {samples:,} doesn't split over {workers} agent-loop workers",
             "The batch is cut into equal parts for them, which fails at the first generation.",
             (WORKERS_KEY, run.loaded_key, keys.GROUP),
             source("agent_loop.py generate_sequences", Trait.AGENT_LOOP, Trait.PADS_SAMPLES),
@@ -217,6 +217,8 @@ def step_is_whole_updates(run: Run, stage: Stage) -> Iterator[Finding]:
         return
     total = each * run.data_parallel(stage)
     title = f"{run.samples:,} samples aren't whole {stage.name} updates of {total:,}"
+    if run.samples < total:
+        title = f"The step's {run.samples:,} samples don't fill one {stage.name} update of {total:,}"
     involved = (stage.mini_key, run.prompts_key, run.group_key)
     fixes = [*_resized_mini(run, stage), *to_multiples(run, run.prompts_key, total // gcd(total, run.group))]
     if run.pads:

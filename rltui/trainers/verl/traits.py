@@ -29,6 +29,7 @@ _VLLM = tuple(
         ("trainer/ppo", "vllm_rollout"),
     )
 )
+_VLLM_SERVER = ("workers/rollout/vllm_rollout/vllm_async_server.py",)
 _ROLLOUT_CONFIG = ("workers/config/rollout.py",)
 _AGENT_LOOP = ("experimental/agent_loop/agent_loop.py",)
 _SYNC = ("workers/sharding_manager/fsdp_vllm.py",)
@@ -81,11 +82,9 @@ class Trait(Enum):
     REFUSES_SYNC_MODE = _ROLLOUT_CONFIG, r"self\.mode=='sync':raise"
     REFUSES_ENGINE_PIPELINE = _ROLLOUT_CONFIG, r"pipeline_model_parallel_size>1:ifself\.name"
     CHECKS_ENGINE_EXPERTS = _ROLLOUT_CONFIG, r"assertself\.expert_parallel_size=="
-    CHECKS_ENGINE_LENGTH = (
-        ("workers/rollout/vllm_rollout/vllm_async_server.py",),
-        r"max_model_len>max_position_embeddings:raise",
-    )
+    CHECKS_ENGINE_LENGTH = _VLLM_SERVER, r"max_model_len>max_position_embeddings:raise"
     # Memory.
+    PASSES_MAX_SEQUENCES = (*_VLLM, *_VLLM_SERVER), r"max_num_seqs'?[=:][\w.]*config\.max_num_seqs"
     REFERENCE_ON_HOST = _FSDP, r"cpu_offload=Noneifrole=='actor'else"
     OPTIONAL_ENTROPY = (*_ACTOR, *_ENGINE), r"calculate_entropy|classTrainingWorker\(Worker"
     COMPILED_ENTROPY = (*_ACTOR, *_ENGINE), r"torch\.compile\(|classTrainingWorker\("
@@ -98,7 +97,7 @@ class Trait(Enum):
 def read_traits(read: ReadSource) -> frozenset[Trait]:
     @cache
     def squeezed(path: str) -> str:
-        return "".join(re.sub(r"(?m)(^|\s)#.*", "", read(f"verl/{path}") or "").split()).replace('"', "'")
+        return "".join(re.sub(r"#.*", "", read(f"verl/{path}") or "").split()).replace('"', "'")
 
     return frozenset(trait for trait in Trait if any(re.search(trait.value[1], squeezed(p)) for p in trait.value[0]))
 
@@ -123,12 +122,12 @@ def read_vllm_pin(read: ReadSource) -> str | None:
 def read_strangeness(read: ReadSource, traits: frozenset[Trait]) -> str | None:
     """Why its roles or its arithmetic are no release's."""
     if not traits & {Trait.FSDP_WORKERS, Trait.ENGINE_WORKERS}:
-        return "its workers divide the batch in their own way"
+        return "Its workers divide the batch in their own way"
     workers = re.findall(r"(?m)^class (\w+Worker)\(", "\n".join(read(f"verl/{path}") or "" for path in _FSDP))
     program = read(f"verl/{_MAIN[0]}") or ""
     if added := [name for name in workers if not _STOCK_WORKERS.fullmatch(name) and name in program]:
-        return f"it trains with a role of its own, {added[0]}"
+        return f"It trains with a role of its own, {added[0]}"
     repeats = re.findall(r"(?m)^[^#\n]*repeat_times=self\.config\.([\w.]+)", read(f"verl/{_TRAINER[0]}") or "")
     if own := [key for key in repeats if not re.search(r"rollout\.(n|n_agent|val_kwargs\.n)$", key)]:
-        return f"it multiplies the batch by {own[0]}"
+        return f"It multiplies the batch by {own[0]}"
     return None

@@ -19,7 +19,7 @@ from rltui.workload.batch import BatchSplit, SplitLevel
 def batch_split(job: Job) -> BatchSplit:
     run = Run.of(job)
     if job.release.unfamiliar:
-        level = SplitLevel("Not known for this code", note=f"Its split is not verl's: {job.release.unfamiliar}.")
+        level = SplitLevel("Not known for this code", note=f"{job.release.unfamiliar}.")
         return BatchSplit(tree=(level,))
     is_counted = if_known(run.is_dynamic) is False
     return BatchSplit(

@@ -14,6 +14,7 @@ from rltui.trainers.verl.release import VerlRelease, as_verl
 from rltui.trainers.verl.repairs import identity, problems_of, proven
 from rltui.trainers.verl.run import Run
 from rltui.trainers.verl.settings import configure
+from rltui.trainers.verl.stages import REWARD
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
@@ -78,7 +79,9 @@ def least_failing(launch: Launch, release: VerlRelease, fitting: Sequence[Codeba
     errors = {
         each: [found.id for found in problems_of(run.under(each)) if found.severity == "error"] for each in fitting
     }
-    best = min(reversed(fitting), key=lambda each: len(errors[each]))
+    # A reward model named without an engine to serve it is meant for a release that runs it in a worker.
+    lacks_worker = {each: REWARD not in run.under(each).stages for each in fitting}
+    best = min(reversed(fitting), key=lambda each: (len(errors[each]), lacks_worker[each]))
     # A script that leaves out what an older release requires wasn't written for it.
     older = fitting[: fitting.index(best)]
     unset = {each: sum(map(_LEFT_UNSET.__contains__, errors[each])) for each in fitting}

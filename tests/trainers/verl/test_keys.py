@@ -45,6 +45,7 @@ algorithm: {adv_estimator: grpo}
         (script(SEARCH), SEARCH_R1),
         (script(GRPO, "my_project.train"), VERL),
         ("python /opt/verl/verl/trainer/main_ppo.py data.train_batch_size=8\n", VERL),
+        ("/opt/sim/python.sh -m verl.experimental.vla.main_ppo actor_rollout_ref.rollout.n=8\n", None),
         ("torchrun -m verl.trainer.fsdp_sft_trainer data.train_batch_size=8\n", None),
     ],
 )
@@ -91,6 +92,12 @@ def test_plus_on_an_existing_key_is_mended():
     (finding,) = findings(planned)
     assert findings(fixed(planned, finding.fixes[0])) == []
     assert findings(job("0.2", {"+trainer.val_before_train": False})) == []
+
+
+def test_megatrons_keys_under_fsdps_config_are_one_finding():
+    planned = job("0.9.0", {f"{ACTOR}.megatron.param_offload": True, f"{ACTOR}.megatron.grad_offload": True})
+    (finding,) = findings(planned)
+    assert findings(fixed(planned, finding.fixes[0])) == []
 
 
 def test_text_for_a_switch_is_noticed():
