@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 
@@ -15,6 +14,7 @@ from rltui.report.printable import speaks_utf8
 from rltui.store.settings import Settings, change_settings, load_settings
 from rltui.ui import terminal
 from rltui.ui.dialogs.picker import Picker
+from rltui.ui.keyboard import OrderlyApp
 from rltui.ui.outcome import Outcome
 from rltui.ui.screen import MainScreen
 from rltui.ui.theme import DEFAULT, SIXTEEN_COLOURS, load_theme, theme_files
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from rltui.runs.watch import Watch
 
 
-class Rltui(App[Outcome]):
+class Rltui(OrderlyApp[Outcome]):
     """Screens are imported as they are opened, so that each command starts with only what it shows."""
 
     CSS_PATH = "app.tcss"

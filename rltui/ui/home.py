@@ -61,7 +61,7 @@ class HomeScreen(MainScreen):
         self._runs: dict[str, Run] = {}
         self._scripts: list[Path] = []
         self._list: RowList[Entry] = RowList("Open", id="home", classes="box")
-        self._untouched = True
+        self._first: Entry | None = None
 
     def body(self) -> Iterable[Widget]:
         yield self._list
@@ -69,9 +69,6 @@ class HomeScreen(MainScreen):
     def on_mount(self) -> None:
         title = line(("rltui", BOLD), (f" {__version__}   ", MUTED), "plan, run and diagnose RL post-training")
         self.header.show(lambda width, _: [title])
-
-    def on_key(self) -> None:
-        self._untouched = False
 
     @flow
     async def on_screen_resume(self) -> None:
@@ -93,8 +90,9 @@ class HomeScreen(MainScreen):
         rows: list[Row[Entry] | str] = []
         for heading, found in sections.items():
             rows += ["", heading, *found] if found else []
-        first = next((row.value for row in rows if isinstance(row, Row)), None)
-        self._list.show(rows[1:], select=first if self._untouched else None)
+        untouched = self._list.current == self._first
+        self._first = next((row.value for row in rows if isinstance(row, Row)), None)
+        self._list.show(rows[1:], select=self._first if untouched else None)
 
     def on_row_list_chosen(self) -> None:
         self.action_open()

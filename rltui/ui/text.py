@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from textual.content import Content
+from textual.style import Style
 
 from rltui.report.masking import mask_secrets
 from rltui.report.printable import printable
@@ -34,6 +35,11 @@ def _content(piece: Piece) -> Content:
 
 def line(*pieces: Piece) -> Content:
     return Content.assemble(*map(_content, pieces))
+
+
+def pressing(key: str) -> Style:
+    """Text with this style presses the key when it is clicked."""
+    return Style.from_meta({"@click": f"app.simulate_key({key!r})"})
 
 
 def joined(separator: Piece, pieces: Iterable[Piece]) -> Content:

@@ -17,6 +17,7 @@ from rltui.ui.widgets.key_bar import KeyBar
 from rltui.ui.widgets.panel import set_titles
 
 T = TypeVar("T")
+TALLEST = 46
 
 
 class Dialog(ModalScreen[T | None]):
@@ -26,6 +27,8 @@ class Dialog(ModalScreen[T | None]):
         Binding("escape", "close", "close"),
         Binding("q", "close", show=False),
     ]
+    FIXED_LINES: ClassVar[int] = 4
+    """The height of everything but the part that scrolls."""
 
     def __init__(self, heading: Piece, *, wide: bool = False) -> None:
         super().__init__(classes="wide" if wide else None)
@@ -39,6 +42,10 @@ class Dialog(ModalScreen[T | None]):
             set_titles(frame, self._heading)
             yield from self.body()
             yield KeyBar()
+
+    def on_resize(self) -> None:
+        for scrolling in self.query("#dialog > ScrollView"):
+            scrolling.styles.max_height = max(min(self.size.height, TALLEST) - self.FIXED_LINES, 1)
 
     def action_close(self) -> None:
         self.dismiss(None)

@@ -31,6 +31,7 @@ class Picker(Dialog[str]):
         Binding("pagedown", "move(10)", show=False),
         Binding("pageup", "move(-10)", show=False),
     ]
+    FIXED_LINES = 6
 
     def __init__(self, heading: str, options: Mapping[str, str], current: str | None = None, other: str = "") -> None:
         super().__init__(heading)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from textual.content import Content
 
 from rltui.ui.drawing.bars import bar
-from rltui.ui.text import BLANK, BOLD, ERROR, MUTED, SERIES, WARNING, line, paragraphs, spread, wrapped
+from rltui.ui.text import BLANK, BOLD, MUTED, SERIES, WARNING, line, paragraphs, spread
 from rltui.workload.needs import DataNeed
 from rltui.workload.prompts import DataReport
 
@@ -38,9 +38,9 @@ def _report(report: DataReport, limit: int | None, width: int, bins: int) -> lis
     rows = "" if report.rows is None else f"{'' if report.rows_exact else 'about '}{report.rows:,} rows"
     names = ", ".join(PurePosixPath(path).name for path in report.paths)
     lines = [spread(line((names or report.key, BOLD)), line(rows), width)]
-    for problem in (*(f"{path} is missing" for path in report.missing), *filter(None, [report.unreadable])):
-        lines += wrapped(problem, width, ("✗ ", ERROR))
-    lines += paragraphs(report.unchecked or "", width, MUTED)
+    # Whether a missing file matters is for the findings to say: the plan may be for another machine.
+    notes = (*(f"Not found: {path}" for path in report.missing), report.unreadable, report.unchecked)
+    lines += (row for note in notes for row in paragraphs(note or "", width, MUTED))
     if report.prompt_lengths:
         lines += paragraphs(_lengths(report, limit), width, MUTED)
         lines += histogram(report, limit, width, bins) if bins > 1 and report.prompt_lengths[-1] else []

@@ -18,12 +18,14 @@ from rltui.ui.text import (
     KEY,
     MUTED,
     WARNING,
+    Piece,
     at_most,
     clipped,
     joined,
     labelled,
     line,
     paragraphs,
+    pressing,
     spread,
     wrapped,
 )
@@ -52,20 +54,32 @@ def headline(finding: Finding, width: int) -> Content:
     return spread(title, line((place if title.cell_length + len(place) + 2 <= width else "", MUTED)), width)
 
 
+def _briefly(fix: Fix) -> str:
+    """`actor_rollout_ref.actor.lr` as `actor.lr`; the diff has the whole key."""
+    text = fix.text
+    for key in fix.set:
+        if key.count(".") > 1:
+            text = text.replace(key, key.partition(".")[2])
+    return text
+
+
+def _with_notes(text: str, lead: Piece, notes: Content, width: int) -> list[Content]:
+    *rows, last = wrapped(text, width, lead)
+    if not notes:
+        return [*rows, last]
+    if last.cell_length + notes.cell_length + 2 <= width:
+        return [*rows, spread(last, notes, width)]
+    return [*rows, last, *wrapped(notes, width, "   ")]
+
+
 def fix_lines(index: int, fix: Fix, width: int) -> list[Content]:
     """Pressing or clicking its number applies it, or copies its command; plain advice gets no number."""
-    usable = (fix.changes_launch or bool(fix.command)) and index < len(FIX_KEYS)
-    rows = wrapped(fix.text, width, (f"{FIX_KEYS[index]}  ", KEY) if usable else ("·  ", MUTED))
-    if usable:
-        rows[0] = rows[0].stylize(Style.from_meta({"@click": f"app.simulate_key('{FIX_KEYS[index]}')"}), 0, 2)
-    if notes := line((", ".join(fix_notes(fix)), WARNING if fix.effect == "experiment" else MUTED)):
-        if rows[-1].cell_length + notes.cell_length + 2 <= width:
-            rows[-1] = spread(rows[-1], notes, width)
-        else:
-            rows += wrapped(notes, width, "   ")
-    if fix.command:
-        rows += wrapped((fix.command, ACCENT), width, ("   $ ", MUTED))
-    return rows
+    lead = line(("·  ", MUTED))
+    if (fix.changes_launch or fix.command) and index < len(FIX_KEYS):
+        lead = line((FIX_KEYS[index], KEY)).stylize(pressing(FIX_KEYS[index])) + "  "
+    notes = line((", ".join(fix_notes(fix)), WARNING if fix.effect == "experiment" else MUTED))
+    rows = min((_with_notes(text, lead, notes, width) for text in (fix.text, _briefly(fix))), key=len)
+    return rows + (wrapped((fix.command, ACCENT), width, ("   $ ", MUTED)) if fix.command else [])
 
 
 def explanation(finding: Finding, width: int, height: int) -> list[Content]:

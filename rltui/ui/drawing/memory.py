@@ -10,6 +10,7 @@ from rltui.ui.text import (
     BOLD,
     ERROR,
     GOOD,
+    HEADING,
     MUTED,
     SERIES,
     WARNING,
@@ -20,8 +21,12 @@ from rltui.ui.text import (
     line,
     padded,
     paragraphs,
+    wrapped,
 )
 from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Part, Phase
+
+FURTHEST_OVER = 1.3
+"""A bar is cut off at this many times the capacity, so that the others stay legible."""
 
 _VERDICTS = {"fits": ("✓", GOOD), "tight": ("▲", WARNING), "oom": ("✗", ERROR), "unknown": (" ", MUTED)}
 
@@ -30,12 +35,18 @@ def gib(amount: float) -> str:
     return f"{amount:.1f}" if amount < 9.95 else f"{amount:,.0f}"
 
 
+def _sign(memory: MemoryEstimate) -> tuple[str, str]:
+    """A cross says that the job will fail, so it is kept for when even the low end is over."""
+    may_fit = memory.verdict == "oom" and (memory.low_gib or 0) <= (memory.capacity_gib or 0)
+    return _VERDICTS["tight" if may_fit else memory.verdict]
+
+
 def verdict(memory: MemoryEstimate) -> Content:
     if memory.peak_gib is None:
         return line(("unknown", MUTED))
     if memory.capacity_gib is None:
         return line((f"{gib(memory.peak_gib)} GiB on an unknown GPU", MUTED))
-    sign, style = _VERDICTS[memory.verdict]
+    sign, style = _sign(memory)
     word = "over" if memory.verdict == "oom" else memory.verdict
     return line((f"{sign} {word}: {gib(memory.peak_gib)} of {gib(memory.capacity_gib)} GiB".lstrip(), style))
 
@@ -59,18 +70,20 @@ def phase_bar(memory: MemoryEstimate, phase: Phase, width: int) -> Content:
     labels = max(len(phase_label(memory, other)) for other in memory.phases)
     cells = max(width - labels - 8, 4) - 1
     capacity = memory.capacity_gib
-    scale = max(capacity or 0, *(other.gib for other in memory.phases)) or 1
+    largest = max(other.gib for other in memory.phases)
+    scale = (max(capacity, min(largest, capacity * FURTHEST_OVER)) if capacity else largest) or 1
     limit = cells if capacity is None else round(capacity / scale * cells)
-    filled = max(round(phase.gib / scale * cells), phase.gib > 0)
+    filled = max(round(min(phase.gib / scale, 1) * cells), phase.gib > 0)
+    beyond = "█" * (filled - limit) if phase.gib <= scale else "█" * (filled - limit - 1) + "▶"
     is_peak = phase == peak_phase(memory)
     over = capacity is not None and phase.gib > capacity
-    sign, style = _VERDICTS[memory.verdict] if is_peak or over else (" ", SERIES[0])
+    sign, style = _sign(memory) if is_peak or over else (" ", SERIES[0])
     return line(
         padded(line((phase_label(memory, phase), BOLD if is_peak else "")), labels + 1),
         ("█" * min(filled, limit), style),
         ("░" * (limit - filled), TRACK),
         " " if capacity is None else "│",
-        (("█" * (filled - limit)).ljust(cells - limit), style),
+        (beyond.ljust(cells - limit), style),
         (f" {gib(phase.gib):>4}", BOLD if is_peak else ""),
         (f" {sign}", style),
     )
@@ -113,4 +126,13 @@ def memory_summary(memory: MemoryEstimate, width: int, height: int) -> list[Cont
             rows += [phase_bar(memory, phase, width), *(note.pad_left(2) for note in notes if phase == peak)]
     if height - len(rows) > 1:
         rows += [BLANK, *at_most(memory_facts(memory, width), height - len(rows) - 1, width)]
+    if height - len(rows) > 4:
+        rows += [BLANK, line((f"Parts of {peak.name}", HEADING))]
+        rows += at_most(_formulas(peak, width), height - len(rows), width)
     return rows
+
+
+def _formulas(phase: Phase, width: int) -> list[Content]:
+    parts = (line(part.name, (f"  {part.formula}", MUTED)) for part in largest_first(phase))
+    sizes = (f"{gib(part.gib):>4}  " for part in largest_first(phase))
+    return [row for text, size in zip(parts, sizes, strict=True) for row in wrapped(text, width, size)]

@@ -17,7 +17,7 @@ _KINDS: dict[Kind, tuple[str, str]] = {
     "traceback": ("│ ", ""),
     "error": ("✗ ", f"bold {ERROR}"),
     "follow-on": ("│ ", MUTED),
-    "fold": ("▸ ", ACCENT),
+    "fold": ("▸ ", MUTED),
 }
 
 
@@ -36,5 +36,8 @@ def log_line(row: Row, width: int, *, left: int = 0, query: str = "", name_actor
         sign = "▾ "
     names = [row.actor] * (name_actor and row.actor != DRIVER) + [f"rank{row.rank}"] * (row.rank is not None)
     colour = SERIES[zlib.crc32(row.actor.encode()) % len(SERIES)]
-    lead = line((sign, style or MUTED), *((f"{name[:24]} ", MUTED if style == MUTED else colour) for name in names))
+    lead = line(
+        (sign, ACCENT if sign in ("▸ ", "▾ ") else style or MUTED),
+        *((f"{name[:24]} ", MUTED if style == MUTED else colour) for name in names),
+    )
     return lead + _text(row.text, style, query)[left : left + width]

@@ -30,6 +30,7 @@ class GpuPicker(Dialog[list[Gpu]]):
         Binding("enter", "accept", "use these", priority=True),
         Binding("o", "other", "other hardware"),
     ]
+    FIXED_LINES = 8
 
     def __init__(self, gpus: Sequence[Gpu], plan: Plan) -> None:
         super().__init__("GPUs, most free first", wide=True)

@@ -31,9 +31,9 @@ from rltui.ui.plan.editor import Editor
 from rltui.ui.plan.findings_pane import FindingsPane
 from rltui.ui.plan.memory_page import MemoryPage
 from rltui.ui.plan.settings import Setting, setting_rows
-from rltui.ui.plan.summary import assumptions, basis, title_line
+from rltui.ui.plan.summary import basis, title_line
 from rltui.ui.screen import MainScreen, fix_bindings, flow, refusing
-from rltui.ui.text import MUTED, at_most, line
+from rltui.ui.text import at_most
 from rltui.ui.widgets.panel import UNLIMITED, Panel, set_titles
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class PlanScreen(MainScreen):
         self._memory = Panel("Memory per GPU", id="memory", classes="box")
         self._batch = Panel("Batch split", id="batch", classes="box")
         self._data = Panel("Data", id="data", classes="box")
-        self._assumptions = Panel("Assumptions", id="assumptions", classes="box")
+        self._basis = Panel("What this plan rests on", id="basis", classes="box")
         self._gathering = self._gather_again = self._launching = False
         self._drawn = workbench.plan
 
@@ -100,7 +100,7 @@ class PlanScreen(MainScreen):
 
     def body(self) -> Iterable[Widget]:
         editor = self._editor
-        estimates, inputs = Vertical(self._memory, self._batch), Vertical(self._data, self._assumptions, id="inputs")
+        estimates, inputs = Vertical(self._memory, self._batch), Vertical(self._data, self._basis, id="inputs")
         yield Horizontal(editor.list, estimates, inputs, id="panes")
         yield from (editor.name_line, editor.value_line, editor.search_line, editor.help_lines, self._findings)
 
@@ -117,10 +117,8 @@ class PlanScreen(MainScreen):
         set_titles(self._memory, note=verdict(plan.memory))
         self._memory.show(partial(memory_summary, plan.memory))
         self._draw_batch()
-        self._data.show(partial(data_lines, plan.data, plan.needs.data))
-        self._assumptions.show(
-            lambda width, height: at_most(assumptions(plan, width), height, width) or [line(("None.", MUTED))]
-        )
+        self._data.show(lambda width, _: data_lines(plan.data, plan.needs.data, width, self.size.height // 3))
+        self._basis.show(lambda width, height: at_most(basis(plan, width), height, width))
         self._findings.show_plan(plan, checking=self._gathering)
 
     def _draw_batch(self) -> None:
@@ -195,7 +193,7 @@ class PlanScreen(MainScreen):
             self._draw()
 
     def action_search(self) -> None:
-        self._editor.list.focus()
+        self.set_focus(self._editor.list)
         self._editor.start_search()
 
     def action_clear_search(self) -> None:

@@ -52,17 +52,12 @@ def _setting_row(plan: Plan, key: str, name: str, width: int) -> Content:
     else:
         value = line((text, ACCENT) if key in plan.config.origins else (f"({text})", MUTED))
     worst = next((finding for finding in plan.findings if key in finding.keys and finding.severity != "info"), None)
-    label = line(mark(worst.severity) if worst else "", name)
-    value = clipped_left(value, max(width - label.cell_length - 1, width // 3))
-    return spread(_shortened(label, name, width - value.cell_length - 1), value, width)
-
-
-def _shortened(label: Content, name: str, width: int) -> Content:
-    """Cut from the middle: a key's start says whose it is, and its end says what it is."""
-    if label.cell_length <= width:
-        return label
-    kept = len(label) - len(name) + (min(name.index(".") + 1, width // 3) if "." in name else 0)
-    return label[:kept] + clipped_left(label[kept:], width - kept)
+    sign = mark(worst.severity) if worst else line()
+    value = clipped_left(value, max(width - len(name) - sign.cell_length - 1, width // 3))
+    parts = name.split(".")
+    if len(parts) > 2 and len(name) > width - sign.cell_length - value.cell_length - 1:
+        name = f"{parts[0]}…{parts[-1]}"  # Whose it is, and what it is.
+    return spread(line(sign, name), value, width)
 
 
 def _variable_row(plan: Plan, name: str, width: int) -> Content:

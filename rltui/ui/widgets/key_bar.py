@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from textual.binding import Binding
 from textual.content import Content
-from textual.style import Style
 
-from rltui.ui.text import KEY, fitting, line, spread
+from rltui.ui.text import KEY, fitting, line, pressing, spread
 from rltui.ui.widgets.panel import Panel
 
 _KEY_NAMES = {"escape": "esc", "slash": "/", "question_mark": "?", "colon": ":", "exclamation_mark": "!"}
@@ -18,15 +17,13 @@ def key_name(binding: Binding) -> str:
 
 
 def _hint(binding: Binding) -> Content:
-    press = Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"})
-    return line((key_name(binding), KEY), f" {binding.description}").stylize(press)
+    return line((key_name(binding), KEY), f" {binding.description}").stylize(pressing(binding.key))
 
 
 class KeyBar(Panel):
     """Bindings are declared most useful first, so those that don't fit are the least missed. Help always shows."""
 
     def on_mount(self) -> None:
-        self.auto_links = False
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.show(self._keys))
         self.show(self._keys)
 

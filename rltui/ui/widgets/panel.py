@@ -33,6 +33,7 @@ def set_titles(widget: Widget, title: Piece | None = None, note: Piece | None = 
 class Panel(Widget):
     def __init__(self, title: str = "", *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
+        self.auto_links = False
         self._draw: Draw = lambda width, height: ()
         self._drawn: dict[tuple[int, int], Sequence[Content]] = {}
         if title:

@@ -38,6 +38,7 @@ class Page(ScrollView, can_focus=True):
 
     def __init__(self, draw: Callable[[int], Sequence[Content]], *, id: str | None = None) -> None:
         super().__init__(id=id)
+        self.auto_links = False
         self._draw = draw
         self._drawn: dict[int, Sequence[Content]] = {}
 
@@ -141,7 +142,7 @@ class RowList(ScrollView, Generic[T], can_focus=True):
             return strip_of(self, line((f" {self.empty}", MUTED)) if index == 0 else BLANK)
         row, width = self._rows[index], self.scrollable_content_region.width
         if isinstance(row, str):
-            return strip_of(self, line((row, HEADING)))
+            return strip_of(self, line((f" {row}", HEADING)))
         if index != self._cursor:
             return strip_of(self, row.draw(width - 3).pad_left(2))
         return strip_of(self, padded(line(("› ", ACCENT), row.draw(width - 3)), width).stylize(CURSOR))

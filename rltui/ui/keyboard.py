@@ -1,0 +1,38 @@
+"""Keys that arrive in a burst, as over a slow link, each go where they would have gone if typed slowly."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from typing import TypeVar
+
+from textual import events
+from textual.app import App
+from textual.message_pump import MessagePump
+
+T = TypeVar("T")
+LONGEST_WAIT_SECONDS = 2.0
+_TURNS_TO_OPEN_A_DIALOG = 4
+
+
+async def _emptied(pump: MessagePump) -> None:
+    done = asyncio.Event()
+    if pump.call_later(done.set):
+        with suppress(asyncio.TimeoutError):  # A screen that closes drops its queue.
+            await asyncio.wait_for(done.wait(), LONGEST_WAIT_SECONDS)
+
+
+class OrderlyApp(App[T]):
+    """Textual hands a whole burst to the widget that had the focus, so `/batch` would run five commands."""
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        self.app_focus = True
+        if not (await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key)):
+            await super().on_event(event)
+            await _emptied(self.focused or self.screen)
+        for _ in range(_TURNS_TO_OPEN_A_DIALOG):
+            await asyncio.sleep(0)
+        await _emptied(self.screen)

@@ -1,0 +1,95 @@
+import re
+
+from rltui.runs.listing import list_runs
+from rltui.runs.options import RunOptions
+from rltui.runs.start import start_run
+from rltui.runs.wait import wait_for
+from rltui.runs.watch import watch_run
+from rltui.ui.home import HomeScreen
+from rltui.ui.monitor.screen import MonitorScreen
+from rltui.ui.runs import RunsScreen
+from tests.ui.driving import using
+from tests.ui.jobs import MICRO_BATCH, open_workbench, planning, write_job, write_script
+
+
+def started(script):
+    return start_run(open_workbench(script), RunOptions(force=True))
+
+
+def steady(text):
+    """Run ids, times and temporary paths, with the padding that their lengths change."""
+    for run in list_runs():
+        text = text.replace(run.id, "#" * len(run.id))
+    text = re.sub(r" +\d+ [sm] ago", "       # s ago", text)
+    text = re.sub(r"(State .*), \d+ s,(.*?) *│", r"\1, # s,\2", text)
+    return re.sub(r"(?s)│ Script .*?(?=╰)", "│ Script (paths)\n", text)
+
+
+async def test_the_whole_loop_from_a_plan_that_will_fail_to_a_finished_relaunch(tmp_path):
+    script = write_job(tmp_path, micro_batch=16)
+    async with planning(script) as user:
+        await user.press("r")
+        await user.sees("Run anyway?")
+        await user.press("enter", "escape")
+        assert not list_runs()
+        await user.press("r", "y")
+        await user.sees("failed", "R relaunch", "1-9 fix")
+        await user.press("R")
+        await user.sees("Checkpoint", f"-    {MICRO_BATCH}=16")
+        await user.press("escape", "R")
+        await user.sees("save and relaunch")
+        assert f"{MICRO_BATCH}=16" in script.read_text()
+        await user.press("enter")
+        await user.sees("✓ finished")
+        await user.press("q")
+        await user.has_left()
+    second, first = list_runs()
+    assert (first.state, second.state, second.relaunch_of) == ("failed", "finished", first.id)
+    assert user.app.return_value.run.id == second.id
+    assert f"{MICRO_BATCH}=16" not in script.read_text()
+
+
+async def test_detaching_leaves_the_job_running_and_stopping_asks_first(tmp_path):
+    (tmp_path / "hold").touch()
+    run = started(write_job(tmp_path))
+    async with using(lambda: MonitorScreen(watch_run(run))) as user:
+        await user.sees("running", "q detach")
+        await user.press("g")
+        await user.sees("This job's processes")
+        await user.press("s", "escape", "q")
+        await user.has_left()
+    assert list_runs()[0].state == "running"
+    async with using(RunsScreen) as user:
+        await user.sees("running")
+        await user.press("s", "y")
+        await user.until(lambda: list_runs()[0].state == "stopped")
+
+
+async def test_runs_show_their_cause_and_what_changed_and_open_in_the_monitor(tmp_path):
+    wait_for(started(write_job(tmp_path, micro_batch=16)))
+    script = tmp_path / "train.sh"
+    script.write_text(script.read_text().replace(f"{MICRO_BATCH}=16", f"{MICRO_BATCH}=2"))
+    wait_for(started(script))
+    async with using(RunsScreen) as user:
+        await user.sees("16 → 2", "failed")
+        await user.matches_snapshot("runs", steady)
+        await user.press("j", "enter")
+        await user.sees("OutOfMemoryError")
+        await user.press("q")
+        await user.sees("Runs, newest first")
+
+
+async def test_home_offers_the_folder_s_scripts_and_the_examples(tmp_path):
+    write_script(tmp_path)
+    async with using(HomeScreen) as user:
+        await user.sees("train.sh")
+        await user.matches_snapshot("home")
+        await user.press("enter")
+        await user.sees("Batch split")
+        await user.press("q")
+        await user.sees("Start from an example")
+        await user.press("o", *"absent.sh", "enter")
+        await user.sees("✗", "absent.sh")
+        await user.press("j", "enter")
+        await user.sees("Batch split")
+    assert len(list(tmp_path.glob("*-example/train.sh"))) == 1

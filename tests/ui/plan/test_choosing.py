@@ -1,0 +1,60 @@
+import os
+import sys
+
+import pyarrow
+import pyarrow.parquet
+
+from tests.gpu.stand_in import h100s
+from tests.ui.jobs import has_gathered, planning, write_script
+from tests.ui.real_terminal import RealTerminal
+
+PLAN = [sys.executable, "-m", "rltui", "plan", "train.sh", "--trainer", "verl@0.4.1"]
+
+
+async def test_other_hardware_another_model_and_real_lengths_change_the_estimate(tmp_path):
+    async with planning(write_script(tmp_path, micro_batch=16)) as user:
+
+        async def peak():
+            await user.sees("Settings", "? help")
+            await has_gathered(user)
+            return user.app.screen.workbench.plan.memory.peak_gib
+
+        at_the_caps = await peak()
+        await user.press("L", *"soon", "enter")
+        await user.sees("is no length")
+        await user.press("ctrl+u", *"5000", "enter")
+        await user.sees("Real prompt length")
+        await user.press("enter")
+        with_real_lengths = await peak()
+        await user.press("M", *"qwen2.5-1.5b", "enter")
+        await user.sees("Qwen2.5-1.5B  ")
+        assert at_the_caps > with_real_lengths > await peak()
+        await user.press("g")
+        await user.sees("Plan for these GPUs")
+        await user.press(*"h200", "enter")
+        await user.sees("8 x H200", "of 140 GiB")
+        assert not user.app.screen.workbench.dirty
+
+
+async def test_the_data_page_counts_rows(tmp_path):
+    prompts = [[{"role": "user", "content": "Add 1 and 2."}]] * 300
+    pyarrow.parquet.write_table(pyarrow.table({"prompt": prompts}), tmp_path / "train.parquet")
+    async with planning(write_script(tmp_path)) as user:
+        await user.press("D")
+        await user.sees("train.parquet", "300 rows")
+
+
+def test_the_gpu_picker_shows_holders_ticks_the_freest_and_warns_of_the_script_s_export(tmp_path, gpus):
+    gpus(*h100s(70_000, 0, 30_000, 100), f"process 0 {os.getpid()} 70000")
+    script = write_script(tmp_path)
+    script.write_text("export CUDA_VISIBLE_DEVICES=0,2\n" + script.read_text().replace("per_node=8", "per_node=2"))
+    with RealTerminal(PLAN) as terminal:
+        terminal.sees("2 x H100")
+        terminal.type("g")
+        terminal.sees("[x]  0", "[x]  2", "11 GiB free", " 68", "sets CUDA_VISIBLE_DEVICES=0,2 on line 1")
+        assert terminal.text.index("[ ]  1") < terminal.text.index("[x]  0")
+        terminal.type("f")
+        terminal.sees("[x]  1", "[x]  3", "[ ]  0")
+        terminal.type("\r")
+        terminal.until(lambda: "most free first" not in terminal.text)
+        terminal.sees("CUDA_VISIBLE_DEVICES")
