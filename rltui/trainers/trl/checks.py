@@ -8,7 +8,7 @@ from rltui.findings import Finding
 from rltui.trainers.checks import run_checks
 from rltui.trainers.trainer import Job
 from rltui.trainers.trl.episodes import episode_split, episodes_split_evenly
-from rltui.trainers.trl.groups import GROUP_CHECKS, group_split
+from rltui.trainers.trl.group_rules import GROUP_CHECKS, group_split
 from rltui.trainers.trl.inference import across_candidates
 from rltui.trainers.trl.padding import log_probs_survive_right_padding
 from rltui.trainers.trl.processes import launcher_starts_what_is_asked

@@ -21,7 +21,7 @@ from rltui.trainers.trl.inference import infer_candidates, plausible_version, tr
 from rltui.trainers.trl.lineage import Lineage, LoadModule, joined, lineage
 from rltui.trainers.trl.processes import TRL_LAUNCHER_FLAGS
 from rltui.trainers.trl.recognition import algorithm_of, written_keys
-from rltui.trainers.trl.release import Candidate, TrlRelease, fields_in, table, traits_of
+from rltui.trainers.trl.release import TrlRelease, fields_in, table, traits_of
 from rltui.trainers.trl.traits import BATCH_TRAITS, CONFIG_CLASSES, SHARED_CLASSES, class_entries, describe, traits_in
 
 
@@ -68,7 +68,12 @@ def find_x_r1(command: Command, search: SourceSearch) -> TrlRelease:
             return find_trl(command, replace(search, requested_version=search.versions.get("trl", "0.14.0")))
     library = Library(release, {name: value for name, value in entries.items() if value})
     release = _with_script(library, command, search, stock=True)
-    return replace(release, title="X-R1", forced={} if command.script else {"gradient_checkpointing": False})
+    # Its own trainer still reads the settings that a newer TRL has retired.
+    fields = {
+        key: field._replace(note="") if field.note == "deprecated" else field for key, field in release.fields.items()
+    }
+    forced = {} if command.script else {"gradient_checkpointing": False}
+    return replace(release, title="X-R1", fields=fields, forced=forced)
 
 
 def _bundled(version: str, algorithm: str, source: str, shown: str) -> Library:
@@ -105,7 +110,7 @@ def _unfamiliar(entries: Mapping[str, Any], algorithm: str) -> str | None:
 
 
 def _inferred(command: Command, algorithm: str) -> Library:
-    candidates: tuple[Candidate, ...] = infer_candidates(written_keys(command), algorithm)
+    candidates = infer_candidates(written_keys(command), algorithm)
     newest = candidates[-1].releases[-1]
     library = _bundled(newest, algorithm, "inferred", newest)
     return replace(library, release=replace(library.release, candidates=candidates))
@@ -140,6 +145,7 @@ def _with_script(library: Library, command: Command, search: SourceSearch, stock
         launcher=command.launcher,
         traits=traits_of(entries, algorithm),
         fields=classes[config_class],
+        candidates=tuple(replace(each, fields=base | dict(each.fields)) for each in release.candidates),
         arguments=arguments | dict(parsed.fields),
         own_flags=(*own_flags, *(TRL_LAUNCHER_FLAGS if command.launcher == "trl" else ())),
         arguments_complete=parsed.complete and all(name in classes for name in parsed.roots),

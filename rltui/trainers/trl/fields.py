@@ -101,8 +101,9 @@ def _field(node: ast.AnnAssign) -> Field:
     note = "required" if default is None else "deprecated" if deprecated else ""
     choices = metadata.get("choices")
     value = literal(default)
+    kind = _type(ast.unparse(node.annotation))
     return Field(
-        _type(ast.unparse(node.annotation)),
+        "bool" if kind == "bool?" and metadata.get("nargs") == "?" else kind,
         None if value is NOT_CONSTANT else value,
         note,
         tuple(choices) if isinstance(choices, list) else (),

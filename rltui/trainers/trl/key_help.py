@@ -5,6 +5,7 @@ from __future__ import annotations
 from rltui.trainers.checks import if_known
 from rltui.trainers.trainer import Job, KeyHelp
 from rltui.trainers.trl.models import dtype_key, liger_key, uses_lora
+from rltui.trainers.trl.processes import LAUNCHER_KEYS, processes
 from rltui.trainers.trl.release import release_of
 from rltui.trainers.trl.sharding import layout_of
 from rltui.trainers.trl.vllm import placement
@@ -106,6 +107,8 @@ def _applies(job: Job, key: str) -> bool:
     release = release_of(job)
     if key not in job.config or (key in release.fields and not release.uses(key)):
         return False
+    if release.launcher == "trl" and key in LAUNCHER_KEYS["trl"]:
+        return key in (if_known(lambda: processes(job).keys) or ("num_processes",))
     if key.startswith("vllm_"):
         where = if_known(lambda: placement(job)) or "none"
         return key != "vllm_server_host" if where == "colocate" else key in _ENGINE_KEYS[where]

@@ -16,9 +16,7 @@ from rltui.trainers.trl.groups import (
     GROUP,
     MICRO,
     groups_of,
-    keeping_global_batch,
-    micro_batch_effect,
-    micro_batches_keeping_global_batch,
+    same_global_batch,
 )
 from rltui.trainers.trl.models import dtype_key, liger_key, prompt_cap, requested_dtype, response_key
 from rltui.trainers.trl.processes import processes, resized
@@ -61,10 +59,11 @@ def _others(job: Job, key: str, values: tuple[object, ...] | list[int]) -> tuple
 
 
 def _micro_batch(job: Job) -> Iterator[Knob]:
-    for micro in reversed(micro_batches_keeping_global_batch(job)):
-        keeps = keeping_global_batch(job, micro)
-        phases = _PASSES if release_of(job).has("accumulation_counts") else (*_PASSES, "rollout")
-        yield Knob(MICRO, (micro,), micro_batch_effect(job), "more passes per update", phases, keeps, micro_batch=True)
+    turn, current = same_global_batch(job), job.config.size(MICRO)
+    phases = _PASSES if release_of(job).has("accumulation_counts") else (*_PASSES, "rollout")
+    for micro in (size for size in reversed(turn.among) if size != current):
+        keeps = {key: job.config.size(key) * current // micro for key in turn.against}
+        yield Knob(MICRO, (micro,), turn.effect, "more passes per update", phases, keeps, micro_batch=True)
     if release_of(job).has("episodes"):
         key = "local_rollout_forward_batch_size"
         sizes = [2**power for power in range(7)]
@@ -136,7 +135,7 @@ def _experiment(job: Job) -> Iterator[Knob]:
     if in_fp32 and release.habits.dtype == "setting" and dtype_key(job) in release.arguments:
         yield Knob(dtype_key(job), ("bfloat16",), "experiment", "weights and moments in bf16", _ALL)
     micro = config.size(MICRO)
-    same_batch = micro_batches_keeping_global_batch(job)
+    same_batch = same_global_batch(job).among
     others = [size for size in range(1, min(micro, 32) + 9) if size not in same_batch]
     yield Knob(MICRO, _others(job, MICRO, others), "experiment", "another batch size", _PASSES)
     group = "rloo_k" if release.has("episodes") else GROUP

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from rltui.findings import Effect, Fix
 from rltui.trainers.checks import if_known, nearest_valid
@@ -19,9 +19,10 @@ class Turn:
 
     key: str
     effect: Effect = "experiment"
-    among: Sequence[int] = ()
+    among: tuple[int, ...] | range = ()
     """The values to try; by default those nearby."""
-    along_with: Callable[[int], Mapping[str, int]] = field(default=lambda _: {})
+    against: tuple[str, ...] = ()
+    """Keys that move the other way, so that its product with each stays the same."""
 
 
 def mend(config: Config, broken: Callable[[Config], set[str]], rule: str, turns: Iterable[Turn]) -> tuple[Fix, ...]:
@@ -37,12 +38,11 @@ def mend(config: Config, broken: Callable[[Config], set[str]], rule: str, turns:
 
 
 def _nearest(config: Config, broken: Callable[[Config], set[str]], tolerated: set[str], turn: Turn) -> list[Fix]:
-    current = config.values.get(turn.key)
-    if not isinstance(current, int):
+    if (current := if_known(lambda: config.size(turn.key))) is None:
         return []
 
     def changes(value: int) -> dict[str, int]:
-        return {turn.key: value, **turn.along_with(value)}
+        return {turn.key: value, **{key: config.size(key) * current // value for key in turn.against}}
 
     def is_valid(value: int) -> bool:
         return bool(if_known(lambda: broken(config.with_values(changes(value))) <= tolerated))

@@ -11,10 +11,10 @@ from rltui.trainers.trl.episodes import episode_split
 from rltui.trainers.trl.fields import literal
 from rltui.trainers.trl.groups import groups_of
 from rltui.trainers.trl.models import actor_key, attention, fuses_loss, prompt_cap, response_key, reward_key, uses_lora
-from rltui.trainers.trl.processes import on_cpu, processes
+from rltui.trainers.trl.processes import on_cpu, processes, visible_gpus
 from rltui.trainers.trl.release import release_of
 from rltui.trainers.trl.sharding import layout_of
-from rltui.trainers.trl.vllm import placement
+from rltui.trainers.trl.vllm import engine_gpu, placement
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 from rltui.workload.roles import Lengths
 
@@ -29,7 +29,7 @@ def needs(job: Job) -> Needs:
         data=if_known(lambda: tuple(_data(job))) or (),
         lengths=if_known(lambda: _lengths(job)),
         length_keys=(response_key(job), *filter(release_of(job).uses, ["max_prompt_length"])),
-        gpus_per_node=0 if cpu else count.per_node if count else None,
+        gpus_per_node=0 if cpu else if_known(lambda: _gpus_per_node(job)),
         nodes=count.nodes if count else None,
         gpu_keys=count.keys if count else (),
         bf16=not cpu and (config.values.get("bf16") is True or config.values.get("mixed_precision") == "bf16"),
@@ -41,6 +41,14 @@ def needs(job: Job) -> Needs:
         total_steps=steps if isinstance(steps, int) and steps > 0 else None,
         experiment=name if isinstance(name, str) else None,
     )
+
+
+def _gpus_per_node(job: Job) -> int:
+    """A spare GPU that is missing is left out, since its own rule says so better."""
+    training = processes(job).per_node
+    engine = if_known(lambda: engine_gpu(job) if placement(job) == "spare" else None)
+    visible = if_known(lambda: visible_gpus(job))
+    return training if engine is None or (visible is not None and engine >= visible) else max(training, engine + 1)
 
 
 def _lengths(job: Job) -> Lengths:

@@ -42,6 +42,12 @@ _DECIDING = (
     *("num_generations", "generation_batch_size", "max_completion_length", "response_length", "use_vllm"),
     *("eval_strategy", "save_strategy", "gradient_checkpointing", "bf16", "deepspeed"),
 )
+_COUNTS = {
+    "accelerate": ("num_processes", "num_machines"),
+    "torchrun": ("nproc_per_node", "nnodes"),
+    "deepspeed": ("num_gpus", "num_nodes"),
+}
+"""Shown even when they aren't set."""
 _PRESETS: dict[str, dict[str, object]] = {
     "single_gpu": {"distributed_type": "NO"},
     "multi_gpu": {"distributed_type": "MULTI_GPU"},
@@ -88,7 +94,7 @@ def is_preset(file: ConfigFile) -> bool:
 
 
 def configure(command: Command, release: TrlRelease) -> Config:
-    layers = _Layers(release.defaults)
+    layers = _Layers({**release.defaults, **dict.fromkeys(_COUNTS.get(release.launcher, ()))})
     _add_accelerate_file(layers, command, release)
     _add_arguments(layers, command, release)
     _add_launcher_options(layers, command)
@@ -99,8 +105,6 @@ def configure(command: Command, release: TrlRelease) -> Config:
 
 
 def _add_accelerate_file(layers: _Layers, command: Command, release: TrlRelease) -> None:
-    counting = {"accelerate": 2, "torchrun": 2, "deepspeed": 2, "trl": 1}.get(release.launcher, 0)
-    layers.values.update(dict.fromkeys(LAUNCHER_KEYS.get(release.launcher, ())[:counting]))
     file = accelerate_file(command, release)
     if file is None:
         return

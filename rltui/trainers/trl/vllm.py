@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
 from typing import Literal
 
 from rltui.findings import Finding, Fix
 from rltui.trainers.checks import change, divisors, if_known, nearest_valid
 from rltui.trainers.config import UnusableValueError
 from rltui.trainers.trainer import Job
-from rltui.trainers.trl.groups import ACCUMULATION, GROUP, MICRO, groups_of
+from rltui.trainers.trl.groups import GROUP, groups_of
+from rltui.trainers.trl.mending import Turn
 from rltui.trainers.trl.models import actor_shape, prompt_cap, response_key
 from rltui.trainers.trl.processes import processes, resized, visible_gpus
 from rltui.trainers.trl.release import release_of
@@ -88,26 +89,15 @@ def _freeing_a_gpu(job: Job, gpus: int) -> Iterator[Fix]:
     if count.total < gpus:
         yield Fix("Give vLLM the first free GPU", device)
         return
-    split = groups_of(job)
-    per_update = count.total * job.config.size(MICRO) * job.config.size(ACCUMULATION)
-    valid = [world for world in range(gpus - 1, 0, -1) if not if_known(replace(split, world=world).broken)]
-    for world in dict.fromkeys((*valid[:1], gpus - 1)):
-        if not (changes := dict(resized(job, world, 1))):
-            return
-        if world not in valid:
-            fewer = replace(split, world=world)
-            sizes = [
-                n
-                for n in divisors(fewer.generated_at_once)
-                if not replace(fewer, config=job.config.with_values({GROUP: n})).broken()
-            ]
-            if not sizes:
-                continue
-            changes[GROUP] = min(sizes, key=lambda size: abs(size - split.group))
-        text = ", ".join(f"{key} {job.config.values.get(key) or count.total} → {new}" for key, new in changes.items())
-        yield Fix(
-            f"{text} (batch {per_update} → {per_update // count.total * world})", changes | device, effect="experiment"
-        )
+    same_group = (world for world in range(gpus - 1, 0, -1) if not groups_of(job, world).broken())
+    for world in dict.fromkeys((*islice(same_group, 1), gpus - 1)):
+        changes, fewer = dict(resized(job, world, 1)), groups_of(job, world)
+        if broken := sorted(fewer.broken()):
+            regrouped = fewer.fixes(broken[0], Turn(GROUP))
+            changes = changes | dict(regrouped[0].set) if changes and regrouped else {}
+        if changes:
+            steps = (f"{key} {job.config.values.get(key) or count.total} → {new}" for key, new in changes.items())
+            yield Fix(", ".join(steps), changes | device, effect="experiment")
 
 
 def x_r1_engine_has_zero3(job: Job) -> Iterator[Finding]:

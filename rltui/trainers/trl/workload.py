@@ -42,7 +42,8 @@ def workload(job: Job) -> Workload:
     layout = _layout(job)
     actor = _actor(job, layout)
     prompt, response = prompt_cap(job), job.config.size(response_key(job))
-    lengths = Lengths(prompt or ASSUMED_PROMPT, response, (prompt or ASSUMED_PROMPT) + response)
+    assumed = prompt or ASSUMED_PROMPT
+    lengths = Lengths(assumed, response, assumed + response, prompt_capped=prompt is not None)
     return Workload(
         roles=(actor, *_other_roles(job, layout, actor)),
         lengths=lengths,

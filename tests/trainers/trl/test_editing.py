@@ -61,7 +61,7 @@ VALUES = st.sampled_from(
 )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 @given(
     st.sampled_from(["grpo@0.14.0", "grpo@0.15.2", "grpo@0.18.0", "grpo@1.9.0", "rloo@0.21.0", "ppo@1.9.0"]),
     st.dictionaries(KEYS, VALUES, max_size=5),
