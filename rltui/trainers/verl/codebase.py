@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from rltui.trainers.source import ReleaseTable, SourceTree, load_table
 from rltui.trainers.verl import traits
 from rltui.trainers.verl.composition import Document
+from rltui.trainers.verl.config_classes import read_fields
 from rltui.trainers.verl.entry import STOCK_FOLDER
 from rltui.trainers.verl.traits import Trait
 
@@ -28,7 +29,9 @@ class Codebase:
     estimators: tuple[str, ...]
     vllm: str | None
     """The vLLM that it pins."""
-    files: Mapping[str, Document | str] = field(default_factory=dict)
+    fields: Mapping[str, Sequence[str]]
+    """Of its config dataclasses, by class."""
+    files: Mapping[str, Document | str]
     """Config files by their path in the repository. Text is parsed when it is first needed."""
 
     def document(self, path: str) -> Document | None:
@@ -39,7 +42,14 @@ class Codebase:
 def read_codebase(tree: SourceTree, name: str, folders: tuple[str, ...] = (STOCK_FOLDER,)) -> Codebase:
     read = cache(tree.read)
     files = {path: text for folder in folders for path, text in read_configs(tree, folder).items()}
-    return Codebase(name, traits.read_traits(read), traits.read_estimators(read), traits.read_vllm_pin(read), files)
+    return Codebase(
+        name,
+        traits.read_traits(read),
+        traits.read_estimators(read),
+        traits.read_vllm_pin(read),
+        read_fields(read),
+        files,
+    )
 
 
 def read_configs(tree: SourceTree, folder: str) -> dict[str, str]:
@@ -59,6 +69,7 @@ def table_entries(codebase: Codebase) -> dict[str, object]:
     """What `bundled_codebase` reads back."""
     entries: dict[str, object] = {f"trait|{trait.name}": True for trait in codebase.traits}
     entries |= {"fact|estimators": codebase.estimators, "fact|vllm": codebase.vllm}
+    entries |= {f"fields|{name}": fields for name, fields in codebase.fields.items()}
     for path in codebase.files:
         if document := codebase.document(path):
             head = {"@defaults": document.defaults, "@package": document.package}
@@ -78,11 +89,11 @@ def bundled_codebase(trainer: str, release: str) -> Codebase:
         group, _, key = name.partition("|")
         groups.setdefault(group, {})[key] = value
     found, facts = frozenset(Trait[name] for name in groups.pop("trait")), groups.pop("fact")
-    files = {}
+    fields, files = groups.pop("fields", {}), {}
     for path, values in groups.items():
         defaults, package = values.pop("@defaults", ()), values.pop("@package", None)
         files[STOCK_FOLDER + path if path.startswith("/") else path] = Document(values, defaults, package)
-    return Codebase(release, found, tuple(facts["estimators"]), facts["vllm"], files)
+    return Codebase(release, found, tuple(facts["estimators"]), facts["vllm"], fields, files)
 
 
 @cache

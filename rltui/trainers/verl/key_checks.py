@@ -16,6 +16,7 @@ from rltui.trainers.spelling import closest_key, unknown_key
 from rltui.trainers.trainer import Job
 from rltui.trainers.verl.codebase import bundled_codebase, bundled_table
 from rltui.trainers.verl.composition import Composed
+from rltui.trainers.verl.config_classes import without_field
 from rltui.trainers.verl.config_files import Composer, stock_keys
 from rltui.trainers.verl.keys import ACTOR, ROLLOUT, short
 from rltui.trainers.verl.refusals import Refusal, refusals
@@ -60,7 +61,10 @@ def check_keys(job: Job) -> Iterator[Finding]:
     for refusal in refused:
         if refusal not in misdirected:
             yield _absent(refusal, job, composed) if refusal.kind == "absent" else _present(refusal, release)
-    yield from _added_by_mistake(job, composed, overrides)
+    fieldless = list(without_field(composed.values, overrides, release.codebase.fields))[:MOST_KEY_FINDINGS]
+    yield from (_fieldless(override.key, name, job) for override, name in fieldless)
+    said = {override.key for override, _ in fieldless}
+    yield from _added_by_mistake(job, composed, [each for each in overrides if each.key not in said])
     yield from _mistyped(job)
 
 
@@ -153,6 +157,22 @@ def _present(refusal: Refusal, release: VerlRelease) -> Finding:
         fixes=(Fix("Drop the +", set={key: refusal.override.value}),),
         sources=(HYDRA,),
     )
+
+
+def _fieldless(key: str, class_name: str, job: Job) -> Finding:
+    release = as_verl(job.release)
+    known = as_settings(job.config).defaults
+    finding = unknown_key(
+        key,
+        job.config,
+        known,
+        trainer=release.label,
+        severity=_severity(release),
+        renamed_to=_renamed(key, known),
+        note=f"Hydra adds it, but verl then builds a {class_name}, which has no such field.",
+        sources=("utils/config.py omega_conf_to_dataclass (verl 0.6.0 and later)",),
+    )
+    return replace(finding, title=finding.title.replace(key, short(key)))
 
 
 def _added_by_mistake(job: Job, composed: Composed, overrides: list[Override]) -> Iterator[Finding]:

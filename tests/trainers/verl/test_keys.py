@@ -61,7 +61,7 @@ def test_the_trainer_is_recognized(text, trainer):
         ("0.6.1", "trainer.val_generations_to_log_to_wandb", "trainer.log_val_generations", "renamed-key"),
         ("0.9.0", "critic.model.fsdp_config.fsdp_size", "critic.fsdp.fsdp_size", "renamed-key"),
         ("0.7.1", "critic.fsdp.fsdp_size", "critic.model.fsdp_config.fsdp_size", "renamed-key"),
-        ("0.9.0", f"+{ACTOR}.entropy_coef", f"{ACTOR}.entropy_coeff", "unknown-key"),
+        ("0.4.1", f"+{ACTOR}.entropy_coef", f"{ACTOR}.entropy_coeff", "unknown-key"),
     ],
 )
 def test_a_wrong_key_gets_the_right_name_and_a_fix(release, written, meant, kind):
@@ -98,6 +98,13 @@ def test_megatrons_keys_under_fsdps_config_are_one_finding():
     planned = job("0.9.0", {f"{ACTOR}.megatron.param_offload": True, f"{ACTOR}.megatron.grad_offload": True})
     (finding,) = findings(planned)
     assert findings(fixed(planned, finding.fixes[0])) == []
+
+
+def test_an_added_key_needs_a_field_once_its_section_is_a_dataclass():
+    assert verdicts(job("0.5.0", {f"+{ACTOR}.bonus": 1})) == {}
+    assert verdicts(job("0.6.1", {f"+{ACTOR}.bonus": 1})) == {"unknown-key": "error"}
+    assert verdicts(job("0.6.1", {f"+{ACTOR}.fsdp_config.bonus": 1})) == {"unknown-key": "error"}
+    assert verdicts(job("0.9.0", {f"+{ROLLOUT}.limit_images": 1, f"+{ROLLOUT}.engine_kwargs.vllm.bonus": 1})) == {}
 
 
 def test_text_for_a_switch_is_noticed():
