@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rltui.launchfile.launch import Word
 
 PYTHON = re.compile(r"(?:.*/)?python[\d.]*")
+_RUNS_MODULE = re.compile(r"-m [a-z_]\w*(?:\.\w+){2,}")
 _LAUNCHER_MODULES = {
     "torch.distributed.run": "torchrun",
     "torch.distributed.launch": "torchrun",
@@ -71,8 +72,9 @@ def invocation_of(texts: Sequence[str]) -> Invocation | None:
         return Invocation("python", texts[0], False, 0)
     if name in ("-m", "--module"):  # What is left of `uv run -m package`.
         return _python(texts, 0)
-    # An interpreter held in an unknown variable still shows itself by what follows.
-    return _python(texts, 1) if PYTHON.fullmatch(name) or name.startswith(("$", "`")) else None
+    # An interpreter under another name, or in an unknown variable, still shows itself by what follows.
+    is_python = name.startswith(("python", "$", "`")) or _RUNS_MODULE.fullmatch(" ".join(texts[1:3]))
+    return _python(texts, 1) if is_python else None
 
 
 def _python(texts: Sequence[str], at: int) -> Invocation | None:

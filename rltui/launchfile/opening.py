@@ -19,7 +19,7 @@ from rltui.launchfile.shell.programs import OTHER
 from rltui.launchfile.traces import recover_command
 
 _SCRIPT_NAME = re.compile(r".*\.(?:sh|bash|zsh|slurm|sbatch|sub|job|pbs)", re.IGNORECASE)
-_SHEBANG = re.compile(r"#![^\n]*\b(?:ba|z|da|k)?sh\b")
+_SHEBANG = re.compile(r"#![^\r\n]*\b(?:ba|z|da|k)?sh\b")
 _YAML_START = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*(?:---\s|[\w.-]+:\s|\{\s*\")")
 _LOG_START = re.compile(r"\s*(?:```\w*\s+)?\++ ")
 _SHELL_LINE = re.compile(
@@ -60,7 +60,7 @@ def open_launch(
     if "\0" in text:
         raise InputError(f"{name} is a binary file. {_NEXT_STEP}")
     check_size(name, data)
-    if name.endswith(".py") or re.match(r"#![^\n]*python", text):
+    if name.endswith(".py") or re.match(r"#![^\r\n]*python", text):
         raise InputError(f"{name} is a Python program. Give the script or command that starts it.")
     if is_yaml or (not is_script and (_YAML_START.match(text) or fenced_blocks(text, ("yaml", "yml")))):
         try:

@@ -90,7 +90,7 @@ def unset_override(launch: Launch, key: str) -> Launch:
 
 def check_overrides(launch: Launch) -> Iterator[Finding]:
     """Words that Hydra's grammar refuses, and keys given twice. Whether a key exists is the trainer's to say."""
-    for index in _argument_indices(launch):
+    for index in _argument_indices(launch) if invocation(launch.words) else ():
         word = launch.words[index]
         if not word.unknowns and parse_head(word.text) is None:
             yield _stray_word(launch, word)

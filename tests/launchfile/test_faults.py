@@ -14,6 +14,7 @@ DAMAGED = [
     ("comment-in-command", "error", 1, "run a.b=1 # one \\\n  c.d='x y' turns=3"),
     ("blank-line-in-command", "error", 2, "run a.b=1 \\\n\n  c.d='x y' turns=3"),
     ("crlf", "error", 1, "run a.b=1 \\\r\n  c.d='x y' turns=3\r"),
+    ("crlf", "error", 1, "#!/bin/bash\rrun a.b=1 c.d='x y' turns=3"),
     ("smart-quotes", "error", 1, "run a.b=1 c.d=“x y” turns=3"),
     ("smart-quotes", "info", 1, "echo ‘hello’\nrun a.b=1 c.d='x y' turns=3"),
     ("odd-space", "error", 1, "run a.b=1\u00a0c.d='x y' turns=3"),

@@ -7,6 +7,8 @@ from rltui.launchfile.launchers import Option, invocation_of
     ("command", "launcher", "target", "is_module"),
     [
         ("/env/bin/python3.11 -u -W ignore -m a.b", "python", "a.b", True),
+        ("/opt/isaac/python.sh -m a.b", "python", "a.b", True),
+        ("debugpy-run -m verl.trainer.main_ppo", "python", "verl.trainer.main_ppo", True),
         ("$PYTHON train.py", "python", "train.py", False),
         ("examples/run_grpo.py", "python", "examples/run_grpo.py", False),
         ("torchrun --standalone --nproc-per-node 8 -m a.b", "torchrun", "a.b", True),
