@@ -98,20 +98,19 @@ class Rulebook(Generic[Subject]):
         return False
 
     def findings(self, job: Job) -> list[Finding]:
-        """A rule that only some of the candidate releases have gives a warning that names them."""
-        broken = [(releases, variant, self.breaches(variant)) for releases, variant in _variants(job)]
-        possible = sum(len(releases) for releases, _, _ in broken)
+        """An error that only some of the candidate releases would raise is a warning that names them."""
+        verdicts = [(releases, variant, self.breaches(variant)) for releases, variant in _variants(job)]
         findings: dict[str, Finding] = {}
-        for _, variant, breaches in broken:
+        for _, variant, breaches in verdicts:
             for breach in (breach for breach in breaches.values() if breach.id not in findings):
                 finding = self._finding(variant, breach, breaches)
-                alike = [
-                    name
-                    for releases, _, others in broken
-                    if breach.id in others and others[breach.id].severity == breach.severity
-                    for name in releases
-                ]
-                findings[breach.id] = finding if len(alike) == possible else self._doubted(finding, alike)
+                alike = [releases for releases, _, others in verdicts if _holds(breach, others)]
+                if len(alike) < len(verdicts):
+                    names = self.name(release for releases in alike for release in releases)
+                    likely = breach.severity == "error" or (breach.severity == "warning" and variant is verdicts[0][1])
+                    cause = f"{finding.cause} That is so in {names}; name your release with --trainer."
+                    finding = replace(finding, severity="warning" if likely else "info", cause=cause)
+                findings[breach.id] = finding
         return list(findings.values())
 
     def name(self, releases: Iterable[str]) -> str:
@@ -119,10 +118,6 @@ class Rulebook(Generic[Subject]):
 
     def cite(self, trait: str) -> str:
         return _citation(self, trait)
-
-    def _doubted(self, finding: Finding, releases: Iterable[str]) -> Finding:
-        cause = f"{finding.cause} That is so in {self.name(releases)}; name your release with --trainer."
-        return replace(finding, severity="warning" if finding.severity == "error" else finding.severity, cause=cause)
 
     def _finding(self, job: Job, breach: Breach, breaches: Mapping[str, Breach]) -> Finding:
         origin = next((job.config.origins[key] for key in breach.keys if key in job.config.origins), None)
@@ -141,7 +136,7 @@ class Rulebook(Generic[Subject]):
 
     def _fixes(self, job: Job, breach: Breach, before: Mapping[str, Breach]) -> tuple[Fix, ...]:
         """Those that leave no error; failing that, those that mend this breach and make no other."""
-        whole: list[Fix] = []
+        whole: list[tuple[int, Fix]] = []
         partial: list[Fix] = []
         for remedy in breach.remedies:
             mends = []
@@ -152,10 +147,11 @@ class Rulebook(Generic[Subject]):
                     continue
                 mends.append(_fix(job.config, changes, remedy.effect))
                 if all(other.severity != "error" for other in after.values()):
-                    whole.append(mends[-1])
+                    whole.append((len(after), mends[-1]))
                     break
             partial += mends[:1]
-        return tuple({fix.text: fix for fix in whole or partial}.values())[:MOST_FIXES]
+        cleanest = [fix for _, fix in sorted(whole, key=lambda pair: pair[0])]
+        return tuple({fix.text: fix for fix in cleanest or partial}.values())[:MOST_FIXES]
 
 
 def nearest(key: str, current: int, among: Iterable[int], effect: Effect = "none") -> list[Remedy]:
@@ -228,6 +224,10 @@ def _variants(job: Job) -> Iterator[tuple[tuple[str, ...], Job]]:
         defaults = {key: value for key, value in candidate.defaults.items() if key not in job.config.origins}
         config = job.config.with_values(defaults) if defaults else job.config
         yield candidate.releases, replace(job, release=replace(job.release, traits=candidate.traits), config=config)
+
+
+def _holds(breach: Breach, others: Mapping[str, Breach]) -> bool:
+    return breach.id in others and others[breach.id].severity == breach.severity
 
 
 def _worse(after: Mapping[str, Breach], before: Mapping[str, Breach]) -> bool:

@@ -110,8 +110,9 @@ class _Composer:
         for name in _parents(own):
             merged = self._merged(merged, self.load(self._locate(name, path), (*children, path)))
         own = {key: value for key, value in own.items() if key != "defaults"}
+        was_read = all(gap.path != path for gap in self.result.gaps)
         for key in yamlfile.flatten(own):
-            if path in self.launch.files:
+            if was_read:
                 self.result.files[key] = path
             else:
                 self.result.files.pop(key, None)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from rltui.findings import Finding, Fix, Severity
 from rltui.launchfile import yamlfile
-from rltui.trainers.config import Unknown
+from rltui.trainers.config import Config, Unknown
 from rltui.trainers.hydra_style import Override, check_overrides, read_overrides
 from rltui.trainers.nemo_rl.composition import Composition, Gap, compose
 from rltui.trainers.nemo_rl.releases import BASE_CONFIG, TABLE, TITLE, NemoRelease, releases_with_key
@@ -147,7 +147,7 @@ def _not_in_config(
     note = f"It is a key of {RULES.name(having)}. " if having else ""
     return unknown_key(
         key,
-        job.config,
+        _as_written_beside(key, job.config),
         {*values, *release.keys},
         trainer="The config" if release.source == "inferred" else f"{TITLE} {release.version}",
         severity=severity,
@@ -156,6 +156,12 @@ def _not_in_config(
         note=f"{note}Overriding it stops the job as it starts.",
         sources=(RULES.cite("strict-overrides"),),
     )
+
+
+def _as_written_beside(key: str, config: Config) -> Config:
+    """A parent's value for the key that was meant is no reason not to rename this one."""
+    file = config.origins[key].file if key in config.origins else None
+    return Config(config.values, {name: origin for name, origin in config.origins.items() if origin.file == file})
 
 
 def _was_removed(having: list[str], release: NemoRelease) -> bool:
@@ -176,7 +182,7 @@ def _unread_keys(job: Job, release: NemoRelease, told: set[str]) -> Iterator[Fin
         note = f"It is a key of {RULES.name(having)}. " if having else ""
         finding = unknown_key(
             key,
-            config,
+            _as_written_beside(key, config),
             release.keys,
             trainer=f"{TITLE} {release.version}",
             severity="warning" if meant else "info",
@@ -197,7 +203,8 @@ def _mistyped(job: Job, release: NemoRelease) -> Iterator[Finding]:
         if kind and isinstance(value, str) and value != "???":
             meant = yamlfile.load(value) if re.fullmatch(r"[\w.+-]{1,20}", value) else None
             fixes = (Fix(f"Write {value} without quotes", {key: meant}),) if isinstance(meant, int | float) else ()
-            title = f"{key.rpartition('.')[2]} is the text {value[:20]!r}, not {'a switch' if kind == 'bool' else 'a number'}"
+            wanted = "a switch" if kind == "bool" else "a number"
+            title = f"{key.rpartition('.')[2]} is the text {value[:20]!r}, not {wanted}"
             cause = "Any text counts as true." if kind == "bool" else "It may fail where it is used."
             yield Finding("key-type", "warning", "config", title, cause, (key,), origin.file, origin.line, fixes=fixes)
 

@@ -177,7 +177,8 @@ def padding_suits_the_groups(layout: Layout) -> Iterator[Breach]:
 
 
 def wide_groups_use_one_batch_size(layout: Layout) -> Iterator[Breach]:
-    waived = layout.job.environment.get(_ACCURACY_WAIVER) or layout.config.flag("loss_fn.force_on_policy_ratio")
+    exported = layout.job.environment.get(_ACCURACY_WAIVER) or _ACCURACY_WAIVER in layout.job.launch.env
+    waived = exported or layout.config.flag("loss_fn.force_on_policy_ratio")
     micro, batch = layout.config.size(MICRO_BATCH), layout.config.size(LOG_PROB_BATCH)
     if layout.policy.parallel("tensor") >= 4 and micro != batch and not waived:
         yield Breach(

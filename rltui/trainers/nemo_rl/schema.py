@@ -6,7 +6,25 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-_MODULES = ["algorithms/grpo", "algorithms/ppo", "algorithms/loss_functions", "algorithms/loss/loss_functions", "algorithms/reward_functions", "algorithms/advantage_estimator", "models/policy/__init__", "models/value/config", "models/generation/interfaces", "models/generation/vllm", "models/generation/vllm/config", "models/generation/sglang/config", "models/generation/megatron/config", "data/__init__", "utils/logger", "utils/checkpoint", "distributed/virtual_cluster"]
+_MODULES = [
+    "algorithms/grpo",
+    "algorithms/ppo",
+    "algorithms/loss_functions",
+    "algorithms/loss/loss_functions",
+    "algorithms/reward_functions",
+    "algorithms/advantage_estimator",
+    "models/policy/__init__",
+    "models/value/config",
+    "models/generation/interfaces",
+    "models/generation/vllm",
+    "models/generation/vllm/config",
+    "models/generation/sglang/config",
+    "models/generation/megatron/config",
+    "data/__init__",
+    "utils/logger",
+    "utils/checkpoint",
+    "distributed/virtual_cluster",
+]
 _CLASS = re.compile(r"^class (\w+)\(([^)]*)\):\n((?:(?:[ \t].*)?\n)*)", re.MULTILINE)
 _DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
 _FIELD = re.compile(r"^    (\w+): ([^=#\n]*(?:\n {8}[^=#\n]*)*)", re.MULTILINE)

@@ -72,7 +72,8 @@ class Layout:
     def prompts(self) -> int:
         """Where each rank loads its own prompts, the remainder is never loaded."""
         asked = self.size("rollout_batch_size")
-        return asked - asked % self.data_parallel if "prompts-per-rank" in self.traits else asked
+        floors = "prompts-per-rank" in self.traits and "prompts-by-gpus" not in self.traits
+        return (asked - asked % self.data_parallel or asked) if floors else asked
 
     @property
     def samples(self) -> int:

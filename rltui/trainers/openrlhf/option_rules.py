@@ -5,14 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from rltui.findings import Effect
+from rltui.findings import Effect, Severity
 from rltui.trainers.flag_style import flag_names
 from rltui.trainers.openrlhf.layout import Layout
 from rltui.trainers.openrlhf.releases import arguments_start, releases_with_flag
 from rltui.trainers.prompt_formats import takes_one_prompt
 from rltui.trainers.rulebook import Breach, setting
 
-_SIZES = ["rollout_batch_size", "n_samples_per_prompt", "train_batch_size", "micro_train_batch_size", "micro_rollout_batch_size", "actor_num_nodes", "actor_num_gpus_per_node", "ring_attn_size", "ds_tensor_parallel_size"]
+_SIZES = [
+    "rollout_batch_size",
+    "n_samples_per_prompt",
+    "train_batch_size",
+    "micro_train_batch_size",
+    "micro_rollout_batch_size",
+    "actor_num_nodes",
+    "actor_num_gpus_per_node",
+    "ring_attn_size",
+    "ds_tensor_parallel_size",
+]
 
 
 def _refusal(layout: Layout, trait: str, title: str, flat: str, value: object, effect: Effect = "none") -> Breach:
@@ -29,7 +39,7 @@ def inputs_are_named(layout: Layout) -> Iterator[Breach]:
     for name, what in absent:
         keys = layout.keys(name, "remote_rm_url") if what == "reward" else (layout.key(name),)
         cause = f"Give {' or '.join(f'--{key}' for key in keys)}. Without it the job stops as it loads."
-        severity = "warning" if _may_say_more(layout) else "error"
+        severity: Severity = "warning" if _may_say_more(layout) else "error"
         yield Breach(f"no-{what}", "entry", f"The launch names no {what}", cause, keys, (), severity, "config")
 
 
@@ -68,8 +78,8 @@ def deepspeed_supports_it(layout: Layout) -> Iterator[Breach]:
     if layout.on("deepspeed_enable_sleep") and not layout.on("adam_offload") and layout.get("zero_stage") != 3:
         yield _refusal(layout, "sleep-needs-zero3", "DeepSpeed can sleep only at ZeRO stage 3", "zero_stage", 3)
     if layout.size("ds_tensor_parallel_size", 1) > 1 and not layout.bf16:
-        mend = ("bf16", True) if layout.has("bf16") else ("param_dtype", "bf16")
-        yield _refusal(layout, "tp-needs-bf16", "DeepSpeed's tensor parallelism needs bf16", *mend, "experiment")
+        flat, value = ("bf16", True) if layout.has("bf16") else ("param_dtype", "bf16")
+        yield _refusal(layout, "tp-needs-bf16", "DeepSpeed's tensor parallelism needs bf16", flat, value, "experiment")
 
 
 def filtering_has_groups_and_scores(layout: Layout) -> Iterator[Breach]:

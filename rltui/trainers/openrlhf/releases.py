@@ -74,6 +74,7 @@ def releases_with_flag(key: str, script: str) -> list[str]:
     return load_table(TABLE).releases_with(f"{script}:{key}")
 
 
+@cache
 def bundled(version: str, script: str, source: str) -> OpenRlhfRelease:
     rows = named(load_table(TABLE).at(version), f"{script}:")
     flags = Flags(Flag.from_json({"key": key, **row}) for key, key_rows in rows.items() for row in key_rows)

@@ -48,6 +48,7 @@ def _role(layout: Layout, group: Group, sharding: Sharding) -> Role:
         sharding,
         shards=max(1, group.gpus // parallel),
         pool=group.pool,
+        own_process=layout.on_ray,
         weight_dtype=dtype,
         compute_dtype=dtype,
         tensor_parallel=parallel,
