@@ -33,6 +33,11 @@ def launch(run_id: str, run: Record, files: Mapping[str, bytes], sent: Mapping[s
     except (OSError, RefusalError) as error:
         remove_files(sent)
         raise _abandon(folder, error) from None
+    except KeyboardInterrupt:
+        if run["target"] == "ray" and not folder.read(CLUSTER):  # Given up during the upload.
+            remove_files(sent)
+            shutil.rmtree(folder.root, ignore_errors=True)
+        raise
 
 
 def launch_again(failed: RunFolder, run: Record) -> str:

@@ -41,8 +41,8 @@ def _strays(started: Record, seen: Iterable[tuple[int, float]], table: Table) ->
     younger = (process.pid for process in table.values() if process.born >= started["keeper"][1])
     known |= {pid for pid in younger if mark in processes.environment_of(pid)}
     # A Ray worker overwrites its environment with its title, but stays in its raylet's session.
-    sessions = {table[pid].session for pid in known}
-    return {process.pid for process in table.values() if process.session in sessions}
+    sessions = {table[pid].session for pid in known} & {started["job"][0], *known}
+    return known | {process.pid for process in table.values() if process.session in sessions}
 
 
 def runs_program(pid: int, program: str | None) -> bool:

@@ -14,6 +14,7 @@ from rltui.agent.submissions import COLOUR
 READ_BYTES = 4 * 2**20
 GLANCE_BYTES = 2**17
 LAST_WORDS_LINES = 20
+SUMMARY_LINES = 300
 LONGEST_LINE = 2000
 _PREFIXES = re.compile(r"(?:\([^()]*pid=[^()]*\) ?|\[rank\d+\]: ?)*")
 _EXCEPTION = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)(?:\(\w+\))?(?::|$)")
@@ -37,8 +38,21 @@ def read_ending(folder: RunFolder, run: Record) -> Postmortem:
         last_step, rest = _after_last_step(_last_lines(folder.path(name)), steps)
         step = step if last_step is None else last_step
         aftermath += rest
-        raised = raised or any(map(_EXCEPTION.match, rest[-LAST_WORDS_LINES:]))
+        raised = raised or _ends_in_exception(rest)
     return Postmortem(step, bool(run["retries"]) and _begins_transiently(aftermath, run["patterns"]), raised)
+
+
+def _ends_in_exception(lines: list[str]) -> bool:
+    # A launcher's summary of its workers can run to many lines after the error.
+    if any(_EXCEPTION.match(line) and _WRAPPER.search(line) for line in lines[-SUMMARY_LINES:]):
+        return True
+    raised = ignored = False
+    for index, line in enumerate(lines[-SUMMARY_LINES:], start=max(0, len(lines) - SUMMARY_LINES)):
+        if line.startswith("Exception ignored"):  # Python says this of clean-up code as it exits.
+            ignored = True
+        elif _EXCEPTION.match(line):
+            raised, ignored = raised or (not ignored and index >= len(lines) - LAST_WORDS_LINES), False
+    return raised
 
 
 def _begins_transiently(lines: list[str], patterns: Record) -> bool:

@@ -19,12 +19,20 @@ UPLOAD_SECONDS = 900
 ANSWER_SECONDS = 60
 
 
-def queued(job_id: str, address: str, python: str | None) -> Record:
-    return {"kind": "ray", "id": job_id, "where": address, "python": python, "state": "PENDING", "phase": "pending"}
+def queued(job_id: str, address: str, client: Record | None = None) -> Record:
+    """`client` may name a `python` that has Ray, and `variables` that hold the token."""
+    return {
+        "kind": "ray",
+        "id": job_id,
+        "where": address,
+        "client": client or {},
+        "state": "PENDING",
+        "phase": "pending",
+    }
 
 
 def submit(run_id: str, run: Record) -> Record:
-    job = queued(f"rltui-{run_id}", run["ray"], run["python"])
+    job = queued(f"rltui-{run_id}", run["ray"], run["ray_client"])
     submission = {**run["ray_submission"], "working_dir": run["cwd"], "name": run["name"]}
     _ask("submit", job, UPLOAD_SECONDS, **submission)
     return job
@@ -36,8 +44,8 @@ def cancel(job: Record) -> None:
 
 def look_up(address: str, job_id: str | None) -> Record:
     """The named job, or else the cluster's latest."""
-    found: Record = _ask("find", queued(job_id or "", address, None), ANSWER_SECONDS)
-    return queued(found["id"], address, None)
+    found: Record = _ask("find", queued(job_id or "", address), ANSWER_SECONDS)
+    return queued(found["id"], address)
 
 
 def start_following(job: Record, record: str, log: str | None) -> subprocess.Popen[bytes]:
@@ -55,8 +63,9 @@ def _ask(action: str, job: Record, seconds: float, **arguments: Any) -> Any:
         try:
             output, _ = process.communicate(json.dumps({"job": job, **arguments}).encode() + b"\n", seconds)
         except subprocess.TimeoutExpired:
-            process.kill()
             raise RefusalError(f"Ray at {job['where']} gave no answer in {seconds} s. Check the address.") from None
+        finally:  # After Ctrl-C too, or it would go on to submit a job that no run knows of.
+            process.kill()
     answer = json.loads(output or b'{"problem": "Ray\'s client did not start. Check that ray[default] is installed."}')
     if "problem" in answer:
         raise RefusalError(answer["problem"])
@@ -64,12 +73,13 @@ def _ask(action: str, job: Record, seconds: float, **arguments: Any) -> Any:
 
 
 def _start(action: str, job: Record, output: int) -> subprocess.Popen[bytes]:
+    environment = {**os.environ, **job["client"].get("variables", {})}
     # Ray lets these variables override the address it is given.
-    environment = {**os.environ, "RAY_ADDRESS": job["where"], "RAY_API_SERVER_ADDRESS": job["where"]}
+    environment.update(RAY_ADDRESS=job["where"], RAY_API_SERVER_ADDRESS=job["where"])
     if environment.get("RAY_AUTH_TOKEN") or environment.get("RAY_AUTH_TOKEN_PATH"):
         environment.setdefault("RAY_AUTH_MODE", "token")
     return subprocess.Popen(
-        agent_command("ray_jobs", action, python=_python_with_ray(job["python"])),
+        agent_command("ray_jobs", action, python=_python_with_ray(job["client"].get("python"))),
         cwd="/",
         env=environment,
         stdin=subprocess.PIPE,

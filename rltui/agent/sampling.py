@@ -20,6 +20,14 @@ _CGROUP_USAGE = {
 }
 
 
+def keep_nvml_open() -> None:
+    """Starting NVML is slow, but it counts its users: while this one remains, each reading finds it started."""
+    with suppress(Exception):
+        import pynvml
+
+        pynvml.nvmlInit()
+
+
 def sample_machine(job: Iterable[Process] = ()) -> Record:
     gpus = read_gpus()["gpus"]
     on_gpus: dict[int, int] = {}

@@ -31,6 +31,7 @@ TRANSIENT = {"BOOT_FAIL", "NODE_FAIL", "PREEMPTED"}
 
 def submit(script: str, run: Record) -> Record:
     environment = {"PYTHONUNBUFFERED": "1", **os.environ, **run["variables"], "PWD": run["cwd"]}
+    environment.pop("SBATCH_WAIT", None)
     argv = ["sbatch", "--parsable", *run["sbatch_options"], script, *run["args"]]
     answer = _ask(argv, cwd=run["cwd"], env=environment)
     match = re.search(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)
@@ -150,7 +151,7 @@ def _ask(argv: Sequence[str], **options: Any) -> str:
             f"{argv[0]} is not on the PATH. Run this on a login node, or name one with --host."
         ) from None
     except subprocess.TimeoutExpired:
-        raise RefusalError(f"{argv[0]} gave no answer in {COMMAND_SECONDS} s. Check with sinfo.") from None
+        raise RefusalError(f"{argv[0]} gave no answer in {COMMAND_SECONDS} s. Check with squeue.") from None
     if done.returncode:
         lines = done.stderr.decode(errors="replace").splitlines()
         said = [re.sub(rf"^{argv[0]}: (error: )?", "", line) for line in lines if line.strip()]

@@ -33,13 +33,15 @@ def description(run_id: str) -> Record:
 
 
 def last_step(run_id: str) -> int | None:
-    folder = RunFolder.existing(run_id)
+    folder = RunFolder(run_id)
     run = folder.read(RUN)
     return recent_step(folder, run) if run else None
 
 
 def status(run_id: str) -> Record:
-    folder = RunFolder.existing(run_id)
+    folder = RunFolder(run_id)
+    if not os.path.isdir(folder.root):
+        return {"phase": "unknown", "note": f"Its folder is gone: {folder.root}", "gone": True}
     run, state = folder.read(RUN), folder.read(STATE)
     if run.get("refused"):
         return {"phase": "refused"}
@@ -55,7 +57,7 @@ def status(run_id: str) -> Record:
         **standing,
         **{key: state.get(key) for key in ("notes", "peaks", "retried_as")},
         "sample": state.get("sample") if standing["phase"] == "running" and _is_fresh(state) else None,
-        "cluster": folder.read(CLUSTER),
+        "cluster": {key: value for key, value in folder.read(CLUSTER).items() if key != "client"},
         "sizes": {name: folder.size(name) for name in names},
         "leftovers": int(leftovers),
     }

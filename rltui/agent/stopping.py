@@ -39,7 +39,7 @@ def stop(run_id: str, grace_seconds: float = GRACE_SECONDS) -> Record:
     if problems and not cancelled and not ended["signalled"]:  # Whatever ends it later, it won't have been this.
         with suppress(OSError):
             os.unlink(folder.path(STOP))
-    used = set(state.get("sample", {}).get("job_gpus", ()))
+    used = state.get("gpus_used", ())
     gpus = [gpu for gpu in read_gpus()["gpus"] if gpu["index"] in used] if used else []
     return {**ended, "cancelled": cancelled, "problems": problems, "gpus": gpus}
 
@@ -76,7 +76,7 @@ def _cancel_cluster_jobs(folder: RunFolder, run: Record) -> tuple[list[str], lis
     jobs = {job["id"]: job for job in (*submitted_jobs(folder, run), followed) if job}
     cancelled, problems = [], []
     for job in jobs.values():
-        if job["phase"] == "ended":
+        if (slurm.refreshed(job) if job["kind"] == "slurm" and job is not followed else job)["phase"] == "ended":
             continue
         try:
             (slurm.cancel if job["kind"] == "slurm" else ray_link.cancel)(job)

@@ -28,5 +28,5 @@ def submitted_jobs(folder: RunFolder, run: Record) -> list[Record]:
     for match in _RAY.finditer(text):
         address = match[1] or address
         if match[2] and address:
-            jobs.append(ray_link.queued(match[2], address, run["python"]))
+            jobs.append(ray_link.queued(match[2], address, run["ray_client"]))
     return jobs

@@ -17,9 +17,10 @@ from rltui.agent.postmortem import Postmortem, read_ending
 from rltui.agent.records import Record
 from rltui.agent.retrying import objection_to_retry, pause_before_retry
 from rltui.agent.runfolder import AGENT_LOG, CLUSTER, RUN, STATE, RunFolder
-from rltui.agent.sampling import job_bytes, sample_machine
+from rltui.agent.sampling import job_bytes, keep_nvml_open, sample_machine
 from rltui.agent.standing import job_standing
 from rltui.agent.stopping import end_processes
+from rltui.agent.submissions import submitted_jobs
 
 TICK_SECONDS = 0.5
 SAMPLE_SECONDS = 2.0
@@ -46,7 +47,7 @@ class Supervisor:
     def __init__(self, folder: RunFolder, *, is_first: bool) -> None:
         self._folder, self._is_first = folder, is_first
         self._run = folder.read(RUN)
-        self._state = {"peaks": {}, "mirrored": {}, "notes": [], **folder.read(STATE)}
+        self._state = {"peaks": {}, "gpus_used": [], "mirrored": {}, "notes": [], **folder.read(STATE)}
         self._state.update(supervisor=processes.identity(os.getpid()), machine=processes.this_machine(), time=0)
         self._follower = Follower(folder, self._run, self._state["mirrored"])
         self._logged, self._grew, self._longest_silence = 0, time.monotonic(), 0.0
@@ -59,6 +60,8 @@ class Supervisor:
             remove_files(self._run["temporary"])
             return
         announce()
+        if self._run["target"] == "process":
+            keep_nvml_open()
         known = time.monotonic()
         while standing["phase"] != "ended":
             if standing["phase"] != "unknown":
@@ -78,7 +81,7 @@ class Supervisor:
             self._follower.catch_up()
             standing = job_standing(self._folder, self._run)
         if abs(time.time() - self._state["time"]) >= SAMPLE_SECONDS:
-            if self._run["target"] == "process" and not self._run["outlives_script"] and standing["phase"] == "running":
+            if self._run["target"] == "process" and standing["phase"] == "running":
                 self._sample()
             self._save(phase=standing["phase"])
         return standing
@@ -86,6 +89,9 @@ class Supervisor:
     def _sample(self) -> None:
         table = processes.process_table()
         job = members(self._folder, table)
+        if not job:  # The script handed its job to a cluster, so this machine says nothing of it.
+            self._state.pop("sample", None)
+            return
         sample, pids, peaks = sample_machine(job), {process.pid for process in job}, self._state["peaks"]
         sample["job_gpus"] = []
         for gpu in sample["gpus"]:
@@ -93,6 +99,7 @@ class Supervisor:
             if held is not None:
                 sample["job_gpus"].append(gpu["index"])
                 peaks[gpu["name"]] = max(held, peaks.get(gpu["name"], 0))
+        self._state["gpus_used"] = sorted({*self._state["gpus_used"], *sample["job_gpus"]})
         self._state.update(sample=sample, seen=[(process.pid, process.born) for process in job])
 
     def _save(self, **changes: object) -> None:
@@ -118,6 +125,8 @@ class Supervisor:
         log = read_ending(self._folder, self._run)
         ending = self._judged(standing, log)
         successor = self._retry(log) if ending["seems_failed"] and self._run["retries"] else None
+        if (count := len(submitted_jobs(self._folder, self._run))) > 1:
+            self._state["notes"].append(f"Its script submitted {count} jobs. This is the outcome of the first.")
         if not successor:
             remove_files(self._run["temporary"])
         self._save(ending={**ending, "time": ending["time"] or time.time()}, retried_as=successor)

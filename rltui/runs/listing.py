@@ -23,6 +23,7 @@ from rltui.runs.verdict import Verdict
 from rltui.store.run_notes import forget_run
 
 HOSTS_AT_ONCE = 8
+SHORTEST_ID = 4
 
 
 def list_runs() -> list[Run]:
@@ -51,7 +52,9 @@ def match_run(text: str) -> KnownRun | None:
     runs = known_runs()
     if text == "latest":
         return next(iter(runs), None)
-    matches = [known for known in runs if text and (known.id.startswith(text) or known.id.endswith(text))]
+    if len(text) < SHORTEST_ID:
+        return None
+    matches = [known for known in runs if known.id.startswith(text) or known.id.endswith(text)]
     if len(matches) > 1:
         raise InputError(f"{text} could be any of {len(matches)} runs. Give more of the id; see rltui runs.")
     return next(iter(matches), None)
@@ -66,6 +69,8 @@ def look_at(known: KnownRun) -> Run:
         return assemble_run(known, known.note["status"], concluded)
     try:
         status = known.status()
+        if status.get("gone"):
+            forget_run(known.id)
         if status["phase"] != "ended":
             return assemble_run(known, status, Verdict(steps=known.ask("status.last_step")))
         if concluded and known.note["status"]["sizes"] == status["sizes"]:
@@ -112,6 +117,4 @@ def _look_at_each(runs: Iterable[KnownRun]) -> dict[str, Run | None]:
             found[known.id] = look_at(known)
         except (InputError, OSError) as error:
             found[known.id] = replace(assemble_run(known, {"phase": "unknown"}, Verdict()), notes=(str(error),))
-            if "is gone" in str(error):
-                forget_run(known.id)
     return found

@@ -24,9 +24,6 @@ from rltui.trainers.config import Unknown
 
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _PROGRAM = re.compile(r"[\w./-]+\.(?:py|sh)|\w+(?:\.\w+)+")
-_MACHINE_VARIABLES = re.compile(
-    r"HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|HOSTNAME|TMPDIR|\w*PATH|CUDA_VISIBLE_DEVICES|VIRTUAL_ENV|(?:CONDA|RAY|SSH)_\w+"
-)
 
 
 def run_record(workbench: Workbench, options: RunOptions) -> Record:
@@ -52,7 +49,7 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         "sbatch_options": options.sbatch_options,
         "cwd": workbench.request.workdir,
         "variables": dict(launch.variables),
-        "python": workbench.facts.interpreter and workbench.facts.interpreter.path,
+        "ray_client": _ray_client(workbench),
         "program": _program(launch),
         "logs": [name for name, wanted in logs.items() if wanted],
         "output": output,
@@ -93,15 +90,15 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
     }
 
 
-def ray_variables(launch: Launch, environment: Mapping[str, str]) -> dict[str, str]:
-    """Of this machine's environment only what the script names goes along, since a dashboard may show it to others."""
-    named = set(re.findall(r"\$\{?(?:oc\.env:)?(\w+)", "\n".join(launch.files.values())))
-    inherited = {name: environment[name] for name in named & set(environment) if not _MACHINE_VARIABLES.fullmatch(name)}
-    return {"PYTHONUNBUFFERED": "1", **inherited, **launch.variables}
-
-
 def digest(data: bytes | None) -> str:
     return hashlib.sha256(data or b"").hexdigest()
+
+
+def _ray_client(workbench: Workbench) -> Record:
+    launch, interpreter = workbench.launch, workbench.facts.interpreter
+    given = {**launch.variables, **{name: word.text for name, word in launch.env.items() if not word.unknowns}}
+    token = {name: text for name, text in given.items() if name.startswith("RAY_AUTH_")}
+    return {"python": interpreter and interpreter.path, "variables": token}
 
 
 def _submits(code: str) -> str | None:

@@ -31,7 +31,8 @@ def reopen(run: Run) -> Workbench:
             field.name: plan["request"][field.name] for field in fields(PlanRequest) if field.name in plan["request"]
         }
         # The GPUs that were picked are among the variables already.
-        workbench = Workbench(replace(PlanRequest(**request), args=tuple(request["args"]), devices=None))
+        request.update(args=tuple(request["args"]), devices=None, host=run.host)
+        workbench = Workbench(PlanRequest(**request))
         launch, edits = workbench.launch, []
         for path, unsaved in plan["unsaved"].items():
             if path in launch.files and digest(saving.encoded(launch, path)) == unsaved["saved_digest"]:

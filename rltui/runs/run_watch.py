@@ -35,7 +35,6 @@ class RunWatch(Watch):
         self.investigation = investigate(known, self._status)
         self._saw_it_running = False
         self._disconnected: str | None = None
-        self._is_gone = False
         self._reading: Record | None = None
         self._sample: Sample | None = None
         self._concluded: Run | None = None
@@ -47,8 +46,6 @@ class RunWatch(Watch):
             self._status, self._disconnected = self._known.status(), None
         except OSError as error:
             self._disconnected = str(error)
-        except InputError as error:
-            self._status, self._is_gone = {"phase": "unknown", "note": str(error)}, True
         self._saw_it_running |= self._status["phase"] == "running"
         self._take_sample(self._status.get("sample"))
         self.investigation.set_job(job_status(self._status))
@@ -67,7 +64,7 @@ class RunWatch(Watch):
         if not self._concluded and status["phase"] == "ended" and self._saw_it_running:
             run = replace(run, state="running")  # So that the end is announced once, and with its cause.
         cluster = assemble_cluster(status.get("cluster"))
-        is_final = self._is_gone or self._concluded is not None
+        is_final = "gone" in status or self._concluded is not None
         return Observation(run.state, run, self._sample, cluster, self._disconnected, is_final)
 
     def _take_sample(self, reading: Record | None) -> None:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -31,8 +30,9 @@ class Staged:
     command: tuple[str, ...]
 
 
-def stage_script(script: bytes, path: str, workdir: str, args: Sequence[str]) -> Staged:
-    name = _name_for(script, path, workdir)
+def stage_script(script: bytes, path: str, workdir: str, args: Sequence[str], *, folder_moves: bool) -> Staged:
+    """`folder_moves` says that the job gets a copy of `workdir`, so that no absolute path leads to its files."""
+    name = _name_for(script, path, workdir, folder_moves)
     climbs = PurePosixPath(name).parts.count("..")
     folder = posixpath.join(STAGE, *["_"] * climbs)
     # It shares the first line, shebang and all, so that the shell's messages keep their line numbers.
@@ -47,31 +47,12 @@ def stage_for_slurm(script: bytes, path: str) -> Staged:
     return Staged(STAGE, f"{STAGE}/{name}", script if script.startswith(b"#!") else b"#!/bin/bash\n" + script, (name,))
 
 
-def ray_entrypoint(staged: Staged) -> str:
-    """Stages the script on the node that Ray picks. It arrives in RLTUI_SCRIPT, since it may hold secrets."""
-    folder, path = shlex.quote(staged.folder), shlex.quote(staged.path)
-    steps = (
-        'export RLTUI_START_FOLDER="$PWD"',
-        'stage="$(mktemp -d)"',
-        """trap 'rm -rf "$stage"' EXIT""",
-        'cd "$stage"',
-        f"mkdir -p {folder} {shlex.quote(posixpath.dirname(staged.path))}",
-        f"printenv RLTUI_SCRIPT >{path}",
-        "unset RLTUI_SCRIPT",
-        f"cd {folder}",
-        shlex.join(staged.command),
-    )
-    return " && ".join(steps)
-
-
-def _name_for(script: bytes, path: str, workdir: str) -> str:
-    inside = PurePosixPath(path).is_relative_to(workdir)
-    if inside and not _names_itself_after_moving(script):
+def _name_for(script: bytes, path: str, workdir: str, folder_moves: bool) -> str:
+    if PurePosixPath(path).is_relative_to(workdir) and (folder_moves or not _names_itself_after_moving(script)):
         return posixpath.relpath(path, workdir)
     # Above the root is the root, so from any folder this leads where the absolute path does.
-    return (
-        "../" * (len(PurePosixPath(workdir).parts) + (SPARE_DEPTH if _CHANGES_FOLDER.search(script) else 0)) + path[1:]
-    )
+    depth = len(PurePosixPath(workdir).parts) + (SPARE_DEPTH if _CHANGES_FOLDER.search(script) else 0)
+    return "../" * depth + path[1:]
 
 
 def _names_itself_after_moving(script: bytes) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
+import re
 from dataclasses import asdict
 
 from rltui.agent.records import Record, encode_record
@@ -15,17 +15,17 @@ from rltui.runs.changes import changes_since_last_run
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import glance_at
 from rltui.runs.options import RunOptions
-from rltui.runs.recording import plan_record, ray_variables, run_record
+from rltui.runs.ray_submission import ray_submission
+from rltui.runs.recording import plan_record, run_record
 from rltui.runs.run import Run
 from rltui.runs.sending import prepare_shipment
-from rltui.runs.staging import ray_entrypoint, stage_for_slurm, stage_script
+from rltui.runs.staging import stage_for_slurm, stage_script
 from rltui.runs.storable import storable
 
 __all__ = ["RunOptions", "start_run"]
 
 PASTED_NAME = "pasted.sh"
-LARGEST_VARIABLE_BYTES = 120_000
-"""Linux takes 128 KiB in one environment variable."""
+_SBATCH_WAITS = re.compile(rb"^#SBATCH[^#\n]*\s(?:--wait|-W)(?:\s|$)", re.MULTILINE)
 
 
 def start_run(workbench: Workbench, options: RunOptions, *, relaunch_of: str | None = None) -> Run:
@@ -69,16 +69,15 @@ def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str
         else posixpath.join(run["cwd"], PASTED_NAME)
     )
     if run["target"] == "slurm":
+        if {"--wait", "-W"} & set(run["sbatch_options"]) or _SBATCH_WAITS.search(shipment.script):
+            raise InputError("rltui does the waiting itself. Leave out sbatch's --wait.")
         staged = stage_for_slurm(shipment.script, path)
     else:
-        staged = stage_script(shipment.script, path, run["cwd"], shipment.args)
+        staged = stage_script(shipment.script, path, run["cwd"], shipment.args, folder_moves=run["target"] == "ray")
     files[staged.path] = staged.data
     run.update(stage=staged.folder, command=staged.command, args=shipment.args, temporary=shipment.temporary)
     if run["target"] == "ray":
-        if len(staged.data) > LARGEST_VARIABLE_BYTES:
-            raise InputError("--ray takes a script of up to 120 kB. Move part of it to a file that it sources.")
-        variables = {**ray_variables(launch, workbench.host.environment()), "RLTUI_SCRIPT": os.fsdecode(staged.data)}
-        run["ray_submission"] = {"entrypoint": ray_entrypoint(staged), "variables": variables}
+        run["ray_submission"] = ray_submission(launch, staged, workbench.host.environment())
     return dict(shipment.files)
 
 

@@ -37,7 +37,7 @@ def on(cluster):
 def test_a_job_gets_its_folder_and_environment_and_its_log_survives_a_killed_supervisor(
     ray_cluster, project, monkeypatch
 ):
-    monkeypatch.setenv("NAMED", "by the script")
+    monkeypatch.setenv("NAMED", "by the script, $HOME")
     monkeypatch.setenv("RAY_ADDRESS", f"http://127.0.0.1:{free_ports(1)[0]}")
     write("scripts/env.sh", "SOURCED=yes")
     script = """
@@ -56,7 +56,7 @@ def test_a_job_gets_its_folder_and_environment_and_its_log_survives_a_killed_sup
     run = wait_for(run)
     assert (run.state, run.exit_code) == ("failed", 3)
     counted = "".join(f"{number}\n" for number in range(1, 30001))
-    expected = f"yes, by the script, $(a) 'b'\nbar\r\udcff\n{counted}started {pid}\nwent on\n"
+    expected = f"yes, by the script, $HOME, $(a) 'b'\nbar\r\udcff\n{counted}started {pid}\nwent on\n"
     log = os.fsdecode(Path(run.log).read_bytes())
     assert log.endswith(expected)
     assert log.count("by the script") == 1

@@ -1,4 +1,4 @@
-"""A one-node Slurm with no accounting. Jobs in the partition `urgent` pre-empt those in `main`."""
+"""A one-node Slurm. Jobs in the partition `urgent` pre-empt those in `main`."""
 
 import os
 import secrets
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers.basics import end_family, eventually, free_ports, program
+from tests.servers.basics import end_family, eventually, free_ports, is_listening, program
 
 CONFIG = """\
 ClusterName=test
@@ -38,6 +38,24 @@ NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
 PartitionName=main Nodes=ALL Default=YES State=UP PriorityTier=1
 PartitionName=urgent Nodes=ALL State=UP PriorityTier=2 PreemptMode=OFF
 """
+ACCOUNTING = """\
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort={port}
+AccountingStoragePass={folder}/munge.sock
+"""
+ACCOUNTING_DAEMON = """\
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort={port}
+SlurmUser=root
+AuthInfo=socket={folder}/munge.sock
+CommunicationParameters=NoInAddrAny
+PidFile={folder}/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort={database_port}
+"""
 
 
 @dataclass
@@ -57,8 +75,26 @@ class Slurm:
             eventually(lambda: not self.ask("squeue", "-h"))
 
 
+def _start_accounting(folder, start):
+    daemon, database = program("slurmdbd", "slurmdbd"), program("mariadbd", "mariadb-server")
+    port, database_port = free_ports(2)
+    options = ["--no-defaults", f"--datadir={folder / 'database'}", "--user=root", "--innodb-log-file-size=8M"]
+    subprocess.run(["mariadb-install-db", *options, "--skip-test-db"], capture_output=True, check=True)
+    listen = [f"--socket={folder / 'database.sock'}", "--bind-address=127.0.0.1", f"--port={database_port}"]
+    start(database, *options, *listen, "--skip-grant-tables", "--skip-networking=0")
+    eventually(lambda: is_listening(database_port))
+    with (folder / "slurm.conf").open("a") as config:
+        config.write(ACCOUNTING.format(folder=folder, port=port))
+    (folder / "slurmdbd.conf").write_text(
+        ACCOUNTING_DAEMON.format(folder=folder, port=port, database_port=database_port)
+    )
+    (folder / "slurmdbd.conf").chmod(0o600)
+    start(daemon, "-D")
+    eventually(lambda: is_listening(port))
+
+
 @contextmanager
-def running_slurm(more_config=""):
+def running_slurm(more_config="", *, accounting=False):
     munged, controller, node = (program(*pair) for pair in (("munged", "munge"), ["slurmctld"] * 2, ["slurmd"] * 2))
     program("sbatch", "slurm-client")
     if os.getuid() != 0:
@@ -82,6 +118,8 @@ def running_slurm(more_config=""):
         places = {"socket": "munge.sock", "key-file": "key", "pid-file": "munged.pid", "seed-file": "seed"}
         start(munged, "-F", "-f", *(f"--{option}={folder / name}" for option, name in places.items()))
         eventually((folder / "munge.sock").exists)
+        if accounting:
+            _start_accounting(folder, start)
         start(controller, "-D")
         start(node, "-D", "-N", "localhost")
         eventually(lambda: slurm.ask("sinfo", "-h", "-p", "main", "-o", "%t") == "idle")
