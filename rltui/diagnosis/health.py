@@ -49,7 +49,7 @@ class _Run:
 
 def check_metrics(metrics: Metrics, filler: Filler) -> list[Finding]:
     run = _Run(metrics, filler)
-    return [finding for check in _CHECKS if (finding := check(run))]
+    return [finding for check in _CHECKS if metrics.count and (finding := check(run))]
 
 
 def _not_finite(run: _Run) -> Finding | None:

@@ -20,6 +20,8 @@ from rltui.logs.wrapping import WIDEST
 
 BEFORE_BYTES = 8192
 MAX_WRAPPED_LINES = 4
+ROUTINELY_HANDLED = frozenset({"ImportError", "ModuleNotFoundError", "KeyError", "AttributeError"})
+"""Code tries and catches these all the time, so a catch-all rule for one inside a chain explains nothing."""
 CLEANUP_FUNCTIONS = frozenset({"__exit__", "__aexit__", "__del__", "close", "cleanup", "shutdown"})
 
 _VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\d+|\s+")
@@ -77,8 +79,7 @@ def _judge(error: LoggedError, passage: Passage, rulebook: Rulebook, trainer: st
 
     def worth(index: int) -> tuple[object, ...]:
         match = matches[index]
-        # An exception that was handled is often routine, so a catch-all rule for it explains nothing.
-        if match is None or (index and match.rule.fallback):
+        if match is None or (index and match.rule.fallback and chain[index].exception in ROUTINELY_HANDLED):
             return (1,)
         return (2, *match.strength) if match.rule.role == "cause" else (0,)
 
@@ -97,7 +98,8 @@ def _most_telling_first(chain: list[Raised]) -> list[Raised]:
 
 
 def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trainer: str | None) -> Iterator[Incident]:
-    candidates = rulebook.line_rules_for("\n".join(entry.line.text for entry in entries))
+    all_text = "\n".join(entry.line.text for entry in entries)
+    candidates = rulebook.line_rules_for(all_text) if passage.may_hold_known_lines else ()
     for index, entry in enumerate(entries):
         text = entry.line.text[:MAX_MESSAGE_CHARACTERS].strip()
         match = None
@@ -109,7 +111,8 @@ def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trai
                 longer = rulebook.best_match(whole, trainer, candidates)
                 if longer and (match is None or longer.strength > match.strength):
                     match, text = longer, " ".join([text, *rest])
-        if match or entry.line.level in ("E", "F", "C") or _COMPLAINT.search(text, 0, 200):
+        complains = entry.line.level in ("E", "F", "C") or _COMPLAINT.search(text, 0, 200)
+        if match or (complains and not rulebook.is_harmless(text)):
             raised = Raised("", text, entry)
             yield Incident(LoggedError([entry], [raised]), raised, match)
 

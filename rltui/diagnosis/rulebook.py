@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from rltui.diagnosis.dialects import all_dialects
 from rltui.diagnosis.rule import Condition, Evidence, Match, Rule
 from rltui.diagnosis.rule_file import RuleFile, RuleFileError, read_rule_file
 from rltui.logs.patterns import squeezed
+from rltui.logs.prefilter import Trigger
 from rltui.store.folders import config_folder
 
 GENERAL_RULES = Path(__file__).parent / "rules"
@@ -31,16 +32,19 @@ class Rulebook:
         self._lines = [(rule, condition) for rule, condition in self._conditions if condition.is_line]
         self._harmless = [c.text for rule, c in self._lines if rule.role == "harmless" and c.text]
 
-    @property
-    def line_literals(self) -> list[str]:
+    @cached_property
+    def triggers(self) -> list[Trigger]:
         """The text to scan for. A harmless line is no reason to stop scanning."""
         wanted = (c.text.literals for rule, c in self._lines if c.text and rule.role != "harmless")
-        return sorted({literal for literals in wanted for literal in literals})
+        return sorted({Trigger(literal.encode()) for literals in wanted for literal in literals})
 
     def line_rules_for(self, text: str) -> Candidates:
         """Those that could match somewhere in it."""
         text = squeezed(text)
         return [(rule, c) for rule, c in self._lines if c.text and c.text.may_match(text)]
+
+    def knows_line(self, line: str) -> bool:
+        return any(c.text and c.text.regex.search(line) for _, c in self.line_rules_for(line))
 
     def best_match(self, evidence: Evidence, trainer: str | None, among: Candidates | None = None) -> Match | None:
         best = None
@@ -66,13 +70,21 @@ def user_rules_folder() -> Path:
 
 def load_rulebook() -> Rulebook:
     """A user's bad file is left out and reported in `problems`, so that it never keeps a log from being read."""
+    paths = _yaml_files(user_rules_folder())
+    if not paths:
+        return _bundled_rulebook()
     files, problems = list(bundled_files()), []
-    for path in _yaml_files(user_rules_folder()):
+    for path in paths:
         try:
             files.append(read_rule_file(path, _trainer_names()))
         except RuleFileError as problem:
             problems.append(problem)
     return Rulebook(files, problems)
+
+
+@cache
+def _bundled_rulebook() -> Rulebook:
+    return Rulebook(bundled_files())
 
 
 @cache

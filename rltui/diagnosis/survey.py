@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import insort
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from heapq import merge
@@ -23,14 +24,18 @@ from rltui.logs.passage import Passage, read_passage
 from rltui.logs.prefilter import Trigger
 from rltui.logs.scanner import Scanner, Triggers
 from rltui.logs.steps import LineFormat, StepTracker
+from rltui.logs.syntax import EXCEPTION
 
 BLOCK_BYTES = 1 << 20
 MAX_FOLDS = 200_000
 MAX_ACTORS = 200
 MAX_REDRAWS = 50
-ACTOR_SAMPLE_BYTES = 1 << 14
+MAX_SUSPECT_BYTES = 1 << 14
+MAX_SAME_COMPLAINT, MAX_COMPLAINT_SHAPES = 1000, 1000
+ACTOR_SAMPLE_BYTES, ACTOR_SAMPLE_INTERVAL = 1 << 13, 8
 
-_ACTOR_PREFIX = re.compile(rb"\([^()\n]{0,80}pid=\d+[^()\n]{0,40}\)|\(raylet\)")
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+_ACTOR_PREFIX = re.compile(rb"\((?<!\(\) \()(?:(?:[\w:]+ )*pid=\d+(?:, ip=[^\s()]+)?|raylet)\)")
 
 Entry = tuple[int, Callable[[Ledger], None]]
 """Something for a ledger, with its offset."""
@@ -55,8 +60,7 @@ class Survey:
                     self._formats.setdefault(trigger, []).append((dialect, form))
         self.watched = [*self._formats.values(), *([] for _ in recovery.TRIGGERS)]
         """The formats that each trigger stands for; none for those that `recovery` wants."""
-        suspect = [Trigger(literal.encode()) for literal in rulebook.line_literals]
-        self.triggers = Triggers([*self._formats, *recovery.TRIGGERS], suspect)
+        self.triggers = Triggers([*self._formats, *recovery.TRIGGERS], rulebook.triggers)
         self.sources: dict[int, SourceSurvey] = {}
 
     @property
@@ -73,7 +77,13 @@ class Survey:
             self.sources[stretch.source] = SourceSurvey(self, stretch.source)
             if actor := self.log.sources[stretch.source].actor:
                 self.actors[actor] = None
-        self._note_actors(data if stretch.offset + self.position == stretch.start else data[:ACTOR_SAMPLE_BYTES])
+        if len(data) == BLOCK_BYTES:
+            data = data[: data.rfind(b"\n") + 1 or None]  # Whole lines spare the scanner two copies.
+        # Actors announce themselves early, so after the start a sample now and then is enough.
+        if stretch.offset + self.position - stretch.start < BLOCK_BYTES // 2:
+            self._note_actors(data)
+        elif len(data) < BLOCK_BYTES // 2 or self.position // BLOCK_BYTES % ACTOR_SAMPLE_INTERVAL == 0:
+            self._note_actors(data[:ACTOR_SAMPLE_BYTES])
         self.sources[stretch.source].scanner.feed(data)
         self.position += len(data)
         return True
@@ -102,6 +112,7 @@ class SourceSurvey:
         self._ledger = Ledger()
         self._waiting: list[Entry] = []
         """Steps and launches within the open passage, which the ledger must get in order with its errors."""
+        self._complaints: Counter[str] = Counter()
         self._line_offset = -1
         self._tried: set[int] = set()
         self._held: dict[int, tuple[Dialect, LineFormat, bytes, int, Place]] = {}
@@ -117,7 +128,7 @@ class SourceSurvey:
             survey.steps.finished = False
             self._enter(offset, Ledger.settle)
         for dialect, form in survey.watched[tag]:
-            if id(form) not in self._tried:
+            if id(form) not in self._tried and survey.steps.has_use_for(form, self._source):
                 self._tried.add(id(form))
                 self._try_format(dialect, form, data, offset)
 
@@ -155,6 +166,19 @@ class SourceSurvey:
             self._waiting.append((offset, entry))
         else:
             entry(self._ledger)
+
+    def is_suspect(self, data: bytes) -> bool:
+        line = as_shown(data[-MAX_SUSPECT_BYTES:])
+        text = (after_progress_bar(line.text) or line.text).strip()
+        # Some reward functions log the same complaint for every sample, and its thousandth tells nothing new.
+        shape = text[:40].translate(_WITHOUT_DIGITS)
+        if self._complaints[shape] >= MAX_SAME_COMPLAINT:
+            return False
+        if not (EXCEPTION.match(text) or self._survey.rulebook.knows_line(text)):
+            return False
+        if len(self._complaints) < MAX_COMPLAINT_SHAPES or shape in self._complaints:
+            self._complaints[shape] += not self.scanner.in_passage
+        return True
 
     def on_passage(self, passage: Passage) -> None:
         survey = self._survey

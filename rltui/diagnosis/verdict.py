@@ -76,7 +76,7 @@ def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) 
         if group.recurring or incident.role == "warning":
             continue
         if incident.is_stray:
-            if incident.raised.exception and _is_at_end(group, circumstances) and job.exit_code is None:
+            if _is_last_word(group, circumstances) and job.exit_code is None:
                 return True
         elif (incident.match and not incident.match.rule.fallback) or (
             job.exit_code is None and not _steps_are_elsewhere(group, circumstances)
@@ -85,9 +85,11 @@ def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) 
     return False
 
 
-def _is_at_end(group: Group, circumstances: Circumstances) -> bool:
-    last_line = group.incident.error.entries[-1].number
-    return circumstances.last_lines[group.place.source] - last_line <= STRAY_LINES_FROM_END
+def _is_last_word(group: Group, circumstances: Circumstances) -> bool:
+    """Whether the driver's output ends in this exception, as a paste that lost its traceback does."""
+    raised, last_line = group.incident.raised, group.incident.error.entries[-1].number
+    at_end = circumstances.last_lines[group.place.source] - last_line <= STRAY_LINES_FROM_END
+    return at_end and raised.exception not in ("", "Error") and not raised.entry.line.actor
 
 
 def _steps_are_elsewhere(group: Group, circumstances: Circumstances) -> bool:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
+_SPELLINGS_OF_ESCAPE = ("\x1b", "^[", "␛", "←", "\ufffd", r"\x1b", r"\x1B", r"\033", r"\u001b", r"\e", "#033")
+# Each alternative begins with a plain character, which lets `re` skip all other text quickly.
 _ESCAPES = re.compile(
-    r"(?:\x1b|\^\[|␛|←|\ufffd|\\x1[bB]|\\033|\\u001[bB]|\\e|#033)\[[0-9;:?]{0,40}[A-Za-z]"
-    r"|\x1b\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)"
-    r"|\x1b[()][0-9A-B]"
+    "|".join(rf"{re.escape(spelling)}\[[0-9;:?]{{0,40}}[A-Za-z]" for spelling in _SPELLINGS_OF_ESCAPE)
+    + r"|\x1b\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|\x1b[()][0-9A-B]"
     # Pasting often drops the escape character alone.
     r"|\[(?:[0-2];|0)?(?:[0-2]|22|[39][0-9])(?:;[0-9]{1,3}){0,4}m(?!in\b|s\b|\])"
 )
@@ -22,14 +24,14 @@ _PREFIX = re.compile(
     r"|(?P<logger>(?:ERROR|WARNING|INFO|CRITICAL|DEBUG) \d\d-\d\d \d\d:\d\d:\d\d \[?[\w./]+:\d+\] ?"
     rf"|\[?[EWIF]\d{{3,4}} {_CLOCK} (?:\d+ )?[\w./-]+:\d+\] ?)"
     rf"|\[{_STAMP} (?P<ray_level>[CEFIW]) \d+ \d+\] (?:\(\w+\) )?[\w.]+:\d+: "
-    rf"|(?:[^\t]{{1,60}}\t[^\t]{{1,60}}\t)?(?P<stamp>\[{_STAMP}\]|{_STAMP}(?= |$))(?: std(?:out|err) [FP])? ?"
-    r"|(?P<label>\[pod/[\w./-]+\]|[\w.-]+[-_]\d+ +\||\d{1,3}(?:\.\d{1,3}){3}:| {0,3}\d{1,4}:)(?: |$)"
+    rf"|(?P<stamp>\[{_STAMP}\]|{_STAMP}(?= |$))(?: std(?:out|err) [FP])? ?"
+    r"|(?P<label>\[pod/[\w./-]+\]|(?=[\w.-]+ +\|)[\w.-]+[-_]\d+ +\||\d{1,3}(?:\.\d{1,3}){3}:| {0,3}\d{1,4}:)(?: |$)"
     r"|>(?: |$)"
 )
+_CI_COLUMNS = re.compile(rf"[^\t]{{1,60}}\t[^\t]{{1,60}}\t(?={_STAMP}Z? )")
 _REPEATED = re.compile(r" ?\[repeated (\d{1,9})x across cluster\](?: \(Ray deduplicates logs.*)?")
 _BAR = re.compile(r"(?:\d%\|[^|]{0,300}\| ?[\d.kMG]+/[\d.kMG]+|\dit) \[[\d:]+[<,][^\]]{0,400}\]")
 MAX_PREFIXES = 8
-LONGEST_ESCAPE = 43
 
 
 class Line(NamedTuple):
@@ -46,16 +48,18 @@ class Line(NamedTuple):
 
 def printable(text: str) -> str:
     """Without anything that a terminal would act on. Tabs and newlines stay."""
-    if "\x1b" in text or "[" in text:
-        # Most lines have colours only in their prefix, and the pattern is slow over a long line.
-        end = len(text) if "\x1b]" in text else max(text.rfind("\x1b"), text.rfind("[")) + LONGEST_ESCAPE
-        text = _ESCAPES.sub("", text[:end]) + text[end:]
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if "[" in text or "\x1b" in text:
+        text = _ESCAPES.sub("", text)
     return text if text.isprintable() else _CONTROLS.sub("", text.replace("\xa0", " "))
 
 
 def split_prefixes(text: str) -> Line:
     """Take off what Ray, torchrun, loggers, Slurm and container runtimes put around a printable line."""
     actor, process, rank, level, stamped, repeats, start = None, "", None, "", False, 1, 0
+    if "\t" in text and (columns := _CI_COLUMNS.match(text)):
+        start = columns.end()
     for _ in range(MAX_PREFIXES):
         prefix = _PREFIX.match(text, start)
         if prefix is None:

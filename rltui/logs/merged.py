@@ -90,8 +90,10 @@ class MergedLog:
 
     def position_of(self, source: int, offset: int) -> int:
         """Quick for the recent offsets that a scan asks about."""
-        stretch = next(s for s in reversed(self._stretches) if s.source == source and s.offset <= offset)
-        return stretch.start + offset - stretch.offset
+        for stretch in reversed(self._stretches):
+            if stretch.source == source and stretch.offset <= offset:
+                return stretch.start + offset - stretch.offset
+        raise IndexError(offset)
 
     def read(self, position: int, size: int) -> bytes:
         """Stops short at the end of the stretch that holds `position`."""

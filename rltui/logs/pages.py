@@ -35,11 +35,11 @@ class Pages:
         stretch = self.log.stretch_at(position)
         first = max(stretch.start, position - 2 * PAGE_BYTES) if stretch else position
         for stretch, start in islice(self._walk(first, PAGE_BYTES, backwards=False), MAX_PAGES_EXAMINED):
-            yield from (line for line in self._lines(stretch, start, actor) if line.end > position)
+            yield from (line for line in self._lines_near(actor, stretch, start) if line.end > position)
 
     def lines_before(self, position: int, actor: str | None = None) -> Iterator[RawLine]:
         for stretch, start in islice(self._walk(position, PAGE_BYTES, backwards=True), MAX_PAGES_EXAMINED):
-            yield from (line for line in reversed(self._lines(stretch, start, actor)) if line.position < position)
+            yield from (line for line in reversed(self._lines_near(actor, stretch, start)) if line.position < position)
 
     def lines_holding(
         self, word: bytes, position: int, *, backwards: bool, cancelled: Callable[[], bool]
@@ -55,10 +55,11 @@ class Pages:
             except OSError:
                 return
             pages = range(block, min(block + SEARCH_BYTES, stretch.end), PAGE_BYTES)
-            lines = [line for start in pages for line in self._lines(stretch, start, None)]
-            for line in reversed(lines) if backwards else lines:
-                if (line.position < position) == backwards and word in line.data.lower():
-                    yield line
+            for start in reversed(pages) if backwards else pages:
+                lines = self._lines(stretch, start, lambda data: word in data.lower())
+                for line in reversed(lines) if backwards else lines:
+                    if (line.position < position) == backwards and word in line.data.lower():
+                        yield line
 
     def _walk(self, position: int, step: int, *, backwards: bool) -> Iterator[tuple[Stretch, int]]:
         position = min(position, self.log.size) - 1 if backwards else max(position, 0)
@@ -73,10 +74,13 @@ class Pages:
         page: bytes = self._cached(self.log.restarts, start, min(start + PAGE_BYTES, stretch.end))
         return page
 
-    def _lines(self, stretch: Stretch, start: int, actor: str | None) -> list[RawLine]:
+    def _lines_near(self, actor: str | None, stretch: Stretch, start: int) -> list[RawLine]:
+        name = b"" if actor is None or actor == self.log.sources[stretch.source].actor else actor.encode()
+        return self._lines(stretch, start, lambda data: name in data)
+
+    def _lines(self, stretch: Stretch, start: int, is_wanted: Callable[[bytes], bool]) -> list[RawLine]:
         try:
             before, page, after = (self._page(stretch, start + step * PAGE_BYTES) for step in (-1, 0, 1))
-            source = self.log.sources[stretch.source]
         except OSError:
             return []
         continued = b"\n" in before and not before.endswith(b"\n")
@@ -84,10 +88,11 @@ class Pages:
         data = page[skipped:]
         if data and b"\n" in page and not page.endswith(b"\n"):
             data += after[: after.find(b"\n") + 1 or None]
-        if actor and actor != source.actor and actor.encode() not in data:
+        if not is_wanted(data):
             return []
+        actor = self.log.sources[stretch.source].actor
         lines, position, end = [], start + skipped, start + skipped + len(data)
         for piece in data.removesuffix(b"\n").split(b"\n") if data else ():
-            lines.append(RawLine(position, min(position + len(piece) + 1, end), piece, source.actor))
+            lines.append(RawLine(position, min(position + len(piece) + 1, end), piece, actor))
             position += len(piece) + 1
         return lines

@@ -25,6 +25,8 @@ class Passage:
     """Of its first line."""
     lead_in: bytes = b""
     """What comes just before."""
+    may_hold_known_lines: bool = True
+    """False when the scan saw none of the rules' literals in it."""
 
     def before(self, offset: int, size: int) -> bytes:
         end = offset - self.offset

@@ -13,6 +13,10 @@ if sys.version_info >= (3, 11):
 else:
     import sre_parse as regex_parser
 
+MAX_SPELLINGS = 8
+
+Items = Iterable[tuple[Any, Any]]
+
 _SPACES = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|( +)(?![?*+{ ])")
 _WHITESPACE = str.maketrans("", "", " \t\n")
 
@@ -49,27 +53,50 @@ class Pattern:
         return not self._squeezed
 
 
-def _required(items: Iterable[tuple[Any, Any]]) -> tuple[str, ...]:
+def _required(items: Items) -> tuple[str, ...]:
     choices: list[tuple[str, ...]] = []
-    run = ""
+    runs: tuple[str, ...] = ("",)
     for operation, argument in items:
         if operation.name == "LITERAL":
-            run += chr(argument)
+            runs = tuple(run + chr(argument) for run in runs) if runs[1:] else (runs[0] + chr(argument),)
+            continue
+        spellings = _spellings([(operation, argument)])
+        if spellings and len(runs) * len(spellings) <= MAX_SPELLINGS:
+            runs = tuple(run + spelling for run in runs for spelling in spellings)
             continue
         if operation.name == "SUBPATTERN" and not argument[1] & re.IGNORECASE:
             choices.append(_required(argument[3]))
         elif operation.name == "BRANCH":
             # The parser moves what the branches begin with in common out in front of them.
-            branches = [_required([*((regex_parser.LITERAL, ord(c)) for c in run), *branch]) for branch in argument[1]]
+            start = [] if runs[1:] else [(regex_parser.LITERAL, ord(character)) for character in runs[0]]
+            branches = [_required([*start, *branch]) for branch in argument[1]]
             if all(branches):
                 choices.append(tuple(literal for branch in branches for literal in branch))
-        choices.append((run,))
-        run = ""
-    best = max([*choices, (run,)], key=lambda literals: min(map(len, literals), default=0))
+        choices.append(runs)
+        runs = ("",)
+    best = max([*choices, runs], key=lambda literals: min(map(len, literals), default=0))
     return best if all(literal.strip() for literal in best) else ()
 
 
-def _literal_length(items: Iterable[tuple[Any, Any]]) -> int:
+def _spellings(items: Items) -> list[str]:
+    """Every text that it matches, if it is plain text and a few alternatives."""
+    spellings = [""]
+    for operation, argument in items:
+        if operation.name == "LITERAL":
+            endings = [chr(argument)]
+        elif operation.name == "SUBPATTERN" and not argument[1]:
+            endings = _spellings(argument[3])
+        elif operation.name == "BRANCH" and all(branches := [_spellings(branch) for branch in argument[1]]):
+            endings = [spelling for branch in branches for spelling in branch]
+        else:
+            return []
+        spellings = [spelling + ending for spelling in spellings for ending in endings]
+        if len(spellings) > MAX_SPELLINGS:
+            return []
+    return spellings
+
+
+def _literal_length(items: Items) -> int:
     length = 0
     for operation, argument in items:
         if operation.name == "LITERAL":

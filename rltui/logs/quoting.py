@@ -93,7 +93,9 @@ class Quotations:
     @cached_property
     def _markers(self) -> list[_Marker]:
         markers = []
-        for match in _MARKER.finditer(self._data):
+        # Nothing stays open past the end of a sample.
+        first = max(0, self._passage.lead_in.rfind(b"[score]"))
+        for match in _MARKER.finditer(self._data, first):
             group = str(match.lastgroup)
             word = match[group].decode()
             kind = word if group in ("open", "close") else SAMPLE if group == "scored" else group

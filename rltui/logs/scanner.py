@@ -16,8 +16,9 @@ LONGEST_LINE_BYTES = 1 << 18
 """A longer line is scanned in parts."""
 PASSAGE_BYTES = 1 << 16
 """Past this size a passage ends where the next traceback begins, and at eight times it, anywhere."""
-TRACEBACK_REACH, LINE_REACH = 4096, 700
+TRACEBACK_REACH, LINE_REACH = 2048, 700
 """How far past its line a trigger extends the passage."""
+BACKWARD_REACH = 700
 
 _HEADER = Trigger(b"most recent call")
 TRACEBACK_TRIGGERS = (
@@ -31,12 +32,15 @@ TRACEBACK_TRIGGERS = (
     Trigger(b"Error executing job"),
     Trigger(b"ray::"),
 )
-LINE_TRIGGERS = (Trigger(b"Error: "), Trigger(b"Exception: "), Trigger(b": error: "), Trigger(b"Check failed"))
+LINE_TRIGGERS = (Trigger(b"Error: "), Trigger(b"Exception: "))
 
 
 class Listener(Protocol):
     def on_line(self, tag: int, data: bytes, offset: int) -> None:
         """A line that the watched trigger with this index hit. `Scanner.number_at` can number it meanwhile."""
+
+    def is_suspect(self, data: bytes) -> bool:
+        """Whether a line that is no part of a traceback deserves a passage."""
 
     def on_passage(self, passage: Passage) -> None: ...
 
@@ -56,6 +60,7 @@ class _OpenPassage:
     lead_in: bytes
     until: int
     data: bytes = b""
+    has_suspect: bool = False
 
 
 class Scanner:
@@ -66,9 +71,11 @@ class Scanner:
         self._partial = b""
         """A line whose end hasn't come."""
         self._offset = 0
+        self._read_to = 0
+        """The end of the last line that the listener has had, alone or in a passage."""
         self._block = b""
         self._counted = self._newlines = 0
-        self._open: _OpenPassage | None = _OpenPassage(0, 1, b"", HEAD_BYTES)
+        self._open: _OpenPassage | None = _OpenPassage(0, 1, b"", HEAD_BYTES, has_suspect=True)
 
     @property
     def lines(self) -> int:
@@ -132,6 +139,7 @@ class Scanner:
             handled.add(index)
             if index < self._triggers.watched:
                 self._listener.on_line(index, block[start:end], self._offset + start)
+                self._read_to = self._offset + end
             else:
                 self._extend(index - self._triggers.watched, start, end)
         self._close_before(len(block))
@@ -148,10 +156,22 @@ class Scanner:
             chained = b"above exception" in self._before(start, 600) or b"Original" in self._block[start:end]
             if (kind == 0 and not chained) or offset - self._open.offset > 8 * PASSAGE_BYTES:
                 self._close(self._open, start)
-        if self._open is None:
-            self._open = _OpenPassage(offset, self.number_at(offset), self._before(start, REACH_BYTES), offset)
-        reach = TRACEBACK_REACH if kind < len(TRACEBACK_TRIGGERS) else LINE_REACH
-        self._open.until = max(self._open.until, self._offset + end + reach)
+        in_traceback = kind < len(TRACEBACK_TRIGGERS)
+        if not (in_traceback or self._listener.is_suspect(self._block[start:end])):
+            return
+        self._open = self._open or self._passage_around(start)
+        self._open.has_suspect |= kind >= len(TRACEBACK_TRIGGERS) + len(LINE_TRIGGERS)
+        self._open.until = max(self._open.until, self._offset + end + (TRACEBACK_REACH if in_traceback else LINE_REACH))
+
+    def _passage_around(self, start: int) -> _OpenPassage:
+        """It begins a few lines early, where a complaint that no trigger knows may stand."""
+        offset, before = self._offset + start, self._before(start, REACH_BYTES)
+        reach = min(BACKWARD_REACH, max(0, offset - self._read_to))
+        split = before.find(b"\n", max(0, len(before) - reach - 1)) + 1 or len(before)
+        early = before[split:]
+        return _OpenPassage(
+            offset - len(early), self.number_at(offset) - early.count(b"\n"), before[:split], offset, early
+        )
 
     def _before(self, at: int, size: int) -> bytes:
         return self._block[at - size : at] if at >= size else self._recent[at - size :] + self._block[:at]
@@ -166,5 +186,7 @@ class Scanner:
 
     def _close(self, passage: _OpenPassage, end: int) -> None:
         self._fill(passage, end)
-        self._open = None
-        self._listener.on_passage(Passage(passage.data, passage.offset, passage.number, passage.lead_in))
+        self._open, self._read_to = None, max(self._read_to, self._offset + end)
+        self._listener.on_passage(
+            Passage(passage.data, passage.offset, passage.number, passage.lead_in, passage.has_suspect)
+        )

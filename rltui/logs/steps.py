@@ -46,7 +46,8 @@ class StepTracker:
         self._bar: tuple[int, int, int] | None = None
         """The last training bar's step and total, and the source that it was in."""
         self._main_bar_total: int | None = None
-        self._numbers_its_steps = False
+        self._numbered_in: int | None = None
+        """The source in which the trainer numbers its steps itself, if it does."""
         self._current: int | None = None
         """The step that is under way, for trainers that print its metrics over several lines."""
         self._gathered: dict[str, float] = {}
@@ -65,12 +66,20 @@ class StepTracker:
         }
 
     @property
+    def _numbers_its_steps(self) -> bool:
+        return self._numbered_in is not None
+
+    @property
     def total(self) -> int | None:
         if self._stated_total or not self._bar:
             return self._stated_total
         # Some releases' bars count prompts, not steps.
         counts_steps = not self._numbers_its_steps or abs(self._bar[0] - (self.step or 0)) <= 1
         return self._bar[1] if counts_steps else None
+
+    def has_use_for(self, form: LineFormat, source: int) -> bool:
+        """A bar adds nothing to numbered steps and a stated total in the same file."""
+        return not (form.kind == "bar" and self._stated_total and self._numbered_in == source)
 
     def read(self, form: LineFormat, match: re.Match[str], place: Place) -> bool:
         """Whether the line shows that training moved on."""
@@ -102,7 +111,7 @@ class StepTracker:
             return
         steps = self.store.steps
         if "step" in match.re.groupindex:
-            step, self._numbers_its_steps, self._unsaved = int(match["step"]), True, {}
+            step, self._numbered_in, self._unsaved = int(match["step"]), self._place.source, {}
         elif self._bar and self._bar[2] == self._place.source:
             step, self._main_bar_total = self._bar[0], self._bar[1]
         else:

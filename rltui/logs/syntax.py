@@ -4,8 +4,8 @@ import re
 
 HEADER = "Traceback (most recent call last)"
 FRAME = re.compile(
-    r'File "(?P<path>[^"]{1,1000})", line (?P<line>\d{1,9})'
-    r"(?:(?P<comma>,)? in(?: (?P<function>\S+))?)?(?P<code>.*)"
+    r'File "(?P<path>[^"]{1,1000})", ?line ?(?P<line>\d{1,9})'
+    r"(?:(?P<comma>,)? ?in(?: ?(?P<function>\S+))?)?(?P<code>.*)"
 )
 RAY_TASK = re.compile(r"ray::(?:[\w-]+:\d+:)?(?P<task>[^\s(]{1,200})\(\) ?\(pid=\d+")
 RAY_WRAPPER = re.compile(r"RayTaskError\((?P<exception>\w+)\)")

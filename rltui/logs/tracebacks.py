@@ -8,11 +8,13 @@ from enum import Enum, auto
 from rltui.logs import syntax
 from rltui.logs.errors import Entry, Frame, Link, LoggedError, Raised
 from rltui.logs.rich_box import frames_in_box
+from rltui.logs.wrapping import NARROWEST
 
 MAX_MESSAGE_LINES = 14
 MAX_BLOCK_MESSAGE_LINES = 60
 MAX_MESSAGE_CHARACTERS = 4000
 MAX_LINES_BETWEEN_FRAMES = 25
+MAX_LINES_WITHIN_MESSAGE = 8
 SCRIPT_ENTRY_POINTS = frozenset({"<module>", "_run_module_as_main", "main", ""})
 
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
@@ -179,25 +181,35 @@ class TracebackReader:
 
     def _take_message_line(self, entry: Entry, text: str) -> bool:
         raised = self._error.chain[-1]
-        is_rule = bool(_RULE.match(text))
-        if (
-            self._message_lines >= (MAX_BLOCK_MESSAGE_LINES if self._is_block else MAX_MESSAGE_LINES)
-            or ((not text or is_rule) and not self._is_block and not raised.text.endswith(":"))
-            or (entry.line.level != raised.entry.line.level and raised.entry.line.level != "E")
-            or entry.line.level in ("I", "W")
-            or entry.line.stamped > raised.entry.line.stamped
-            or (self._in_group and _GROUP_DIVIDER.match(text))
-            or syntax.OTHER_OUTPUT.match(text)
-            or (syntax.EXCEPTION.match(text) and not raised.text.endswith(":"))
-        ):
+        if self._message_is_over(raised, entry, text) or self._is_other_output(raised, entry, text):
             self._phase = _Phase.AFTER
             return False
         self._message_lines += 1
-        if text and not is_rule:
+        if text and not _RULE.match(text):
             wrapped = _WRAPPED_ONTO.match(text) and not raised.text.endswith((".", ":")) and ": " not in text[:30]
             joined = raised.text + (" " if wrapped else "\n") + text.strip()
             raised.text = joined.strip()[:MAX_MESSAGE_CHARACTERS]
         return True
+
+    def _message_is_over(self, raised: Raised, entry: Entry, text: str) -> bool:
+        if self._message_lines >= (MAX_BLOCK_MESSAGE_LINES if self._is_block else MAX_MESSAGE_LINES):
+            return True
+        if not entry.line.process and entry.number - self._error.entries[-1].number > MAX_LINES_WITHIN_MESSAGE:
+            return True
+        if self._is_block or raised.text.endswith(":"):
+            return False
+        too_short_to_wrap = len(raised.message) + len(text.partition(" ")[0]) < NARROWEST and not text[:1].isspace()
+        return not text or too_short_to_wrap or bool(_RULE.match(text))
+
+    def _is_other_output(self, raised: Raised, entry: Entry, text: str) -> bool:
+        first, line = raised.entry.line, entry.line
+        return bool(
+            (line.level and line.level != first.level)
+            or line.stamped > first.stamped
+            or (self._in_group and _GROUP_DIVIDER.match(text))
+            or syntax.OTHER_OUTPUT.match(text)
+            or (syntax.EXCEPTION.match(text) and not raised.text.endswith(":"))
+        )
 
     def _take_outside(self, entry: Entry, text: str) -> bool:
         if not text:

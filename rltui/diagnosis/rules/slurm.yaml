@@ -3,7 +3,7 @@ rules:
   - id: slurm-time-limit
     category: interrupted
     ends_job: true
-    match: {line: 'CANCELLED AT \S+ DUE TO TIME LIMIT'}
+    match: {line: 'DUE TO TIME LIMIT(?: \*\*\*|$)'}
     title: Slurm ended the job at its time limit
     cause: The allocation ran out before training did. Steps since the last checkpoint are lost.
     fixes:
@@ -17,7 +17,7 @@ rules:
     category: interrupted
     ends_job: true
     transient: true
-    match: {line: 'CANCELLED AT \S+ DUE TO (?P<reason>PREEMPTION|NODE FAILURE|JOB REQUEUE)'}
+    match: {line: 'DUE TO (?P<reason>PREEMPTION|NODE FAILURE|JOB REQUEUE)'}
     title: 'Slurm ended the job: {reason}'
     cause: Nothing was wrong with the job itself. Steps since the last checkpoint are lost.
     fixes: [{text: 'Relaunch from the last checkpoint; #SBATCH --requeue does that by itself'}]
@@ -29,7 +29,8 @@ rules:
     category: interrupted
     role: follow-on
     ends_job: true
-    match: {line: ' CANCELLED AT \d\S+ (?:DUE to SIGNAL \w+ )?\*\*\*'}
+    fallback: true
+    match: {line: '(?:JOB|STEP) \S+ ON \S+ CANCELLED AT'}
     title: The Slurm job was cancelled
     cause: Someone ran scancel, or srun ended the step after one of its tasks failed.
     fixes: [{text: See who cancelled it, command: 'sacct -X -o JobID,State%30,Elapsed'}]

@@ -6,7 +6,7 @@ trainers:
 launch: [verl.trainer., recipe.]
 program: python3 -m verl.trainer.main_ppo
 lines:
-  - {kind: metrics, trigger: 'step:\d', literal: 'step:', pattern: 'step:(?P<step>\d{1,12}) - (?P<pairs>.+)', pairs: dashes}
+  - {kind: metrics, trigger: '(?:^|[^_/])step:\d', literal: 'step:', pattern: 'step:(?P<step>\d{1,12}) - (?P<pairs>.+)', pairs: dashes}
   - {kind: total, pattern: 'Total training steps: (?P<total>\d{1,12})'}
   - {kind: total, pattern: 'Total steps: (?P<total>\d{1,12}), num_warmup_steps', literal: num_warmup_steps}
   - {kind: bar, pattern: 'Training Progress:'}
