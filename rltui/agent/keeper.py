@@ -17,7 +17,7 @@ from rltui.agent.records import Record, encode_record
 from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, RunFolder
 
 PR_SET_CHILD_SUBREAPER = 36
-TIME_TO_EXEC_SECONDS = 0.5
+SETTLING_SECONDS = 0.5
 
 
 def main(run_id: str) -> None:
@@ -41,8 +41,11 @@ def main(run_id: str) -> None:
     folder.write(PROCESS, {**started, "job": processes.identity(job.pid)})
     announce()
     code = _wait_for({job.pid})
-    if code == 0:
-        code = _wait_for(_backgrounded(run["program"]))
+    if _children(processes.process_table()):
+        # Time for a process sent to the background to become what it will be, and for a `tee` to finish.
+        time.sleep(SETTLING_SECONDS)
+        if code == 0 and not run["submits"]:
+            code = _wait_for(_backgrounded(run["program"]))
     # Written over space that was set aside, because a full disk is a common reason for the exit.
     with suppress(OSError), open(folder.path(EXIT), "r+b") as file:
         file.write(encode_record({"code": code, "time": time.time()}))
@@ -87,14 +90,11 @@ def _wait_for(awaited: set[int]) -> int:
 
 def _backgrounded(program: str | None) -> set[int]:
     """What `nohup python train.py &` left running is the job; a server or Ray's daemons are not."""
-    if not _children(processes.process_table()):
-        return set()
-    time.sleep(TIME_TO_EXEC_SECONDS)
     table = processes.process_table()
     families = {child: processes.with_descendants([child], table) for child in _children(table)}
     training = {child for child, family in families.items() if any(runs_program(pid, program) for pid in family)}
     # The `tee` at the end of its pipeline has yet to write the last lines.
-    return training and training | {child for child in families if table[child].name == "tee"}
+    return training | {child for child in families if training and table[child].name == "tee"}
 
 
 def _children(table: processes.Table) -> list[int]:

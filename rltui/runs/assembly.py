@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
-from signal import NSIG, Signals
+from signal import Signals
 
 from rltui.agent.records import Record
 from rltui.agent.runfolder import ERROR_LOG, LOG
@@ -24,7 +24,7 @@ SIGNAL_NAMES = {number.value: number.name for number in Signals}
 
 def job_status(status: Record) -> JobStatus:
     if status["phase"] != "ended":
-        running = {"running": True, "pending": True}.get(status["phase"])
+        running = True if status["phase"] in ("running", "pending") else None
         return JobStatus(running=running, pending=status["phase"] == "pending")
     code = status.get("code")
     stopped = bool(status.get("stopped") or status.get("cancelled"))
@@ -66,8 +66,6 @@ def assemble_run(known: KnownRun, status: Record, verdict: Verdict) -> Run:
         findings = restored_findings(summary["refused_for"] or ())
         verdict = Verdict("refused", root_cause=next(iter(findings), None), findings=findings)
     code = status.get("code")
-    # A shell reports its child's signal as 128 plus the number.
-    number = 0 if code is None else -code if code < 0 else code - 128 if code - 128 < NSIG else 0
     peak = max((status.get("peaks") or {}).values(), default=None)
     return Run(
         id=known.id,
@@ -82,7 +80,7 @@ def assemble_run(known: KnownRun, status: Record, verdict: Verdict) -> Run:
         started=summary["started"],
         ended=status.get("time"),
         exit_code=None if code is None or code < 0 else code,
-        signal=SIGNAL_NAMES.get(number),
+        signal=_signal_name(code or 0),
         steps=verdict.steps,
         total_steps=verdict.total_steps or summary["total_steps"],
         root_cause=verdict.root_cause,
@@ -123,6 +121,11 @@ def assemble_cluster(cluster: Record | None) -> ClusterJob | None:
         nodes=tuple(RayNode(**node) for node in cluster.get("nodes", ())),
         actors=tuple(RayActor(**actor) for actor in cluster.get("actors", ())),
     )
+
+
+def _signal_name(code: int) -> str | None:
+    # A shell reports its child's signal as 128 plus the number.
+    return SIGNAL_NAMES.get(-code if code < 0 else code - 128)
 
 
 def _main_log(status: Record) -> str:

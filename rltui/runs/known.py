@@ -10,7 +10,7 @@ from rltui.agent.status import run_ids
 from rltui.findings import InputError
 from rltui.hosts import open_host
 from rltui.hosts.host import Host, HostUnreachableError
-from rltui.store.run_notes import noted_run_ids, read_note, write_note
+from rltui.store.run_notes import forget_run, noted_run_ids, read_note, write_note
 
 
 class KnownRun:
@@ -58,13 +58,19 @@ class KnownRun:
 
 
 def known_runs() -> list[KnownRun]:
-    """Newest first, without reaching any other host."""
+    """Newest first, from their notes where they have one."""
     hosts = {run_id: read_note(run_id).get("host") for run_id in noted_run_ids()}
     places = {**dict.fromkeys(run_ids()), **{run_id: host for run_id, host in hosts.items() if host}}
     known = []
     for run_id, host in places.items():
-        with suppress(InputError, OSError):  # Deleted meanwhile.
+        try:
             known.append(KnownRun(run_id, host))
+        except InputError:  # The connection dropped before it could start, or it was deleted just now.
+            forget_run(run_id)
+        except HostUnreachableError:
+            continue
+    for run_id in hosts.keys() - places.keys():
+        forget_run(run_id)
     return sorted(known, key=lambda run: (run.summary["started"] or 0, run.id), reverse=True)
 
 

@@ -28,14 +28,14 @@ SHORTEST_ID = 4
 
 def list_runs() -> list[Run]:
     """Newest first. It never asks for a password: a run on a host that can't be reached is `unknown`."""
-    runs: dict[str, Run | None] = {}
+    runs: dict[str, Run] = {}
     # Looking at a remote run can reveal that it was retried as another.
     while unseen := [known for known in known_runs() if known.id not in runs]:
         with ThreadPoolExecutor(HOSTS_AT_ONCE) as pool:
             hosts = {known.host_name for known in unseen}
             for found in pool.map(_look_at_each, ([one for one in unseen if one.host_name == host] for host in hosts)):
                 runs.update(found)
-    return sorted(filter(None, runs.values()), key=lambda run: (run.started or 0, run.id), reverse=True)
+    return sorted(runs.values(), key=lambda run: (run.started or 0, run.id), reverse=True)
 
 
 def find_run(text: str) -> Run:
@@ -75,10 +75,9 @@ def look_at(known: KnownRun) -> Run:
             return assemble_run(known, status, Verdict(steps=known.ask("status.last_step")))
         if concluded and known.note["status"]["sizes"] == status["sizes"]:
             return assemble_run(known, status, concluded)
-        with investigate(known, status) as investigation:
-            return conclude(known, status, investigation.scan())
+        return conclude(known, status, _scanned(known, status))
     except HostUnreachableError as error:
-        return assemble_run(known, {"phase": "unknown", "note": str(error)}, Verdict())
+        return _unknown(known, error)
 
 
 def glance_at(known: KnownRun) -> Run:
@@ -98,10 +97,20 @@ def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:
     """`snapshot` covers the whole log of a job that has ended."""
     verdict = verdict_from(snapshot, status)
     run = assemble_run(known, status, verdict)
-    if not snapshot.trouble:
-        known.remember(status={**status, "leftovers": 0}, verdict=verdict.stored())
-        record_what_was_measured(run, known.summary, status["peaks"] or {}, snapshot.metrics)
+    if snapshot.trouble:
+        state = "finished" if run.state == "unknown" and run.exit_code == 0 else run.state
+        return replace(run, state=state, notes=(*run.notes, f"Only its exit code is known. {snapshot.trouble}"))
+    known.remember(status={**status, "leftovers": 0}, verdict=verdict.stored())
+    record_what_was_measured(run, known.summary, status["peaks"] or {}, snapshot.metrics)
     return run
+
+
+def _scanned(known: KnownRun, status: Record) -> Snapshot:
+    try:
+        with investigate(known, status) as investigation:
+            return investigation.scan()
+    except InputError as error:
+        return Snapshot(trouble=str(error))
 
 
 def _remembered_verdict(known: KnownRun) -> Verdict | None:
@@ -110,11 +119,15 @@ def _remembered_verdict(known: KnownRun) -> Verdict | None:
     return None
 
 
-def _look_at_each(runs: Iterable[KnownRun]) -> dict[str, Run | None]:
-    found: dict[str, Run | None] = {}
+def _look_at_each(runs: Iterable[KnownRun]) -> dict[str, Run]:
+    found: dict[str, Run] = {}
     for known in runs:
         try:
             found[known.id] = look_at(known)
         except (InputError, OSError) as error:
-            found[known.id] = replace(assemble_run(known, {"phase": "unknown"}, Verdict()), notes=(str(error),))
+            found[known.id] = _unknown(known, error)
     return found
+
+
+def _unknown(known: KnownRun, error: Exception) -> Run:
+    return assemble_run(known, {"phase": "unknown", "note": str(error)}, Verdict())

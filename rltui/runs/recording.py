@@ -14,6 +14,7 @@ from rltui.agent.runfolder import ERROR_LOG, LOG, REDIRECTED_LOG, SUBMITTED_LOG
 from rltui.diagnosis.unattended import unattended_patterns
 from rltui.launchfile import saving
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.launchers import invocation
 from rltui.planning.plan import Plan
 from rltui.planning.workbench import Workbench
 from rltui.runs.options import RunOptions, dashboard_url
@@ -23,7 +24,6 @@ from rltui.store.settings import load_settings
 from rltui.trainers.config import Unknown
 
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
-_PROGRAM = re.compile(r"[\w./-]+\.(?:py|sh)|\w+(?:\.\w+)+")
 
 
 def run_record(workbench: Workbench, options: RunOptions) -> Record:
@@ -106,9 +106,11 @@ def _submits(code: str) -> str | None:
 
 
 def _program(launch: Launch) -> str | None:
-    names = [word.text for word in launch.words]
-    program = next((name for name in names[1:] if _PROGRAM.fullmatch(name) and not name[0].isdigit()), None)
-    return posixpath.basename(program or names[0]) if names else None
+    """A word that tells the trainer's process from the others that the script starts."""
+    if started := invocation(launch.words):
+        return posixpath.basename(started.target)
+    scripts = (word.text for word in launch.words[:2] if word.text.endswith(".sh"))
+    return posixpath.basename(next(scripts, "")) or None
 
 
 def _checkpoints(plan: Plan) -> Record | None:

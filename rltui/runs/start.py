@@ -21,6 +21,7 @@ from rltui.runs.run import Run
 from rltui.runs.sending import prepare_shipment
 from rltui.runs.staging import stage_for_slurm, stage_script
 from rltui.runs.storable import storable
+from rltui.store.run_notes import write_note
 
 __all__ = ["RunOptions", "start_run"]
 
@@ -49,7 +50,8 @@ def start_run(workbench: Workbench, options: RunOptions, *, relaunch_of: str | N
         host.call("launching.launch", run_id=run_id, run=run, files=files, sent=sent)
         return glance_at(KnownRun(run_id, host.name))
     except ConnectionError as error:
-        raise InputError(f"{error} Run {run_id} may have started; look there before starting it again.") from None
+        write_note(run_id, {"host": host.name})
+        raise InputError(f"{error} Run {run_id} may have started: see rltui runs before starting it again.") from None
     except OSError as error:
         raise InputError(f"Can't read {error.filename}: {error.strerror}. Nothing was started.") from None
 
@@ -63,11 +65,7 @@ def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str
         if path != launch.path and path not in launch.generated
     }
     shipment = prepare_shipment(workbench.host, run_id, saving.runnable(launch), launch.args, configs)
-    path = (
-        launch.path
-        if launch.kind == "script" and posixpath.isabs(launch.path)
-        else posixpath.join(run["cwd"], PASTED_NAME)
-    )
+    path = launch.path if launch.kind == "script" else posixpath.join(run["cwd"], PASTED_NAME)
     if run["target"] == "slurm":
         if {"--wait", "-W"} & set(run["sbatch_options"]) or _SBATCH_WAITS.search(shipment.script):
             raise InputError("rltui does the waiting itself. Leave out sbatch's --wait.")

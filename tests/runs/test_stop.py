@@ -2,11 +2,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from rltui.agent import processes
+from rltui.demo.loopback import loopback_environment
 from rltui.runs.listing import find_run
 from rltui.runs.stop import stop_run
 from rltui.runs.wait import wait_for
@@ -23,6 +26,22 @@ if os.fork() == 0:
             file.write(str(os.getpid()))
         os.rename("escaped.tmp", "escaped")
         os.execve("/bin/sleep", ["sleep", "280"], {} if sys.argv[1] == "bare" else os.environ)
+"""
+
+RAY_DRIVER = """
+import os, ray, time
+
+@ray.remote
+class Worker:
+    def leave_session(self):
+        if os.getpgid(0) != os.getpid():
+            os.setsid()
+        return os.getpid()
+
+ray.init(address="local", num_cpus=1, object_store_memory=80_000_000, include_dashboard=False)
+worker = Worker.remote()
+print("started", ray.get(worker.leave_session.remote()))
+time.sleep(280)
 """
 
 
@@ -89,3 +108,15 @@ def test_a_reused_pid_is_never_signalled():
                 stranger.wait(0.2)
         finally:
             stranger.kill()
+
+
+def test_stop_ends_the_ray_that_a_job_started_workers_and_all(tmp_path):
+    write("driver.py", RAY_DRIVER)
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        variables = {**loopback_environment(tmp_path / "home"), "RAY_TMPDIR": short, "PYTHONDONTWRITEBYTECODE": ""}
+        run = start("python driver.py\n", variables=variables)
+        worker = trainer_pid(run)
+        family = psutil.Process(record(run, "process.json")["keeper"][0]).children(recursive=True)
+        assert worker in [process.pid for process in family]
+        assert stop_run(run, grace_seconds=2).complete
+    assert not [process for process in family if is_running(process.pid)]
