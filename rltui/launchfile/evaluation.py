@@ -75,6 +75,10 @@ class Evaluation:
         return self.reading.mishaps[: self.call.before.mishaps if self.call else None][:_MOST_MISHAPS]
 
     @property
+    def faults(self) -> set[str]:
+        return {repair.kind for meant in self.scripts.values() for repair in meant.repairs}
+
+    @property
     def rank(self) -> int:
         return self.call.rank if self.call else -1
 

@@ -113,8 +113,8 @@ def _lines(repairs: list[Repair]) -> str:
 
 
 def _consequence(evaluation: Evaluation, kind: str) -> tuple[Severity, str]:
-    """Reads the script again with this one kind of fault left in."""
-    as_bash = evaluate(evaluation.launch, frozenset([kind]))
+    """Reads the script again with this one kind of fault left in, and the broken continuations that it causes."""
+    as_bash = evaluate(evaluation.launch, (CONTINUATION_FAULTS - evaluation.faults) | {kind})
     meant, got = evaluation.argv, as_bash.argv
     if _stopping_errors(as_bash) > _stopping_errors(evaluation):
         return "error", "It stops with a syntax error before the trainer starts."

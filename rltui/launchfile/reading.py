@@ -66,9 +66,8 @@ def _word(value: Text) -> Word:
 
 def _argv(evaluation: Evaluation) -> tuple[str, ...]:
     """A script with a broken continuation is planned as it was meant, but this is what bash would start."""
-    kinds = {repair.kind for meant in evaluation.scripts.values() for repair in meant.repairs}
-    if evaluation.launch.kind == "script" and (broken := CONTINUATION_FAULTS & kinds):
-        return evaluate(evaluation.launch, broken).argv or evaluation.argv
+    if evaluation.launch.kind == "script" and evaluation.faults & CONTINUATION_FAULTS:
+        return evaluate(evaluation.launch, CONTINUATION_FAULTS).argv or evaluation.argv
     return evaluation.argv
 
 

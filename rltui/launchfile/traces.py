@@ -125,6 +125,8 @@ def _wrapped_between_words(lines: list[str]) -> tuple[str, int]:
 
 
 def _could_be_value(first: str, rest: list[str]) -> bool:
+    if first.startswith("'"):
+        return True
     return (
         not first.endswith(":")
         and not first.startswith(("[", "("))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 from rltui.findings import InputError
@@ -83,7 +84,9 @@ def _parse(text: str) -> Node | None:
         return _Builder(text, yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        raise YamlError("", _explain(_LINE_BREAK.split(text)[line:][:1], str(error.problem)), line + 1) from None
+        raise YamlError(
+            "", _explain(_LINE_BREAK.split(text)[max(0, line - 1) : line + 1], str(error.problem)), line + 1
+        ) from None
     except (yaml.YAMLError, UnicodeError):
         raise YamlError("", "it holds characters that YAML forbids. Save it as UTF-8 text.") from None
 
@@ -94,7 +97,7 @@ def _explain(lines: list[str], problem: str) -> str:
     if any(re.match(r" *\t", line) for line in lines):
         return "YAML can't be indented with tabs. Use spaces."
     if any("\u00a0" in line for line in lines):
-        return "a non-breaking space breaks the YAML. Use plain spaces."
+        return "a non-breaking space here or just above breaks the YAML. Use plain spaces."
     return f"not valid YAML ({problem}). Mend that line."
 
 
@@ -110,7 +113,9 @@ class _Builder:
     def document(self) -> Node | None:
         for event in self.events:
             if type(event).__name__ == "DocumentStartEvent":
-                return self.node(next(self.events), depth=1)
+                root = self.node(next(self.events), depth=1)
+                list(islice(self.events, 2))  # Only what follows the root shows that it ended too soon.
+                return root
         return None
 
     def offset(self, mark: Any) -> int:

@@ -36,8 +36,9 @@ def test_reads_what_was_meant_and_offers_a_repair_that_bash_accepts(bash, kind, 
 
 
 def test_argv_is_what_bash_would_start_despite_the_fault(bash):
-    launch = bash.open(f"{TRAIN} a.b=1 \\ \n  c.d=2\n")
+    launch = bash.open(f"{TRAIN} a.b=1 \\ \n  c.d=2 e.f=3\n")
     assert launch.argv == bash.argv(launch)
+    assert launch.findings[0].cause.endswith("gets 5 words instead of 6.")
 
 
 def test_several_faults_are_repaired_in_any_order():

@@ -119,6 +119,8 @@ def test_yaml_with_pasted_typography_gets_a_repair():
         ("a.sh", b"\x7fELF\0\0", "is a binary file"),
         ("notes.txt", b"Dear all,\nthe cluster is down.", "holds no launch command"),
         ("train.py", b"import os", "is a Python program"),
+        ("a.yaml", "a:\u00a01\nb: 2".encode(), "non-breaking space"),
+        ("a.yaml", b"  a: 1\nb: 2", "line 2: not valid YAML"),
         ("a.yaml", b"- 1", "holds no `key: value`"),
         ("a.yaml", b"a:\n\tb: 1", "line 2: YAML can't be indented with tabs"),
     ],
