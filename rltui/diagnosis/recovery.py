@@ -107,7 +107,8 @@ def _overrides(lines: Iterator[str]) -> tuple[str, ...]:
 
 
 def _printed_config(lines: Iterator[str]) -> dict[str, object]:
-    parts, depth = [], 0
+    parts: list[str] = []
+    depth = 0
     for line in lines:
         if parts and not line.startswith(" "):
             continue

@@ -67,8 +67,8 @@ class Filler:
             changes[key] = self._value(key, wanted)
         if changes and all(key in self.config and self.config[key] == value for key, value in changes.items()):
             raise _UnfillableError
-        if len(changes) == 1 and self._is_number(key := next(iter(changes))):
-            text += f" ({self.config[key]} → {changes[key]})"
+        if len(changes) == 1 and self._is_number(only := next(iter(changes))):
+            text += f" ({self.config[only]} → {changes[only]})"
         return replace(
             template,
             text=text,

@@ -101,12 +101,12 @@ def _steps_are_elsewhere(group: Group, circumstances: Circumstances) -> bool:
 def _root_cause(groups: Sequence[Group]) -> Group | None:
     last_words = " ".join(group.incident.raised.text for group in groups if group.incident.role == "follow-on")
 
-    def standing(group: Group) -> tuple[int, bool, int]:
+    def standing(group: Group) -> tuple[int, bool, int, bool]:
         process = group.incident.raised.entry.line.process
         named = process.startswith("pid=") and process.split()[0].removeprefix("pid=") in last_words
         # Of several stray lines the last is nearest to the end; of real errors the first set off the rest.
         order = -group.first_position if group.incident.is_stray else group.first_position
-        return _tier(group), not named, order
+        return _tier(group), not named, order, bool(group.incident.match and group.incident.match.rule.fallback)
 
     return min(groups, key=standing, default=None)
 

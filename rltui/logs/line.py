@@ -87,6 +87,10 @@ def split_prefixes(text: str) -> Line:
     return Line(text, actor, process, rank, level, stamped, repeats)
 
 
+def has_prefix(text: str) -> bool:
+    return bool(_PREFIX.match(text))
+
+
 def after_progress_bar(text: str) -> str | None:
     """What was written straight after a progress bar, which ends in no newline; None if there is no bar."""
     if "%|" not in text and "it [" not in text:

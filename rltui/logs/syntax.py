@@ -25,7 +25,7 @@ HYDRA_NOTE = "Set the environment variable HYDRA_FULL_ERROR"
 FATAL = "Fatal Python error"
 TERMINATE = re.compile(r"terminate called after throwing an instance of '(?P<exception>[^']{1,200})'")
 OTHER_OUTPUT = re.compile(
-    r".{0,40}\b(?:INFO|WARNING|WARN|ERROR|DEBUG|CRITICAL)\b|.{0,200}\b[A-Z]\w*Warning: |.{0,80}\d%\|"
+    r".{0,40}(?<![\w=])(?:INFO|WARNING|WARN|ERROR|DEBUG|CRITICAL)\b|.{0,200}\b[A-Z]\w*Warning: |.{0,80}\d%\|"
     r"|\[[EWIF] |\[\d{4}-\d\d-\d\d |wandb: |swanlab: |srun: |slurmstepd|\+{1,9} \w|\*\*\* |step:\d|\{'|={5,} Step "
     r"|Job '|Exception (?:ignored|raised|in) |frame #\d|Killed$|Terminated$|Aborted|Segmentation fault"
     rf"|\S+: line \d+: |terminate called|```|</\w+>|\[(?:score|ground_truth|prompt|response)\]"

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rltui.logs import syntax
-from rltui.logs.line import Line, split_prefixes
+from rltui.logs.line import Line, has_prefix, split_prefixes
 
 NARROWEST, WIDEST = 40, 220
 TERMINAL_WIDTHS = frozenset({60, 64, 72, 80, 100, 120, 132, 160, 200})
@@ -17,6 +17,7 @@ _STARTS_LINE = re.compile(
     rf'\s*$|\s\s+\S|\t|[│╭╰]|\s*File(?: "|$)|Traceback |{syntax.EXCEPTION_NAME}(?:\(\w+\))?:|ray::|[-=^~]{{5}}'
     rf"|{syntax.CAUSE[:19]}|{syntax.CONTEXT[:15]}|Original Traceback|Stack \(most"
 )
+_CAPITALIZED = re.compile("[A-Z][a-z]")
 _BROKEN_FRAME = re.compile(r'(?:^|\s)File(?: "[^"]*(?:",?(?: (?:l|li|lin|line(?: \d+(?:,(?: i| in)?)?)?))?)?)? ?$')
 _NEW_LINE = re.compile(
     r'(?<=\s)(?=File "|(?<!Original )(?<!Group )Traceback \(most recent|Original Traceback|\[rank\d+\]:'
@@ -24,7 +25,8 @@ _NEW_LINE = re.compile(
     r"|\(\w+ pid=\d+(?:, ip=[\d.]+)?\) |\(raylet\) "
     r"|[EW]\d{4} \d\d:|(?:ERROR|INFO|WARNING) \d\d-\d\d \d"
     r"|\[?\d{4}-\d\d-\d\d[T ]\d\d:|srun: |slurmstepd: |[A-Z]\w+(?: [a-z]+)?(?: \[[\d/]+\])?: +\d+%\|)"
-    r"|(?=(?:WARNING|ERROR):torch\.)|(?<=╯)"
+    r"|(?=(?:WARNING|ERROR):torch\.)|(?<=╯)|(?<=exception occurred:)|(?<=following exception:)"
+    r"|(?<=\s)(?=[-=]{12}|[\w.]+\.py: error: )|(?<=[-=]{12})(?=\s)"
 )
 _EXCEPTION_START = re.compile(rf"(?<=\s)(?<!except )(?={syntax.EXCEPTION_NAME}(?:\(\w+\))?(?::\s|:?$))")
 
@@ -62,7 +64,11 @@ def _rejoined(run: list[Text]) -> list[Text]:
     if not (
         any(_BROKEN_FRAME.search(run[index].text) for index in breaks)
         or len(distinct) >= (2 if by_column else 3)
-        or (by_column and width in TERMINAL_WIDTHS and any(not run[index + 1].text[:2].istitle() for index in full))
+        or (
+            by_column
+            and width in TERMINAL_WIDTHS
+            and any(not _CAPITALIZED.match(run[index + 1].text) for index in full)
+        )
     ):
         return run
     joined: list[list[Text]] = []
@@ -82,7 +88,7 @@ def _may_continue(line: Text, following: Text) -> bool:
         return True
     if line.text.endswith("()") and text.lstrip().startswith("(pid="):
         return True
-    return not (_STARTS_LINE.match(text) or split_prefixes(text).text != text or syntax.OTHER_OUTPUT.match(text))
+    return not (_STARTS_LINE.match(text) or has_prefix(text) or syntax.OTHER_OUTPUT.match(text))
 
 
 def _is_whole_frame(text: str) -> bool:
@@ -115,9 +121,12 @@ def unflattened(line: Line) -> Iterator[Line]:
     """The lines that were run together. One without a prefix of its own belongs to the writer of the one before."""
     prefix = ""
     for piece in _NEW_LINE.split(line.text):
+        piece = piece.lstrip()
+        if prefix and piece.startswith(prefix.split()[0]):
+            prefix = ""  # It was an empty line's.
         own = split_prefixes(prefix + piece)
         if not own.text.strip():
-            prefix += piece.lstrip()
+            prefix += piece
             continue
         line = own if own.process else line._replace(text=own.text, level=own.level or line.level)
         prefix, text = "", line.text.strip()
