@@ -2,12 +2,12 @@
 version: 1
 dark: true
 colors:
-  background: "#14171f"
-  bar: "#222735"
-  selection: "#303a55"
-  border: "#414a63"
-  muted: "#8f99b3"
-  text: "#d9deeb"
+  background: "#17181c"
+  bar: "#26282e"
+  selection: "#353944"
+  border: "#494e5b"
+  muted: "#969cab"
+  text: "#dcdee3"
   accent: "#7fb0ff"
   good: "#83d18b"
   warning: "#ecc06c"

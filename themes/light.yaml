@@ -3,13 +3,13 @@ version: 1
 dark: false
 colors:
   background: "#fcfcfa"
-  bar: "#e9ebf0"
-  selection: "#d6e3fa"
+  bar: "#eaebed"
+  selection: "#cfe4ff"
   border: "#aab1c0"
   muted: "#596175"
-  text: "#1f2430"
+  text: "#23252b"
   accent: "#1a56c4"
-  good: "#1a6e33"
+  good: "#14700f"
   warning: "#855400"
   error: "#b91c2b"
 series: ["#1a56c4", "#08736b", "#7a3fc0", "#a84a0a", "#566d0c"]

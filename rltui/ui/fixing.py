@@ -10,6 +10,7 @@ from textual.content import Content
 from rltui.findings import Finding, Fix, InputError
 from rltui.planning.values import format_value
 from rltui.planning.workbench import Workbench
+from rltui.report.finding_text import fix_notes
 from rltui.runs.relaunch import Advice, advise, relaunch
 from rltui.runs.run import Run
 from rltui.ui import saving
@@ -23,6 +24,10 @@ from rltui.ui.text import BLANK, HEADING, MUTED, line, paragraphs, wrapped
 def as_overrides(fix: Fix) -> str:
     settings = (f"{key}={format_value(value)}" for key, value in fix.set.items())
     return " ".join((*(f"{name}={value}" for name, value in fix.env.items()), *settings)) or fix.text
+
+
+def _described(fix: Fix) -> str:
+    return "; ".join((fix.text, *fix_notes(fix)))
 
 
 def first_fix(cause: Finding | None, workbench: Workbench) -> Fix | None:
@@ -47,7 +52,7 @@ async def review(screen: MainScreen, workbench: Workbench, fix: Fix, run: Run | 
         raise InputError("The launch already has this change." + (" R relaunches it." if run else ""))
     answers = {"enter": "apply and save" if workbench.can_save else "apply"}
     answers |= {"R": "apply and relaunch"} if run else {}
-    answer = await screen.ask(Sheet("Fix", saving.with_diff(fix.text, diff), answers, wide=True))
+    answer = await screen.ask(Sheet("Fix", saving.with_diff(_described(fix), diff), answers, wide=True))
     if answer == "R" and run:
         await fix_and_relaunch(screen, workbench, fix, run)
     elif answer:
@@ -63,7 +68,7 @@ def _summary(fix: Fix | None, diff: str, advice: Advice, width: int) -> list[Con
     if advice.fix:
         rows += wrapped(line(advice.fix.text, (" (for this run only)", MUTED)), width, "· ")
     if fix:
-        rows += [BLANK, line(("Fix", HEADING)), *paragraphs(fix.text, width)]
+        rows += [BLANK, line(("Fix", HEADING)), *paragraphs(_described(fix), width)]
     if diff:
         return [*rows, BLANK, *diff_lines(diff, width)]
     return [*rows, BLANK, *paragraphs("The launch file is used as it is now.", width, MUTED)]

@@ -12,7 +12,7 @@ from textual.message_pump import MessagePump
 
 T = TypeVar("T")
 LONGEST_WAIT_SECONDS = 2.0
-_TURNS_TO_OPEN_A_DIALOG = 4
+_TURNS_TO_OPEN_A_DIALOG = 8
 
 
 async def _emptied(pump: MessagePump) -> None:
@@ -30,9 +30,17 @@ class OrderlyApp(App[T]):
             await super().on_event(event)
             return
         self.app_focus = True
+        screen = self.screen
         if not (await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key)):
             await super().on_event(event)
-            await _emptied(self.focused or self.screen)
+        await self._settle()
+        while self.screen is not screen:  # One dialog's answer may open another.
+            screen = self.screen
+            await self._settle()
+
+    async def _settle(self) -> None:
+        if self.focused:
+            await _emptied(self.focused)
         for _ in range(_TURNS_TO_OPEN_A_DIALOG):
             await asyncio.sleep(0)
         await _emptied(self.screen)

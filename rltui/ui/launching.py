@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from rltui.findings import Finding, has_error
-from rltui.planning.workbench import Workbench
 from rltui.runs.run import Run
 from rltui.ui.dialogs.sheet import Sheet
 from rltui.ui.drawing.findings import mark
 from rltui.ui.screen import MainScreen
 from rltui.ui.text import BLANK, BOLD, MUTED, paragraphs, wrapped
+
+if TYPE_CHECKING:
+    from rltui.planning.workbench import Workbench
 
 
 def _errors(findings: Sequence[Finding], width: int) -> list[Content]:

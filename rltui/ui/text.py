@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 from textual.content import Content
 from textual.style import Style
@@ -26,11 +28,15 @@ Piece = str | tuple[str, str] | Content
 BLANK = Content("")
 
 
+@lru_cache(maxsize=2048)
+def _safe(text: str, style: str = "") -> Content:
+    return Content.styled(printable(mask_secrets(text)), style)
+
+
 def _content(piece: Piece) -> Content:
     if isinstance(piece, Content):
         return piece
-    text, style = (piece, "") if isinstance(piece, str) else piece
-    return Content.styled(printable(mask_secrets(text)), style)
+    return _safe(piece) if isinstance(piece, str) else _safe(*piece)
 
 
 def line(*pieces: Piece) -> Content:
@@ -43,7 +49,8 @@ def pressing(key: str) -> Style:
 
 
 def joined(separator: Piece, pieces: Iterable[Piece]) -> Content:
-    return _content(separator).join(content for content in map(_content, pieces) if content)
+    # Not Content.join, which miscounts the width of parts that were measured before.
+    return line(*[part for content in map(_content, pieces) if content for part in (separator, content)][1:])
 
 
 def clipped(content: Content, width: int) -> Content:
@@ -70,10 +77,9 @@ def spread(left: Content, right: Content, width: int) -> Content:
 
 def fitting(pieces: Sequence[Piece], width: int, separator: Piece = "   ") -> Content:
     """As many whole pieces as fit, in order."""
-    kept = list(pieces)
-    while len(kept) > 1 and joined(separator, kept).cell_length > width:
-        kept.pop()
-    return clipped(joined(separator, kept), width)
+    contents, gap = [content for content in map(_content, pieces) if content], _content(separator).cell_length
+    ends = accumulate(content.cell_length + gap for content in contents)
+    return clipped(joined(separator, contents[: max(sum(end - gap <= width for end in ends), 1)]), width)
 
 
 def wrapped(body: Piece, width: int, lead: Piece = "") -> list[Content]:

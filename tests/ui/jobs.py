@@ -59,6 +59,7 @@ print({steps!r}, end="", flush=True)
 while os.path.exists("hold"):
     time.sleep(0.1)
 if int(settings[{key!r}]) > 8:
+    print("Error executing job with overrides:", sys.argv[1:], flush=True)
     sys.exit({crash!r})
 """
 
@@ -89,8 +90,8 @@ def write_job(folder, **settings):
     return write_script(folder, python=sys.executable, **settings)
 
 
-def open_workbench(script, gpus="8xH100"):
-    return Workbench(PlanRequest(str(script), gpus=gpus, trainer="verl@0.4.1"))
+def open_workbench(script, **request):
+    return Workbench(PlanRequest(str(script), gpus="8xH100", trainer="verl@0.4.1", **request))
 
 
 async def has_gathered(user):
@@ -98,8 +99,8 @@ async def has_gathered(user):
 
 
 @asynccontextmanager
-async def planning(script, size=(80, 24), gpus="8xH100"):
-    workbench = open_workbench(script, gpus)
+async def planning(script, size=(80, 24), **request):
+    workbench = open_workbench(script, **request)
     async with using(lambda: PlanScreen(workbench), size) as user:
         await user.pilot.pause()
         await has_gathered(user)

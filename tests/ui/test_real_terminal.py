@@ -39,7 +39,7 @@ def test_without_colour_or_utf8_the_plan_is_plain_ascii(tmp_path):
         terminal.type("m")
         terminal.sees("Parts of")
         terminal.type("\x03")
-        assert terminal.exit_code() == 1
+        assert terminal.exit_code() == 0
     assert terminal.raw.isascii()
     assert styles(terminal) <= {"", "0", "1", "2", "7", "39", "49"}
 

@@ -48,7 +48,7 @@ def test_text_meets_the_wcag_contrast_ratio(name, least):
 
 
 async def test_a_user_s_theme_is_offered_and_remembered():
-    own_theme(DARK.replace("#14171f", "#102030").replace("\n", "\r\n").encode("utf-16"))
+    own_theme(DARK.replace("#17181c", "#102030").replace("\n", "\r\n").encode("utf-16"))
     async with using(RunsScreen) as user:
         await user.press("T", *"mine", "enter")
         await user.until(lambda: load_settings().theme == "mine")

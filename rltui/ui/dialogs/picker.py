@@ -50,7 +50,9 @@ class Picker(Dialog[str]):
         self._narrow(event.value.strip())
 
     def _narrow(self, query: str) -> None:
-        options = {name: note for name, note in self._options.items() if matches(query, name)}
+        found = [name for name in self._options if matches(query, name)]
+        found.sort(key=lambda name: (not name.lower().startswith(query.lower()), query.lower() not in name.lower()))
+        options = {name: self._options[name] for name in found}
         if query and self._other:
             options.setdefault(query, "as typed")
         rows = [Row(name, partial(_option, name, note)) for name, note in options.items()]
@@ -60,9 +62,6 @@ class Picker(Dialog[str]):
         self._list.action_move(rows)
 
     def action_choose(self) -> None:
-        # Pasted or quickly typed text arrives ahead of its Changed message.
-        if (query := self.query_one(Field).value.strip()) and not matches(query, self._list.current or ""):
-            self._narrow(query)
         self._list.action_choose()
 
     def on_row_list_chosen(self) -> None:

@@ -11,7 +11,7 @@ _STYLES = {"+++": BOLD, "---": BOLD, "@@": ACCENT, "+": GOOD, "-": ERROR}
 
 def diff_lines(diff: str, width: int) -> list[Content]:
     rows = []
-    for text in diff.removesuffix("\n").split("\n"):
+    for text in diff.rstrip("\n").split("\n"):
         style = next((style for start, style in _STYLES.items() if text.startswith(start)), MUTED)
         whole = line((text, style))
         first, *rest = whole[1:].fold(width - 1)

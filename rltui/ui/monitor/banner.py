@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import cache
 
 from textual.content import Content
 
 from rltui.diagnosis.snapshot import Snapshot
+from rltui.logs.metrics import Metrics
 from rltui.report.run_text import duration
+from rltui.runs.observation import Observation
+from rltui.runs.run import Run
 from rltui.runs.sample import Sample
-from rltui.runs.watch import Observation
 from rltui.ui.drawing.bars import sparkline
 from rltui.ui.drawing.charts import figure, trend
 from rltui.ui.drawing.findings import mark, tally
@@ -18,11 +21,10 @@ from rltui.ui.drawing.gpus import size
 from rltui.ui.drawing.run_state import state_label, steps
 from rltui.ui.monitor.machine import cluster_line
 from rltui.ui.monitor.metrics_view import main_metrics
-from rltui.ui.text import BLANK, BOLD, MUTED, SERIES, at_most, clipped_left, fitting, joined, line, spread, wrapped
+from rltui.ui.text import BOLD, MUTED, SERIES, at_most, clipped_left, fitting, joined, line, spread, wrapped
 
 
-def title_line(name: str, snapshot: Snapshot, seen: Observation | None, width: int) -> Content:
-    run = seen.run if seen else None
+def title_line(name: str, snapshot: Snapshot, run: Run | None, width: int) -> Content:
     state = run.state if run else snapshot.state
     ending = run and (run.signal or (f"exit {run.exit_code}" if run.exit_code else None))
     facts = [
@@ -53,27 +55,32 @@ def _machine_signs(sample: Sample) -> list[Content]:
     return signs
 
 
-def vital_signs(snapshot: Snapshot, sample: Sample | None, width: int) -> list[Content]:
+def metric_signs(metrics: Metrics) -> Callable[[int], Content]:
+    """Sparklines for as many of the main metrics as fit a width."""
+
+    @cache
+    def draw(width: int) -> Content:
+        signs: list[Content] = []
+        for index, name in enumerate(main_metrics(metrics)):
+            if joined("   ", signs).cell_length < width and (series := metrics.series(name)).values:
+                shape = trend(series, 8 if width < 90 else 14, SERIES[index % len(SERIES)])
+                signs.append(joined(" ", ((name, MUTED), shape, figure(series.values[-1]))))
+        return fitting(signs, width)
+
+    return draw
+
+
+def vital_signs(metrics: Callable[[int], Content], sample: Sample | None, width: int) -> list[Content]:
     machine = joined("  ", _machine_signs(sample) if sample else ())
-    room = width - machine.cell_length - 2
-    signs: list[Content] = []
-    for index, name in enumerate(main_metrics(snapshot.metrics)):
-        if joined("   ", signs).cell_length > room:
-            break
-        if (series := snapshot.metrics.series(name)).values:
-            shape = trend(series, 8 if width < 110 else 14, SERIES[index % len(SERIES)])
-            signs.append(joined(" ", ((name, MUTED), shape, figure(series.values[-1]))))
-    return [spread(fitting(signs, room) if signs else BLANK, machine, width)] if signs or machine else []
+    trends = metrics(width - machine.cell_length - 2)
+    return [spread(trends, machine, width)] if trends or machine else []
 
 
-def notices(snapshot: Snapshot, seen: Observation | None, width: int) -> list[Content]:
-    warnings: Sequence[str | None] = [snapshot.trouble]
-    notes: list[str] = []
-    if seen:
-        if seen.disconnected:
-            warnings = [f"Connection lost, reconnecting; the job goes on. {seen.disconnected}"]
-        if seen.cluster and (seen.cluster.reason or seen.state == "pending"):
-            notes.append(cluster_line(seen.cluster))
-        notes += (note for note in (seen.run.notes if seen.run else ()) if not any(note in other for other in notes))
-    rows = [row for text in warnings if text for row in wrapped(text, width, mark("warning"))]
-    return at_most(rows + [row for text in notes for row in wrapped(text, width, mark("info"))], 3, width)
+def notices(snapshot: Snapshot, seen: Observation, width: int) -> list[Content]:
+    trouble = f"Connection lost, reconnecting. {seen.disconnected}" if seen.disconnected else snapshot.trouble
+    rows = wrapped(trouble, width, mark("warning")) if trouble else []
+    waiting = seen.cluster and (seen.cluster.reason or seen.state == "pending")
+    queue = cluster_line(seen.cluster) if seen.cluster and waiting else ""
+    for text in (queue, *(note for note in (seen.run.notes if seen.run else ()) if note not in queue)):
+        rows += wrapped(text, width, mark("info")) if text else []
+    return at_most(rows, 3, width)

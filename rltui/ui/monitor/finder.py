@@ -44,7 +44,10 @@ class Finder:
         pane.jump(row.position, unfold=row.fold, column=row.text.lower().find(text.lower()))
 
     def next_error(self, backwards: bool) -> None:
-        position = self._around(partial(self._pane.view.next_error, backwards=backwards), backwards)
+        def find(start: int) -> int | None:
+            return self._pane.view.next_error(start if backwards else start - 1, backwards=backwards)
+
+        position = self._around(find, backwards)
         if position is None:
             self._screen.status.say("No error has been found in the log.")
         else:

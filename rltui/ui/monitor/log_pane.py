@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -68,7 +69,7 @@ class LogPane(Widget, can_focus=True):
         self._restarts = 0
         self._lines: list[_Line] = []
         self._steps: list[Step] = []
-        self._wake = asyncio.Event()
+        self._wake, self._taken = asyncio.Event(), asyncio.Event()
 
     @property
     def following(self) -> bool:
@@ -93,7 +94,14 @@ class LogPane(Widget, can_focus=True):
 
     def take(self, step: Step) -> None:
         self._steps.append(step)
+        self._taken.clear()
         self._wake.set()
+        self.call_later(self._hold_the_next_key)
+
+    async def _hold_the_next_key(self) -> None:
+        """It may act on the row that this step leads to. A slow link doesn't hold it for long."""
+        with suppress(asyncio.TimeoutError):
+            await asyncio.wait_for(self._taken.wait(), 0.5)
 
     async def _take_steps(self) -> None:
         while True:
@@ -102,6 +110,8 @@ class LogPane(Widget, can_focus=True):
             if self.size.height:
                 steps, self._steps = self._steps, []
                 self._lay_out(*await off_thread(partial(self._read, steps, self.size.height)))
+            if not self._steps:
+                self._taken.set()
 
     def _read(self, steps: list[Step], height: int) -> tuple[Place, list[Row], int, int]:
         """The new place, the rows around it, which of them is the cursor's, and the log's size."""

@@ -7,29 +7,27 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.binding import BindingType
 from textual.widget import Widget
 
 from rltui.findings import Finding, Fix, InputError, has_error
 from rltui.report.masking import mask_secrets
+from rltui.runs.listing import find_run
 from rltui.runs.run import Run
 from rltui.runs.watch import Observation, Watch
 from rltui.ui.background import off_thread
 from rltui.ui.dialogs.picker import Picker
 from rltui.ui.dialogs.sheet import Sheet
-from rltui.ui.drawing.findings import SEVERITY_MARKS, card, fix_answers, in_full
-from rltui.ui.drawing.runs import peak_against_estimate
-from rltui.ui.monitor import banner
+from rltui.ui.drawing.findings import SEVERITY_MARKS, fix_answers, in_full
+from rltui.ui.launching import monitor
+from rltui.ui.monitor.banner import title_line
 from rltui.ui.monitor.finder import Finder
-from rltui.ui.monitor.log_pane import WIDEST_CARD, LogPane
-from rltui.ui.monitor.machine import machine_in_full, machine_summary
-from rltui.ui.monitor.metrics_view import ChartRow, MetricsView
+from rltui.ui.monitor.keys import KEYS
+from rltui.ui.monitor.views import View, Views
 from rltui.ui.outcome import Outcome
-from rltui.ui.screen import MainScreen, fix_bindings, flow
-from rltui.ui.text import MUTED, paragraphs
-from rltui.ui.widgets.panel import Panel, set_titles
-from rltui.ui.widgets.rows import Page
+from rltui.ui.screen import MainScreen, flow
+from rltui.ui.stopping import stop
+from rltui.ui.text import paragraphs
 from rltui.ui.widgets.typing_line import TypingLine
 
 if TYPE_CHECKING:
@@ -37,211 +35,124 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 2.0
 LOOK_SECONDS = 0.25
+FIRST_LOOK_SECONDS = 0.02
 _ALL_ACTORS = "all actors"
 
 
 class MonitorScreen(MainScreen):
     AUTO_FOCUS = "#log"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "back", "back", tooltip="Clear the search or filter, or go back to the log"),
-        *fix_bindings("Show that fix's diff and apply it, or copy its command"),
-        Binding("R", "relaunch", "relaunch", tooltip="Fix and relaunch, after the checkpoint advice"),
-        Binding("n", "match(1)", "next match", tooltip="Go to the next match"),
-        Binding("e", "error(1)", "next error", tooltip="Go to the next error"),
-        Binding("m", "view('metrics')", "metrics", tooltip="Chart the metrics; step time and ETA"),
-        Binding("g", "view('machine')", "GPUs", tooltip="Show GPUs, host, processes and cluster"),
-        Binding("slash", "search", "search", tooltip="Search the log, or the metrics' names"),
-        Binding("q", "detach", "detach", tooltip="Detach; the job keeps running"),
-        Binding("q", "leave", "quit"),
-        Binding("s", "stop", "stop", tooltip="Stop the job; it asks first"),
-        Binding("enter,space", "open_row", "open", tooltip="Fold or unfold a traceback, or show the line in full"),
-        Binding("exclamation_mark", "findings", "findings", tooltip="List the findings and show one in full"),
-        Binding("a", "actor", "actor", tooltip="Show one actor's lines"),
-        Binding("f", "follow", "follow", tooltip="Follow the end of the log, or stop following"),
-        Binding("p", "plan", "plan", tooltip="Open the launch in the plan screen"),
-        Binding("c", "cause", "cause", tooltip="Go to the root cause"),
-        Binding("N", "match(-1)", show=False, tooltip="Go to the previous match"),
-        Binding("E", "error(-1)", show=False, tooltip="Go to the previous error"),
-        Binding("y", "copy", "copy", tooltip="Copy the line"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = KEYS
 
     def __init__(self, watch: Watch, hint: str = "") -> None:
         super().__init__(hint)
         self._watch = watch
         self.snapshot = watch.investigation.snapshot()
-        self.seen: Observation | None = None
-        self.pane = LogPane(watch.investigation.view)
+        self.seen = Observation("unknown")
+        self._views = Views(watch.investigation.view)
+        self.pane = self._views.pane
         self._finder = Finder(self, self.pane)
         self._search_line = TypingLine(changed=self._typed, accepted=self._search, cancelled=self._clear_search)
-        self._vitals, self._notices, self._cause = Panel(id="vitals"), Panel(id="notices"), Panel(id="cause")
-        self._charts, self._metrics = ChartRow(), MetricsView()
-        self._machine_summary = Panel("GPUs and host", id="machine-summary", classes="box")
-        self._machine = Page(lambda width: (), id="machine")
-        self._dashboard = Horizontal(self._charts, self._machine_summary, id="dashboard")
-        self._view = "log"
-        self._log_size = -1
-        self._cause_shown: tuple[str, int] | None = None
         self._alarm: tuple[str, bool] | None = None
         self._workbench: Workbench | None = None
         self._relaunching = False
 
     @property
     def run(self) -> Run | None:
-        return self.seen.run if self.seen else None
+        return self.seen.run
 
     @property
     def outcome(self) -> Outcome:
         return Outcome(has_error(self.snapshot.findings), self.run)
 
     def body(self) -> Iterable[Widget]:
-        for box, title in ((self.pane, "Log"), (self._machine, "GPUs, host and cluster")):
-            set_titles(box.add_class("box"), title)
-        yield from (self._vitals, self._notices, self._dashboard, self.pane, self._metrics, self._machine)
-        yield from (self._cause, self._search_line)
+        yield from (self._views, self._search_line)
 
     def on_mount(self) -> None:
         self._draw()
-        self._poll()
-        self.set_interval(LOOK_SECONDS, self._look)
+        self._follow_job()
+        self._follow_log()
 
     def on_unmount(self) -> None:
         self._finder.cancel()
         self._watch.close()
 
-    def on_resize(self) -> None:
-        self._draw()
-
     def on_log_pane_changed(self) -> None:
         self.refresh_bindings()
 
     @flow
-    async def _poll(self) -> None:
+    async def _follow_job(self) -> None:
+        was_active = False
         while True:
-            before = self.seen
-            with self.showing_refusals():
-                self.seen = await off_thread(self._watch.poll)
-            if self.run and self.run.retried_as and before and before.run and not before.run.retried_as:
-                await self._move_to_retry(self.run.retried_as)
+            before, self.seen = self.seen, await off_thread(self._watch.poll)
             if self.seen != before:
-                self._draw_live()
-            self._look()
+                self._draw()
+            if run := self.run:
+                was_active |= run.is_active
+                if was_active and run.retried_as and self.is_active:
+                    await monitor(self, await off_thread(partial(find_run, run.retried_as)))
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _move_to_retry(self, run_id: str) -> None:
-        from rltui.runs.listing import find_run
-        from rltui.ui.launching import monitor
+    @flow
+    async def _follow_log(self) -> None:
+        size, pause = 0, FIRST_LOOK_SECONDS
+        while True:
+            before, self.snapshot = (self.snapshot.version, size), self._watch.investigation.snapshot()
+            if before != (self.snapshot.version, size := self.pane.view.end):
+                self.pane.reread()
+                self._draw()
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, LOOK_SECONDS)
 
-        while not self.is_active:
-            await asyncio.sleep(POLL_SECONDS)
-        await monitor(self, await off_thread(partial(find_run, run_id)))
+    def _draw(self) -> None:
+        snapshot, run = self.snapshot, self.run
+        self.header.show(lambda width, _: [title_line(self._watch.name, snapshot, run, width)])
+        self._views.show(snapshot, self.seen)
+        scanning = not (snapshot.caught_up or snapshot.trouble)
+        self.status.progress("scan", "Reading the log" if scanning else None, snapshot.progress)
+        self.refresh_bindings()
+        if snapshot.caught_up and (run or not self._watch.run_id):
+            self._raise_alarm("failed" if snapshot.root_cause else run.state if run else snapshot.state)
 
-    def _look(self) -> None:
-        snapshot, size = self._watch.investigation.snapshot(), self.pane.view.end
-        changed, self.snapshot = snapshot.version != self.snapshot.version, snapshot
-        if changed or size != self._log_size:
-            self._log_size = size
-            self.pane.reread()
-        if changed:
-            self._draw()
-        self._reveal_cause()
-        self._raise_alarm()
-
-    def _cause_position(self) -> int | None:
-        cause = self.snapshot.root_cause
-        return next((position for position, finding in self.snapshot.marks.findings.items() if finding == cause), None)
-
-    def _reveal_cause(self) -> None:
-        """Once for each cause, and only if the user isn't reading elsewhere."""
-        cause = self.snapshot.root_cause
-        if cause and (position := self._cause_position()) is not None and self._cause_shown != (cause.id, position):
-            if self.pane.following or (self._cause_shown and self.pane.place.cursor == self._cause_shown[1]):
-                self.pane.jump(position)
-            self._cause_shown = (cause.id, position)
-
-    def _raise_alarm(self) -> None:
+    def _raise_alarm(self, state: str) -> None:
         """On a change seen from here: opening a run that ended long ago is no news."""
-        if not self.snapshot.caught_up or self.seen is None:
-            return
-        state = "failed" if self.snapshot.root_cause else self.run.state if self.run else self.snapshot.state
         before, self._alarm = self._alarm, (state, self.snapshot.stalled)
         news = "stalled" if self.snapshot.stalled else state
         if before and before != self._alarm and news in ("failed", "finished", "stalled"):
             self.rltui.announce(f"{self.run.name if self.run else self._watch.name} {news}")
 
-    def _draw(self) -> None:
-        snapshot = self.snapshot
-        self.pane.display, self._metrics.display = self._view == "log", self._view == "metrics"
-        self._machine.display = self._view == "machine"
-        self.status.progress(
-            "scan", None if snapshot.caught_up or snapshot.trouble else "Reading the log", snapshot.progress
-        )
-        self._draw_live()
-        if self._metrics.display:
-            self._metrics.show(snapshot)
-        if self._dashboard.display:
-            self._charts.show(snapshot.metrics)
-
-    def _draw_live(self) -> None:
-        snapshot, seen, run = self.snapshot, self.seen, self.run
-        sample, cluster = (seen.sample, seen.cluster) if seen else (None, None)
-        self.header.show(lambda width, _: [banner.title_line(self._watch.name, snapshot, seen, width)])
-        self._vitals.show(lambda width, _: banner.vital_signs(snapshot, sample, width))
-        self._notices.show(lambda width, _: banner.notices(snapshot, seen, width))
-        cause, room = self._unplaced_cause(), self.size.height // 2
-        self._cause.show(lambda width, _: card(cause, min(width, WIDEST_CARD), room) if cause else ())
-        self._charts.display, self._machine_summary.display = bool(snapshot.metrics.names), bool(sample and sample.gpus)
-        roomy = self.size.height >= 32 and self.size.width >= 100 and self._view == "log"
-        self._dashboard.display = roomy and (self._charts.display or self._machine_summary.display)
-        self._machine_summary.set_class(not self._charts.display, "alone")
-        if sample and self._dashboard.display:
-            set_titles(self._machine_summary, note=(peak_against_estimate(run), MUTED))
-            self._machine_summary.show(partial(machine_summary, sample))
-        if self._machine.display:
-            self._machine.show(partial(machine_in_full, sample, cluster, run))
-        self.refresh_bindings()
-
-    def _unplaced_cause(self) -> Finding | None:
-        """A cause that no line of the log shows, such as a kill or a time limit."""
-        if self.snapshot.root_cause and self._cause_position() is not None:
-            return None
-        return (self.run.root_cause if self.run else None) or self.snapshot.root_cause
-
-    def _finding(self) -> Finding | None:
-        """The one whose numbered fixes are in view."""
-        return (self.pane.finding if self._view == "log" else None) or self._unplaced_cause()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._search_line.display:
             return False
-        finding, run, in_log = self._finding(), self.run, self._view == "log"
-        active = run.is_active if run else False
+        if action == "fix":
+            finding = self._views.finding
+            return finding is not None and parameters[0] in fix_answers(finding.fixes)
+        pane, run, in_log = self.pane, self.run, self._views.current == "log"
+        if action == "error":
+            return in_log and pane.view.next_error(-1) is not None
+        active = run is not None and run.is_active
         applies = {
-            "back": not in_log or bool(self.pane.sought or self.pane.place.only.actor),
-            "fix": bool(finding and parameters and parameters[0] in fix_answers(finding.fixes)),
+            "back": not in_log or bool(pane.sought or pane.place.only.actor),
             "relaunch": run is not None and (not active or self.snapshot.root_cause is not None),
-            "match": in_log and bool(self.pane.sought),
-            "error": in_log and self.pane.view.next_error(0) is not None,
-            "cause": in_log and self._cause_shown is not None,
-            "search": self._view != "machine",
+            "match": in_log and bool(pane.sought),
+            "cause": in_log and self._views.cause_position is not None,
+            "search": self._views.current != "machine",
             "findings": bool(self._findings()),
             "actor": in_log and bool(self.snapshot.actors),
             **dict.fromkeys(("detach", "stop"), active),
-            **dict.fromkeys(("open_row", "follow", "copy"), in_log and self.pane.current is not None),
+            **dict.fromkeys(("open_row", "follow", "copy"), in_log and pane.current is not None),
         }
         return applies.get(action, True)
 
     def action_detach(self) -> None:
         self.action_leave()
 
-    def action_view(self, view: str) -> None:
-        self._view = "log" if view == self._view else view
-        self._draw()
-        self.set_focus({"log": self.pane, "metrics": self._metrics.names, "machine": self._machine}[self._view])
+    def action_view(self, view: View) -> None:
+        self._views.switch("log" if view == self._views.current else view)
 
     def action_back(self) -> None:
-        if self._view != "log":
-            self._metrics.narrow("")
-            self.action_view("log")
+        if self._views.current != "log":
+            self._views.metrics.narrow("")
+            self._views.switch("log")
         elif self.pane.sought:
             self._clear_search()
         else:
@@ -249,19 +160,19 @@ class MonitorScreen(MainScreen):
 
     def action_search(self) -> None:
         self._search_line.open(
-            "/", placeholder="a capital letter makes case matter" if self._view == "log" else "a metric"
+            "/", placeholder="a capital letter makes case matter" if self._views.current == "log" else "a metric"
         )
 
     def _typed(self, text: str) -> None:
-        if self._view == "metrics":
-            self._metrics.narrow(text)
+        if self._views.current == "metrics":
+            self._views.metrics.narrow(text)
         else:
             self.pane.sought = text
             self.pane.refresh()
 
     def _search(self, text: str) -> bool:
         self._typed(text)
-        if self._view == "log" and text.strip():
+        if self._views.current == "log" and text.strip():
             self.action_match(-1 if self.pane.following else 1)
         return True
 
@@ -278,7 +189,7 @@ class MonitorScreen(MainScreen):
         self._finder.next_error(backwards=direction < 0)
 
     def action_cause(self) -> None:
-        if (position := self._cause_position()) is not None:
+        if (position := self._views.cause_position) is not None:
             self.pane.show_only(None)
             self.pane.jump(position)
 
@@ -330,7 +241,7 @@ class MonitorScreen(MainScreen):
 
     @flow
     async def action_fix(self, key: str) -> None:
-        if finding := self._finding():
+        if finding := self._views.finding:
             await self._use(finding.fixes[int(key) - 1])
 
     async def _opened(self) -> Workbench | None:
@@ -373,7 +284,5 @@ class MonitorScreen(MainScreen):
 
     @flow
     async def action_stop(self) -> None:
-        from rltui.ui.stopping import stop
-
         if self.run:
             await stop(self, self.run)

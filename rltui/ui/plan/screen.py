@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
@@ -29,10 +29,11 @@ from rltui.ui.outcome import Outcome
 from rltui.ui.plan import choosing
 from rltui.ui.plan.editor import Editor
 from rltui.ui.plan.findings_pane import FindingsPane
+from rltui.ui.plan.keys import KEYS
 from rltui.ui.plan.memory_page import MemoryPage
 from rltui.ui.plan.settings import Setting, setting_rows
 from rltui.ui.plan.summary import basis, title_line
-from rltui.ui.screen import MainScreen, fix_bindings, flow, refusing
+from rltui.ui.screen import MainScreen, flow, refusing
 from rltui.ui.text import at_most
 from rltui.ui.widgets.panel import UNLIMITED, Panel, set_titles
 
@@ -43,36 +44,7 @@ if TYPE_CHECKING:
 
 class PlanScreen(MainScreen):
     AUTO_FOCUS = "#settings"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "clear_search", "all settings", tooltip="Clear the search"),
-        *fix_bindings("Apply that fix of the selected finding, or copy its command"),
-        Binding("enter", "edit", "edit", tooltip="Edit the setting; the plan follows each keystroke"),
-        Binding("n", "next_finding(1)", "next", tooltip="Select the next finding"),
-        Binding("f", "fit", "fit", tooltip="Fit: find the least change that is valid and fits"),
-        Binding("ctrl+s", "save", "save", tooltip="Save"),
-        Binding("r", "run", "run", tooltip="Run it and open the monitor"),
-        Binding("g", "gpus", "GPUs", tooltip="Choose GPUs, or other hardware to plan for"),
-        Binding("d", "diff", "diff", tooltip="Show the unsaved edits as a diff"),
-        Binding("m", "memory", "memory", tooltip="Explain memory: phases, parts and formulas"),
-        Binding("u,ctrl+z", "undo", "undo", tooltip="Undo"),
-        Binding("q", "leave", "quit", tooltip="Leave the plan; it asks about unsaved edits"),
-        Binding("slash", "search", "search", tooltip="Search all of the trainer's keys"),
-        Binding("exclamation_mark", "explain", "details", tooltip="Show the selected finding in full"),
-        Binding("v", "supply", "supply", tooltip="Give a value to an unknown shell variable"),
-        Binding("right,l,plus,space", "step(1)", "step", key_display="→ l", tooltip="Step to the next valid value"),
-        Binding("left,h,minus", "step(-1)", show=False, key_display="← h", tooltip="Step to the previous valid value"),
-        Binding("x", "unset", show=False, tooltip="Remove the setting, so that its default applies"),
-        Binding("N", "next_finding(-1)", show=False, tooltip="Select the previous finding"),
-        Binding("ctrl+r,ctrl+y", "redo", show=False, tooltip="Redo"),
-        Binding("S", "save_as", show=False, tooltip="Save as a new file"),
-        Binding("b", "batch", "batch", tooltip="Explain the batch split"),
-        Binding("D", "data", "data", tooltip="Show the data check and prompt lengths"),
-        Binding("a", "basis", "assumptions", tooltip="Show assumptions, sources and the command"),
-        Binding("M", "model", "model", tooltip="Choose the model to estimate with"),
-        Binding("L", "lengths", show=False, tooltip="Set the real prompt and response lengths"),
-        Binding("E", "open_editor", "editor", tooltip="Open the file in $EDITOR, then reload it"),
-        Binding("y", "copy", show=False, tooltip="Copy the trainer's command"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = KEYS
 
     @dataclass
     class Progress(Message):
@@ -91,7 +63,7 @@ class PlanScreen(MainScreen):
         self._batch = Panel("Batch split", id="batch", classes="box")
         self._data = Panel("Data", id="data", classes="box")
         self._basis = Panel("What this plan rests on", id="basis", classes="box")
-        self._gathering = self._gather_again = self._launching = False
+        self._gathering = self._gather_again = self._launching = self._has_edits = False
         self._drawn = workbench.plan
 
     @property
@@ -112,6 +84,7 @@ class PlanScreen(MainScreen):
     def _draw(self) -> None:
         plan = self._drawn = self._editor.plan
         dirty, host = self.workbench.dirty, self.workbench.host.name
+        self._has_edits = dirty or bool(self.workbench.outside_files)
         self.header.show(lambda width, _: [title_line(plan, dirty, host, width)])
         self._editor.draw()
         set_titles(self._memory, note=verdict(plan.memory))
@@ -179,7 +152,7 @@ class PlanScreen(MainScreen):
             "supply": bool(plan.launch.unknowns),
             "unset": editor.key in plan.config.origins,
             "step": editor.key is not None,
-            "diff": self.workbench.dirty or bool(self.workbench.outside_files),
+            "diff": self._has_edits,
             **dict.fromkeys(("fit", "memory", "batch", "model", "lengths", "data"), plan.trainer is not None),
         }
         return applies.get(action, True)
@@ -333,7 +306,7 @@ class PlanScreen(MainScreen):
             return
         self._launching = True
         try:
-            if self._after and not self._after.is_active:
+            if self._after:
                 await fix_and_relaunch(self, workbench, None, self._after)
             elif await saving.ready_to_run(self, workbench):
                 self._draw()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from textual.binding import Binding
 from textual.content import Content
 
@@ -16,6 +18,7 @@ def key_name(binding: Binding) -> str:
     return binding.key_display or _KEY_NAMES.get(key, key.replace("ctrl+", "^"))
 
 
+@cache
 def _hint(binding: Binding) -> Content:
     return line((key_name(binding), KEY), f" {binding.description}").stylize(pressing(binding.key))
 

@@ -24,10 +24,13 @@ def strip_of(widget: Widget, content: Content) -> Strip:
 
 def set_titles(widget: Widget, title: Piece | None = None, note: Piece | None = None) -> None:
     """Border titles given as `str` would be parsed as markup."""
-    if title is not None:
-        widget.border_title = line(title)
-    if note is not None:
-        widget.border_subtitle = line(note) or None
+    for name, piece in (("border_title", title), ("border_subtitle", note)):
+        if piece is not None and (content := line(piece)).markup != (getattr(widget, name) or ""):
+            setattr(widget, name, content or None)
+
+
+def _same(one: Sequence[Content], other: Sequence[Content]) -> bool:
+    return len(one) == len(other) and all(map(Content.is_same, one, other))
 
 
 class Panel(Widget):
@@ -40,11 +43,16 @@ class Panel(Widget):
             set_titles(self, title)
 
     def show(self, draw: Draw) -> None:
+        """Repaints only if that changes something, which keeps keys quick and an idle screen idle."""
         before, self._draw, self._drawn = self._drawn, draw, {}
-        sized_by_content = self.styles.height is not None and self.styles.height.is_auto
-        unlimited = (self.size.width, UNLIMITED)
-        grew = sized_by_content and (unlimited not in before or len(self._lines(*unlimited)) != len(before[unlimited]))
-        self.refresh(layout=grew)
+        width, height = self.size
+        if self.styles.height is not None and self.styles.height.is_auto:
+            measured = before.get((width, UNLIMITED))
+            if measured is None or len(measured) != len(self._lines(width, UNLIMITED)):
+                self.refresh(layout=True)
+                return
+        if height and ((width, height) not in before or not _same(before[width, height], self._lines(width, height))):
+            self.refresh()
 
     def _lines(self, width: int, height: int) -> Sequence[Content]:
         if (width, height) not in self._drawn:

@@ -94,7 +94,8 @@ async def test_log_text_is_never_markup_an_escape_or_a_secret(tmp_path):
 
 async def test_a_fix_shows_its_diff_and_is_saved_to_the_config(tmp_path):
     script = write_script(tmp_path, micro_batch=16)
-    async with tailing(write_log(tmp_path, step_lines(1, 9), OUT_OF_MEMORY), config=script) as user:
+    overrides = f"Error executing job with overrides: ['{MICRO_BATCH}=16']\n"
+    async with tailing(write_log(tmp_path, step_lines(1, 9), overrides, OUT_OF_MEMORY), config=script) as user:
         await user.sees("1-9 fix")
         await user.press("1")
         await user.sees("apply and save", f"-    {MICRO_BATCH}=16")
