@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from rltui.findings import InputError
@@ -81,7 +82,7 @@ def attach_configs(launch: Launch) -> Launch:
     for path in queue:
         launch = launch if path in launch.files else launch.attach(path)
         try:
-            names = _parents(_tree(launch, path)) if path in launch.files else ()
+            names = _parents(_tree(launch.files, path)) if path in launch.files else ()
             places = [_beside(anchor, name) for name in names for anchor in (path, queue[0])]
         except InputError:
             continue
@@ -90,7 +91,14 @@ def attach_configs(launch: Launch) -> Launch:
 
 
 def compose(launch: Launch, release: NemoRelease) -> Composition:
-    composer = _Composer(launch, release, Composition(config_path(launch)))
+    """Shared with later calls: copy its values before changing them."""
+    configs = tuple((path, text) for path, text in launch.files.items() if path != launch.path or launch.kind == "yaml")
+    return _composed(config_path(launch), configs, release)
+
+
+@lru_cache(maxsize=32)
+def _composed(top: str | None, files: tuple[tuple[str, str], ...], release: NemoRelease) -> Composition:
+    composer = _Composer(dict(files), release, Composition(top))
     result = composer.result
     tree = composer.load(result.top, ()) if result.top else composer.unknown("set by the config file")
     result.values = yamlfile.flatten(tree)
@@ -99,7 +107,7 @@ def compose(launch: Launch, release: NemoRelease) -> Composition:
 
 @dataclass
 class _Composer:
-    launch: Launch
+    files: Mapping[str, str]
     release: NemoRelease
     result: Composition
     loaded: int = 0
@@ -128,8 +136,8 @@ class _Composer:
         try:
             if path in children or self.loaded > MOST_FILES:
                 raise InputError(f"Its defaults lead back to itself, or through more than {MOST_FILES} files.")
-            if path in self.launch.files:
-                return _tree(self.launch, path)
+            if path in self.files:
+                return _tree(self.files, path)
         except InputError as error:
             self.result.gaps.append(Gap("unreadable", path, child, str(error)))
             return self.unknown(f"from {name}")
@@ -141,7 +149,7 @@ class _Composer:
         if "parents-beside-top" not in self.release.traits or self.result.top is None:
             return meant
         sought = _beside(self.result.top, name)
-        if sought not in self.launch.files and meant in self.launch.files:
+        if sought not in self.files and meant in self.files:
             self.result.gaps.append(Gap("misplaced", sought, child))
             return meant
         return sought
@@ -154,8 +162,8 @@ class _Composer:
         return _deep_merged(base, over)
 
 
-def _tree(launch: Launch, path: str) -> Tree:
-    tree = yamlfile.load(launch.files[path], posixpath.basename(path))
+def _tree(files: Mapping[str, str], path: str) -> Tree:
+    tree = yamlfile.load(files[path], posixpath.basename(path))
     if tree is not None and not isinstance(tree, dict):
         raise InputError("It holds no mapping of keys to values.")
     return tree or {}

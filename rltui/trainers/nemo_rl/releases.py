@@ -20,7 +20,7 @@ PACKAGES = ("nemo_rl", "nemo_reinforcer")
 Tree = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NemoRelease(MarkedRelease):
     nearest: str = ""
     """The bundled release that is most like it."""
@@ -30,6 +30,10 @@ class NemoRelease(MarkedRelease):
     """Keys that its setup reads with no default."""
     stock: Mapping[str, Tree] = field(default_factory=dict)
     """The configs in examples/configs by file name, to stand in for files that aren't there."""
+
+    # By identity, so that what is composed for a release can be cached.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
 
 @cache

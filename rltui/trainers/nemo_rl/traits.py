@@ -49,6 +49,7 @@ MARKERS = {
     "optional-reference": Marker(_GRPO, "setup", r"init_reference_model = "),
     "wakes-weights-first": Marker(_GRPO, "refit_policy_generation", r"tags=\['weights'\]"),
     "dtensor": Marker(_DTENSOR, "__init__", r"tensor_parallel_size"),
+    "drops-logits": Marker(_DTENSOR, "train", r"del logits"),
     "needs-backend": Marker(_POLICY, "__init__", r"set policy\.dtensor_cfg\.enabled=true"),
     "one-backend": Marker(_POLICY, "__init__", r"if megatron_enable and dtensor_enable: raise"),
     "equal-micro-batches": Marker(

@@ -13,7 +13,7 @@ from rltui.workload.hardware import GIB
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Dtype, Engine, Lora, Offload, Pass, Role, Workload
 
-_DTYPES: dict[object, Dtype] = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16", "fp8": "fp8"}
+_DTYPES: dict[str, Dtype] = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16", "fp8": "fp8"}
 
 
 def workload(layout: Layout) -> Workload:
@@ -46,7 +46,7 @@ def _role(layout: Layout, learner: Learner) -> Role:
         _model(layout, learner),
         "fsdp",
         shards=layout.world,
-        compute_dtype=_DTYPES.get(layout.config.get(learner.key("precision")), "bf16"),
+        compute_dtype=_DTYPES.get(layout.config.text(learner.key("precision"), ""), "bf16"),
         tensor_parallel=learner.parallel("tensor"),
         sequence_parallel=learner.parallel("context"),
         offload_weights="idle" if not is_policy else "rollout" if layout.colocated else "never",
@@ -127,6 +127,7 @@ def _pass(layout: Layout, learner: Learner, *, training: bool) -> Pass:
         padding="removed" if learner.batching == "sequence_packing" else "longest",
         log_probs="fused" if fused else "chunked" if chunked else "fp32",
         chunk_tokens=chunk if chunked else Pass.chunk_tokens,
+        keeps_logits=training and learner.backend != "megatron" and "drops-logits" not in layout.traits,
         temperature_in_place=layout.config.number("policy.generation.temperature", 1) != 1,
     )
     if learner.batching is None:
@@ -153,7 +154,7 @@ def _engine(layout: Layout) -> Engine:
         share_of=share_meaning(vllm_version(layout.job.versions, TABLE, layout.release.nearest)),
         tensor_parallel=config.size(f"{VLLM}.tensor_parallel_size", 1),
         pipeline_parallel=config.size(f"{VLLM}.pipeline_parallel_size", 1),
-        dtype=_DTYPES.get(config.get(f"{VLLM}.precision"), "bf16"),
+        dtype=_DTYPES.get(config.text(f"{VLLM}.precision", ""), "bf16"),
         cache_dtype="fp8" if config.text(f"{VLLM}.kv_cache_dtype", "auto").startswith("fp8") else None,
         sleep="to-host" if layout.colocated else "never",
         # With no size given, the buffer is a share of whatever is free, so only one tensor has to fit.

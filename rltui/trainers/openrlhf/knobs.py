@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import gcd
 
 from rltui.findings import Effect
 from rltui.trainers.checks import divisors, run_checks
@@ -101,7 +102,7 @@ def resize(layout: Layout, gpus_per_node: int, nodes: int) -> dict[str, object]:
         changes |= _spread("ref", sizes["train"], gpus_per_node)
     if layout.engines:
         gpus = sizes.get("rollout", sizes["train"])
-        parallel = max(size for size in divisors(layout.size("vllm_tensor_parallel_size")) if not gpus % size)
+        parallel = gcd(layout.size("vllm_tensor_parallel_size"), gpus)
         changes |= {"vllm_num_engines": gpus // parallel, "vllm_tensor_parallel_size": parallel}
     return {layout.key(flat): value for flat, value in changes.items() if layout.get(flat) != value}
 

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.config import UnusableValueError
-from rltui.trainers.openrlhf.names import spelt_in
 from rltui.trainers.openrlhf.releases import RAY_SCRIPT, OpenRlhfRelease
 from rltui.trainers.trainer import Job
 from rltui.workload.model import ModelShape
@@ -44,22 +43,22 @@ class Layout:
         self.on_ray = job.release.script == RAY_SCRIPT
 
     def has(self, flat: str) -> bool:
-        return spelt_in(flat, self.release.flags.by_key) is not None
+        return flat in self.release.keys
 
     def key(self, flat: str) -> str:
-        return spelt_in(flat, self.release.flags.by_key) or flat
+        return self.release.keys.get(flat, flat)
 
     def keys(self, *flat: str) -> tuple[str, ...]:
         return tuple(self.key(name) for name in flat if self.has(name))
 
     def get(self, flat: str) -> object:
         """None for a flag that this release lacks, even if it is given."""
-        key = spelt_in(flat, self.release.flags.by_key)
+        key = self.release.keys.get(flat)
         return self.job.config.get(key) if key else None
 
     def on(self, flat: str) -> bool:
         """Whether a switch is on or a value is given, be it unknown."""
-        key = spelt_in(flat, self.release.flags.by_key)
+        key = self.release.keys.get(flat)
         return key is not None and bool(self.job.config.values.get(key))
 
     def size(self, flat: str, default: int | None = None) -> int:

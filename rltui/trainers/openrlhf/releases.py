@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from rltui.findings import InputError
@@ -13,7 +13,7 @@ from rltui.launchfile.launchers import Invocation, invocation
 from rltui.trainers.argparse_source import read_flags
 from rltui.trainers.flag_style import flag_names
 from rltui.trainers.flags import Flag, Flags
-from rltui.trainers.openrlhf.names import spelt_in
+from rltui.trainers.openrlhf.names import FLAT, spelt_in
 from rltui.trainers.openrlhf.traits import RAY_ENTRY, read_traits
 from rltui.trainers.rulebook import MarkedRelease, best_scored, bundled_traits, group_candidates, named
 from rltui.trainers.source import SourceTree, find_source, load_table, name_releases, release_for, requested_release
@@ -37,6 +37,11 @@ class OpenRlhfRelease(MarkedRelease):
     """The stock script that the launch's own behaves like."""
     nearest: str = ""
     """The bundled release that is most like it."""
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """Each of its flags' keys, by flat name and by itself."""
+        return {name: key for key in self.flags.by_key for name in (FLAT.get(key, key), key)}
 
 
 def script_name(started: Invocation) -> str:

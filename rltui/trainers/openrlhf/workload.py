@@ -104,6 +104,7 @@ def _pass(layout: Layout, group: Group, *, training: bool) -> Pass:
         padding="removed" if layout.packed else "longest",
         log_probs="fp32" if "fp32-logits" in layout.traits else "log-softmax",
         temperature_in_place=layout.has("use_liger_kernel") and layout.number("temperature", 1) != 1,
+        keeps_logits=training,
         entropy="compiled" if training and _computes_entropy(layout) else "none",
     )
     if not layout.by_tokens:
