@@ -29,6 +29,7 @@ Learn = Callable[[Facts], Facts]
 class Lookup:
     doing: str
     run: Callable[[Progress], Learn]
+    slow: bool = False
 
 
 def lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[Lookup]:
@@ -47,7 +48,7 @@ def lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[
     if launch.kind != "trace" and not launch.in_container:
         for data in data_questions(needs, facts):
             if data not in facts.data:
-                yield Lookup("Reading the data", partial(_data, host, launch, data))
+                yield Lookup("Reading the data", partial(_data, host, launch, data), slow=True)
 
 
 def data_questions(needs: Needs, facts: Facts) -> list[DataQuestion]:

@@ -34,13 +34,11 @@ def may_download(repository: str, environment: Mapping[str, str]) -> bool:
 
 def download_config(repository: str) -> bytes:
     """Empty on any failure."""
+    from huggingface_hub import get_session, get_token, hf_hub_url
 
     def download() -> bytes:
-        from huggingface_hub import get_session, hf_hub_url
-        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined, unused-ignore]
-
-        url = hf_hub_url(repository, "config.json")
-        response = get_session().get(url, headers=build_hf_headers(), timeout=ANSWER_SECONDS)
+        headers = {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
+        response = get_session().get(hf_hub_url(repository, "config.json"), headers=headers, timeout=ANSWER_SECONDS)
         return response.content if response.status_code == 200 else b""
 
     return _within(ANSWER_SECONDS, download) or b""
@@ -63,7 +61,7 @@ def download_tokenizer(repository: str) -> str | None:
 
 def _within(seconds: float, ask: Callable[[], Answer]) -> Answer | None:
     """The client's own timeouts cover neither name resolution nor its retries."""
-    import huggingface_hub.utils  # Before the clock starts.
+    import huggingface_hub.utils
 
     huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined, unused-ignore]
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)

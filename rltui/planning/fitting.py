@@ -12,7 +12,7 @@ from rltui.planning.editing import with_fix
 from rltui.planning.mending import blocking, combined, mend
 from rltui.planning.plan import Fit, FitOption, Plan
 from rltui.planning.planner import plan
-from rltui.planning.shrinking import COMFORTABLE, Shrinker, Turn, excess_gib, same_experiment
+from rltui.planning.shrinking import ROOMY, TIGHT, Goal, Shrinker, Turn, same_experiment
 from rltui.planning.sizing import fullest_gpu
 from rltui.planning.trials import Trials
 from rltui.planning.values import format_value
@@ -29,7 +29,7 @@ GPUS_PER_NODE = 8
 GPU_COUNTS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 
 
-def fit(launch: Launch, facts: Facts) -> Fit:
+def fit(launch: Launch, facts: Facts, goal: Goal = ROOMY) -> Fit:
     start = plan(launch, facts)
     mended = mend(start, facts)
     if mended is None:
@@ -40,11 +40,11 @@ def fit(launch: Launch, facts: Facts) -> Fit:
         if not repair.changes_launch:
             return Fit(f"It is valid. {unchecked}.", needed=False)
         return Fit(f"This makes it valid. {unchecked}.", (_option(start, repair, valid, ()),))
-    if excess_gib(valid.memory, COMFORTABLE) > 0:
-        return _Search(start, facts, repair, valid).smaller()
+    if goal.excess_gib(valid.memory) > 0:
+        return _Search(start, facts, repair, valid, goal).smaller()
     if repair.changes_launch:
         return Fit("This makes it valid, and it fits.", (_option(start, repair, valid, ()),))
-    larger = tuple(_Search(start, facts, repair, valid).larger())
+    larger = tuple(_Search(start, facts, repair, valid, goal).larger())
     return Fit("It fits, with room for a larger micro-batch." if larger else "It fits.", larger, needed=False)
 
 
@@ -57,13 +57,13 @@ class _Search:
         facts: Facts,
         repair: Fix,
         valid: Plan,
-        share: float = COMFORTABLE,
+        goal: Goal,
         trials: Trials | None = None,
     ) -> None:
         self.start, self.facts, self.repair, self.valid = start, facts, repair, valid
         trials = Trials.of(valid, facts) if trials is None else trials
         assert trials is not None, "only a known trainer has a memory verdict"
-        self.shrinker = Shrinker(trials, share)
+        self.shrinker = Shrinker(trials, goal)
         self.harmless = [knob for knob in self.shrinker.knobs if knob.phases and knob.effect != "experiment"]
 
     def larger(self) -> Iterator[FitOption]:
@@ -72,8 +72,9 @@ class _Search:
 
     def smaller(self) -> Fit:
         options = self._options(self.harmless)
-        fits_tightly = excess_gib(self.valid.memory, 1.0) == 0 and not self.repair.changes_launch
-        if len(options) < MOST_OPTIONS and not fits_tightly:
+        may_be_tight = self.shrinker.goal is ROOMY
+        fits_tightly = may_be_tight and TIGHT.excess_gib(self.valid.memory) == 0 and not self.repair.changes_launch
+        if len(options) < MOST_OPTIONS and may_be_tight and not fits_tightly:
             options += tuple(option for option in self._tightly() if option not in options)
         if options:
             return Fit("Each change below is valid and fits.", options)
@@ -86,7 +87,7 @@ class _Search:
         return Fit(f"Nothing makes it fit on these GPUs{unless}. {would}.", options, gpus_needed=gpus)
 
     def _tightly(self) -> list[FitOption]:
-        search = _Search(self.start, self.facts, self.repair, self.valid, share=1.0, trials=self.shrinker.trials)
+        search = _Search(self.start, self.facts, self.repair, self.valid, TIGHT, self.shrinker.trials)
         turns = search.shrinker.solve(search.harmless)
         return [] if turns is None else list(filter(None, [search._verified(turns)]))
 
@@ -120,7 +121,7 @@ class _Search:
             result = plan(with_fix(self.start.launch, self.facts, fix), self.facts)
         except InputError:
             return None
-        if blocking(result) or excess_gib(result.memory, self.shrinker.share) > 0:
+        if blocking(result) or self.shrinker.goal.excess_gib(result.memory) > 0:
             return None
         return _option(self.start, fix, result, turns)
 
@@ -148,7 +149,7 @@ class _Search:
             facts = replace(facts, choices=replace(facts.choices, hardware=imagined))
         resized = Fix("", set=trials.trainer.resize(trials.job, per_node, count // per_node))
         mended = mend(self.start, facts, combined(self.repair, resized)) if resized.set else None
-        return _Search(self.start, facts, *mended) if mended else None
+        return _Search(self.start, facts, *mended, self.shrinker.goal) if mended else None
 
 
 def _option(start: Plan, fix: Fix, result: Plan, turns: Sequence[Turn]) -> FitOption:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rltui.planning.trials import Trial, Trials
     from rltui.trainers.trainer import Knob
     from rltui.workload.batch import BatchSplit
-    from rltui.workload.estimate import MemoryEstimate
+    from rltui.workload.estimate import MemoryEstimate, PhaseName
 
 COMFORTABLE = 0.9
 """The share of a GPU above which the verdict is `tight`."""
@@ -27,14 +27,32 @@ class Turn:
     value: object
 
 
-def excess_gib(memory: MemoryEstimate, share: float) -> float:
-    """How far all phases together are over `share` of the GPU. Zero means that it fits."""
-    if memory.capacity_gib is None or memory.peak_gib is None:
-        return inf
-    limit = memory.capacity_gib * share
-    over = sum(max(0.0, gib - limit) for gib in (memory.peak_gib, *(phase.gib for phase in memory.phases)))
-    refuses = memory.engine_problem or memory.engine_risk or memory.sequences_in_cache == 0
-    return over + (ENGINE_FAILURE_GIB if refuses else 0)
+@dataclass(frozen=True)
+class Goal:
+    """How full each phase may make the GPU."""
+
+    share: float = COMFORTABLE
+    phase_shares: Mapping[PhaseName, float] = field(default_factory=dict)
+    engine_is_known_to_start: bool = False
+
+    def over(self, memory: MemoryEstimate) -> dict[PhaseName, float]:
+        """GiB by which each phase misses it."""
+        missed: dict[PhaseName, float] = {}
+        for phase in memory.phases:
+            gib = phase.gib - (memory.capacity_gib or 0) * self.phase_shares.get(phase.name, self.share)
+            if gib > 0:
+                missed[phase.name] = missed.get(phase.name, 0) + gib
+        doubt = memory.engine_risk or memory.sequences_in_cache == 0
+        if memory.engine_problem or (doubt and not self.engine_is_known_to_start):
+            missed |= {"start-up": ENGINE_FAILURE_GIB, "rollout": missed.get("rollout", 0)}
+        return missed
+
+    def excess_gib(self, memory: MemoryEstimate) -> float:
+        """Zero means that it is met."""
+        return inf if memory.verdict == "unknown" else sum(self.over(memory).values())
+
+
+ROOMY, TIGHT = Goal(), Goal(1.0)
 
 
 def same_experiment(before: BatchSplit, after: BatchSplit) -> bool:
@@ -44,8 +62,8 @@ def same_experiment(before: BatchSplit, after: BatchSplit) -> bool:
 
 
 class Shrinker:
-    def __init__(self, trials: Trials, share: float = COMFORTABLE) -> None:
-        self.trials, self.share = trials, share
+    def __init__(self, trials: Trials, goal: Goal) -> None:
+        self.trials, self.goal = trials, goal
         self.knobs = tuple(trials.trainer.knobs(trials.job))
 
     def solve(self, knobs: Sequence[Knob]) -> list[Turn] | None:
@@ -91,7 +109,7 @@ class Shrinker:
 
     def _excess(self, turns: Sequence[Turn]) -> float:
         trial = self.trial(turns)
-        return inf if trial is None else excess_gib(trial.memory, self.share)
+        return inf if trial is None else self.goal.excess_gib(trial.memory)
 
     def _fits_at_worst(self, turns: Sequence[Turn]) -> bool:
         trial = self.trial(turns)
@@ -103,13 +121,7 @@ class Shrinker:
 
     def _could_help(self, knob: Knob, turns: Sequence[Turn]) -> bool:
         trial = self.trial(turns)
-        if trial is None or trial.memory.capacity_gib is None:
-            return False
-        memory, limit = trial.memory, trial.memory.capacity_gib * self.share
-        over = {phase.name for phase in memory.phases if phase.gib > limit}
-        if excess_gib(memory, self.share) >= ENGINE_FAILURE_GIB:
-            over |= {"start-up", "rollout"}
-        return bool(over.intersection(knob.phases))
+        return trial is not None and not self.goal.over(trial.memory).keys().isdisjoint(knob.phases)
 
     def _turned(self, knob: Knob, turns: list[Turn]) -> list[Turn]:
         """With this knob at its best. A turn that gains nothing yet is kept if it should save: two passes can share

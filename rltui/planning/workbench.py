@@ -29,6 +29,8 @@ from rltui.planning.request import PlanRequest
 from rltui.planning.trials import valid_values
 from rltui.planning.values import parse_lengths, parse_value
 from rltui.trainers.config import Config
+from rltui.workload.hardware import Hardware
+from rltui.workload.roles import RealLengths
 
 OnProgress = Callable[[str, float | None], None]
 
@@ -85,20 +87,20 @@ class Workbench:
         """Whether `gather` has anything to do, as after an edit of the model or one that runs out of memory."""
         return next(self._lookups(), None) is not None or needs_advice(self.plan)
 
-    def gather(self, on_progress: OnProgress = lambda doing, done: None) -> None:
-        """Learn every missing fact, then work out the fixes that take a search.
+    def gather(self, on_progress: OnProgress = lambda doing, done: None, *, only_quick: bool = False) -> None:
+        """Learn every missing fact, then work out the fixes that take a search. `only_quick` skips those and the data.
 
         `on_progress` is called before each lookup and during long ones, and `plan` may have changed by then.
         An exception from it cancels the rest.
         """
-        while (lookup := next(self._lookups(), None)) is not None:
+        while lookup := next((lookup for lookup in self._lookups() if not (only_quick and lookup.slow)), None):
             on_progress(lookup.doing, None)
             try:
                 self._learn(lookup.run(partial(on_progress, lookup.doing)))
             except OSError as error:
                 raise InputError(f"{lookup.doing} failed: {error.strerror or error}") from None
         launch, facts, current = self.launch, self.facts, self.plan
-        if needs_advice(current):
+        if needs_advice(current) and not only_quick:
             on_progress("Looking for settings that fit", None)
             self._planned = (launch, facts, with_advice(plan(launch, facts), facts))
 
@@ -181,6 +183,10 @@ class Workbench:
     def choose_lengths(self, prompt: str | None, response: str | None) -> None:
         """Each is `MEAN`, `MEAN:MAX` or None."""
         self._choose(replace(self._request, prompt_tokens=prompt, response_tokens=response))
+
+    def assume(self, hardware: Hardware, lengths: RealLengths | None) -> None:
+        """What a log says of the GPUs and the lengths."""
+        self._learn(lambda facts: replace(facts, choices=replace(facts.choices, hardware=hardware, lengths=lengths)))
 
     def _choose(self, request: PlanRequest) -> None:
         choices = _choices(request)
