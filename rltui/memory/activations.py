@@ -106,8 +106,9 @@ def _score_bytes(role: Role, load: Load) -> float:
 
 def _saved_by_layer(role: Role, token: TokenBytes, load: Load) -> float:
     width = BYTES[role.compute_dtype]
+    scores = FP32 + width * (2 if role.model.capped_logits else 1)
     mask = load.tokens * load.row_length * width * (role.attention == "sdpa")
-    return load.tokens * token.saved + _score_bytes(role, load) * (FP32 + width) + mask
+    return load.tokens * token.saved + _score_bytes(role, load) * scores + mask
 
 
 def micro_batches_in_flight(role: Role, batch: Pass, load: Load) -> float:

@@ -21,6 +21,8 @@ from rltui.workload.roles import Role
 ZERO3_STEP_PARAMETERS = 1e9
 # Half its `max_reuse_distance`: the last layers stay gathered, since the backward pass will soon need them.
 ZERO3_REUSED_PARAMETERS = 5e8
+# A layer's activations peak just after the first of its MLP's three matrices has gone backward.
+MADE_AT_ACTIVATION_PEAK = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,14 @@ class Buffers:
     in_the_head: Parts
     in_the_last_layer: Parts
     in_the_first_layer: Parts
+    between_layers: Parts
     in_the_embedding: Parts
     in_the_optimizer: Parts
 
 
 def role_buffers(role: Role) -> Buffers:
     cast, outer, two_layers = autocast_weights(role), gathered_weights(role, 0), gathered_weights(role, 2)
-    buckets, reducing = gradient_buckets(role), whole_gradients(role, 1)
+    buckets, reducing = gradient_buckets(role), whole_gradients(role, 1, made=MADE_AT_ACTIVATION_PEAK)
     return Buffers(
         buckets=buckets,
         forward_in_a_layer=cast + two_layers,
@@ -49,6 +52,7 @@ def role_buffers(role: Role) -> Buffers:
         in_the_head=gathered_weights(role, 1) + whole_gradients(role, 0),
         in_the_last_layer=two_layers + reducing,
         in_the_first_layer=gathered_weights(role, 2, last=True) + reducing,
+        between_layers=buckets + gathered_weights(role, 2, last=True) + whole_gradients(role, 1),
         in_the_embedding=buckets + embedding_gradients(role),
         in_the_optimizer=(buckets if role.sharding == "ddp" else []) + optimizer_step(role),
     )
@@ -104,15 +108,15 @@ def gradient_buckets(role: Role) -> Parts:
     return part("gradient buckets", role.bucket_elements * width, formula)
 
 
-def whole_gradients(role: Role, layers: int) -> Parts:
+def whole_gradients(role: Role, layers: int, made: float = 1.0) -> Parts:
     """Not yet sharded: the head's waits for the embedding's, and each layer's is reduced while the next is made."""
     if role.lora or role.train is None or not _gathers(role):
         return []
     held, width = role_slice(role), BYTES[role.compute_dtype]
     fsdp = role.sharding in FSDP
     head = held.embedding if role.kind == "actor" and (fsdp or role.model.tied_embeddings) else 0
-    reducing = layers * (width + (gradient_bytes(role) if fsdp else 0))
-    formula = f"the head's {params(head)} x {width} bytes + a layer's {params(held.layer)} x {reducing} bytes"
+    reducing = layers * (made * width + (gradient_bytes(role) if fsdp else 0))
+    formula = f"the head's {params(head)} x {width} bytes + a layer's {params(held.layer)} x {reducing:.3g} bytes"
     return part("whole gradients", head * width + held.layer * reducing, formula)
 
 

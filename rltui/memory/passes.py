@@ -41,6 +41,7 @@ class Passes:
         instants = [
             Instant([], turning),
             Instant(gradients, buffers.buckets + finishing),
+            Instant(gradients, buffers.between_layers),
             Instant(gradients, buffers.in_the_embedding),
             Instant(gradients, buffers.in_the_optimizer),
         ]

@@ -47,7 +47,7 @@ class ModelShape:
     latent: LatentAttention | None = None
     attention_bias: bool = False
     capped_logits: bool = False
-    """Gemma 2 passes its logits through tanh, which keeps another copy of them."""
+    """Gemma 2 passes its logits and attention scores through tanh, which keeps another copy of each."""
     vision_parameters: int = 0
     """An image encoder that is loaded with the model, though text never runs through it."""
     saved_dtype: str | None = None

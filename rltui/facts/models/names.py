@@ -37,6 +37,7 @@ FAMILIES = {
     "mistral-small-2501": r"mistral-small(?=\S*2501)",
     "mistral-v0.3": r"mistral(?=\S*v0.3)",
     "mistral": "mistral",
+    "smollm2": "smollm-2",
     "deepseek-coder": "deepseek-coder",
     "deepseek-moe": "deepseek-moe",
     "deepseek-llm": "deepseek-(llm|math)",

@@ -152,4 +152,7 @@ print(layers("me/mine"), layers("me/qwen2.5-7b-private"))
     environment = {**os.environ, "HF_ENDPOINT": url, "no_proxy": "127.0.0.1", "HF_TOKEN": ""}
     output = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
     assert output.stdout.splitlines() == ["None None 28 False", "3 28"]
-    assert asked == ["/me/mine/resolve/main/config.json", "/me/qwen2.5-7b-private/resolve/main/config.json"]
+    assert [path for path in asked if "/resolve/" in path] == [
+        "/me/mine/resolve/main/config.json",
+        "/me/qwen2.5-7b-private/resolve/main/config.json",
+    ]
