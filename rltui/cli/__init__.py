@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ BROKEN_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000, 20, 20)  # At the default, much of start-up goes to walking freshly imported modules.
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         # Each command imports only what it needs: start-up time is a feature.

@@ -140,7 +140,8 @@ def _nearest(captures: Mapping[str, str]) -> Iterator[str]:
         if dividend % divisor:
             multiples = filter(None, (dividend // divisor * divisor, -(-dividend // divisor) * divisor))
             factors = sorted(nearest_valid(divisor, lambda _: True, divisors(dividend)))
-            yield f"Nearest valid: {_either(multiples)} in place of {dividend}, or {_either(factors)} in place of {divisor}."
+            instead = f"{_either(multiples)} in place of {dividend}, or {_either(factors)} in place of {divisor}"
+            yield f"Nearest valid: {instead}."
 
 
 def _either(numbers: Iterable[int]) -> str:

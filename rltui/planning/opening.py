@@ -41,6 +41,10 @@ class LaunchFiles:
                 return LocalHost(), local
         return self.host, path
 
+    def exists(self, path: str) -> bool:
+        host, place = self.locate(path)
+        return host.stat(place) is not None
+
     def read(self, path: str) -> bytes | None:
         host, place = self.locate(path)
         try:
@@ -63,6 +67,8 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
     root = _local_root(request, path) if request.host and not request.on_host and not pasted else None
     seen_as = posixpath.join(workdir, os.path.relpath(path, root)) if root else path
 
+    runs_here = not (request.gpus or request.scheduled)
+
     def opened(folder: str) -> tuple[PlanRequest, LaunchFiles, Launch]:
         files = LaunchFiles(host, folder, root, workdir_is_guessed=folder != workdir)
         launch = open_launch(
@@ -74,7 +80,8 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
             cwd=folder,
             read=files.read,
             is_file=not pasted,
-            runs_here=not (request.gpus or request.scheduled),
+            runs_here=runs_here,
+            exists=files.exists if runs_here else None,
         )
         return replace(request, path=path, workdir=folder, local_root=root), files, launch
 

@@ -28,9 +28,19 @@ def test_json_has_every_field_of_the_contract(tmp_path):
     fullest = max(sum(phase["parts"].values()) for phase in report["memory"]["phases"])
     assert fullest == pytest.approx(report["memory"]["peak_gib"], abs=0.02)
     error = report["findings"][0]
-    assert set(
-        ["id", "severity", "category", "title", "cause", "keys", "file", "line", "message", "recognized", "fixes"]
-    ) <= set(error)
+    assert {
+        "id",
+        "severity",
+        "category",
+        "title",
+        "cause",
+        "keys",
+        "file",
+        "line",
+        "message",
+        "recognized",
+        "fixes",
+    } <= set(error)
     assert {"text", "set", "unset", "env", "command", "effect"} <= set(error["fixes"][0])
 
 
