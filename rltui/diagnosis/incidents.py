@@ -13,6 +13,7 @@ from rltui.diagnosis.rulebook import Rulebook
 from rltui.logs.errors import Entry, LoggedError, Raised
 from rltui.logs.line import printable
 from rltui.logs.passage import Passage, Reading
+from rltui.logs.patterns import squeezed
 from rltui.logs.quoting import Quotations
 from rltui.logs.syntax import OTHER_OUTPUT
 from rltui.logs.tracebacks import MAX_MESSAGE_CHARACTERS
@@ -24,7 +25,7 @@ ROUTINELY_HANDLED = frozenset({"ImportError", "ModuleNotFoundError", "KeyError",
 """Code tries and catches these all the time, so a catch-all rule for one inside a chain explains nothing."""
 CLEANUP_FUNCTIONS = frozenset({"__exit__", "__aexit__", "__del__", "close", "cleanup", "shutdown"})
 
-_VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\d+|\s+")
+_ADDRESS = re.compile(r"0x[0-9a-f]+|=[0-9a-f]{8,}| [0-9a-f]{8,}")
 _COMPLAINT = re.compile(r"(?:error|Error|ERROR|FATAL|fatal)(?<!\w.....)(?:: | in )\S")
 
 
@@ -57,7 +58,9 @@ class Incident:
     @cached_property
     def key(self) -> str:
         """The same for the same error from any rank, at any step."""
-        return self.match.rule.id if self.match else _VARYING.sub("", self.raised.message.partition("\n")[0][:200])
+        if self.match:
+            return self.match.rule.id
+        return squeezed(_ADDRESS.sub("", self.raised.message.partition("\n")[0][:200]))
 
 
 def incidents_in(passage: Passage, reading: Reading, rulebook: Rulebook, trainer: str | None) -> list[Incident]:
@@ -88,13 +91,18 @@ def _judge(error: LoggedError, passage: Passage, rulebook: Rulebook, trainer: st
 
 
 def _most_telling_first(chain: list[Raised]) -> list[Raised]:
-    """The last exception ended the process, unless it only groups others or came from cleaning up after one."""
+    """The last exception ended the process, unless it groups others, repeats one or came from cleaning up."""
     if members := [raised for raised in chain if raised.link == "member" and not raised.exception.endswith("Group")]:
         return members
     last = len(chain) - 1
-    while last and chain[last].link == "context" and any(f.function in CLEANUP_FUNCTIONS for f in chain[last].frames):
+    while last and _only_passes_on(chain[last], chain[last - 1]):
         last -= 1
     return chain[last::-1] + chain[last + 1 :]
+
+
+def _only_passes_on(raised: Raised, earlier: Raised) -> bool:
+    in_cleanup = raised.link == "context" and any(frame.function in CLEANUP_FUNCTIONS for frame in raised.frames)
+    return in_cleanup or raised.message == earlier.message
 
 
 def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trainer: str | None) -> Iterator[Incident]:

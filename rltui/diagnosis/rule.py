@@ -67,12 +67,14 @@ class Condition:
         context = len(self.frames) + bool(self.phases) + bool(self.before)
         return self.text is not None, context, (self.text.weight if self.text else 0) + bool(self.exceptions)
 
+    def accepts(self, exception: str) -> bool:
+        if not self.exceptions:
+            return bool(exception) or self.is_line
+        return any(f".{exception}".endswith(f".{name}") for name in self.exceptions)
+
     def captures(self, evidence: Evidence) -> dict[str, str] | None:
         """None when it doesn't match."""
-        exception = evidence.raised.exception
-        if not (exception or self.is_line):
-            return None
-        if self.exceptions and not any(f".{exception}".endswith(f".{name}") for name in self.exceptions):
+        if not self.accepts(evidence.raised.exception):
             return None
         found: dict[str, str | None] = {}
         if self.text:

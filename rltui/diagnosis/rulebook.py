@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from rltui.diagnosis.dialects import all_dialects
 from rltui.diagnosis.rule import Condition, Evidence, Match, Rule
+from rltui.diagnosis.rule_cache import cached
 from rltui.diagnosis.rule_file import RuleFile, RuleFileError, read_rule_file
 from rltui.logs.patterns import squeezed
 from rltui.logs.prefilter import Trigger
@@ -30,6 +31,7 @@ class Rulebook:
                 self.settings.setdefault(trainer, {}).update(keys)
         self._conditions = [(rule, condition) for rule in self.rules.values() for condition in rule.conditions]
         self._lines = [(rule, condition) for rule, condition in self._conditions if condition.is_line]
+        self._conditions_for = lru_cache(256)(self._find_conditions)
         self._harmless = [c.text for rule, c in self._lines if rule.role == "harmless" and c.text]
 
     @cached_property
@@ -49,7 +51,7 @@ class Rulebook:
     def best_match(self, evidence: Evidence, trainer: str | None, among: Candidates | None = None) -> Match | None:
         best = None
         text = evidence.squeezed
-        for rule, condition in self._conditions if among is None else among:
+        for rule, condition in self._conditions_for(evidence.raised.exception, text) if among is None else among:
             if condition.text and not condition.text.may_match(text):
                 continue
             if trainer and rule.trainers and trainer not in rule.trainers:
@@ -58,6 +60,13 @@ class Rulebook:
             if (best is None or strength >= best.strength) and (captures := condition.captures(evidence)) is not None:
                 best = Match(rule, strength, captures)
         return best
+
+    def _find_conditions(self, exception: str, squeezed_text: str) -> Candidates:
+        return [
+            (rule, c)
+            for rule, c in self._conditions
+            if (not c.text or c.text.may_match(squeezed_text)) and c.accepts(exception)
+        ]
 
     def is_harmless(self, line: str) -> bool:
         text = squeezed(line)
@@ -90,8 +99,9 @@ def _bundled_rulebook() -> Rulebook:
 @cache
 def bundled_files() -> tuple[RuleFile, ...]:
     folders = {GENERAL_RULES: (), **{dialect.folder / "rules": tuple(dialect.signs) for dialect in all_dialects()}}
+    families = {path: family for folder, family in folders.items() for path in _yaml_files(folder)}
     trainers = _trainer_names()
-    return tuple(read_rule_file(path, trainers, family) for at, family in folders.items() for path in _yaml_files(at))
+    return cached(families, lambda: tuple(read_rule_file(path, trainers, family) for path, family in families.items()))
 
 
 def _trainer_names() -> list[str]:

@@ -184,7 +184,7 @@ class SourceSurvey:
         survey = self._survey
         survey.recognizer.look_at(passage.data)
         for fold in self._read_closely(passage, self._ledger):
-            if len(survey.folds) < MAX_FOLDS or (not fold.follow_on and len(survey.folds) < 2 * MAX_FOLDS):
+            if len(survey.folds) < MAX_FOLDS:
                 insort(survey.folds, fold)
         self._waiting = []
 

@@ -16,6 +16,7 @@ LOG_NAME = re.compile(r"(\.(log|out|err|stdout|stderr|[oe]\d+)|^(stdout|stderr|l
 RAY_LOG_NAME = re.compile(r"worker-.*\.(out|err)|job-driver-.*\.log|raylet\.err|gcs_server\.err")
 RAY_WORKER_NAME = re.compile(rb"^:(actor|task)_name:(.+)$", re.MULTILINE)
 RAY_MARKER_FILE = "raylet.out"
+RAY_IDLE_WORKER_BYTES = len(":job_id:01000000\n")
 RELIST_SECONDS = 2.0
 FOLDER_DEPTH = 3
 MAX_FOLDERS = 200
@@ -74,7 +75,8 @@ class _Folder:
         ray_logs = self._ray_log_folder()
         paths = self._ray_files(ray_logs) if ray_logs else self._log_files()
         stats = {path: self._host.stat(path) for path in paths if path not in self._sources}
-        written = [(stat.modified_ns, path) for path, stat in stats.items() if stat and stat.size and not stat.is_dir]
+        blank = RAY_IDLE_WORKER_BYTES if ray_logs else 0
+        written = [(s.modified_ns, path) for path, s in stats.items() if s and s.size > blank and not s.is_dir]
         for _, path in sorted(written):
             self._sources[path] = HostFileSource(path, self._host, self._ray_actor(path) if ray_logs else None)
 

@@ -18,11 +18,12 @@ MAX_SPELLINGS = 8
 Items = Iterable[tuple[Any, Any]]
 
 _SPACES = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|( +)(?![?*+{ ])")
-_WHITESPACE = str.maketrans("", "", " \t\n")
+_SPACES_AND_DIGITS = str.maketrans("", "", " \t\n0123456789")
 
 
 def squeezed(text: str) -> str:
-    return text.translate(_WHITESPACE) if text.isascii() else "".join(text.split())
+    """What stays the same when a message is wrapped, or logged again with other numbers."""
+    return text.translate(_SPACES_AND_DIGITS)
 
 
 class Pattern:

@@ -13,7 +13,7 @@ from rltui.logs.passage import Passage
 
 REACH_BYTES = 1 << 14
 MAX_MARKERS = 40
-FENCE_REACH_BYTES = 200
+HEADING_BYTES = 200
 
 _TAGS = "think|answer|information|tool_response|tool_result|interpreter|output|stderr|stdout|observation|result|code"
 _MARKER = re.compile(
@@ -24,9 +24,8 @@ _SANDBOX_PATH = re.compile(
     r"^<(?:string|stdin|sandbox|code|solution|ipython|exec|generated)|(?:^|/)(?:solution|submission|snippet)\.py$"
     r"|^/tmp/(?:tmp\w{6,8}/)?(?:tmp\w{6,8}|main|code|script|test|prog\w*)\.py$|^/(?:tmp/)?sandbox[\w-]*/"
 )
-_SANDBOX_OUTPUT = re.compile(
-    rb"(?i)(?:(?:sandbox|execution|interpreter|tool)[\w ]{0,20}(?:output|result|stderr|returned)[^\n]{0,40}:"
-    rb"|\bstderr[:=\]])\s*(?:\n[^\n]{0,120})?$"
+_SANDBOX_HEADING = re.compile(
+    rb"(?:sandbox|execution|interpreter|tool)[\w ]{0,20}(?:output|result|stderr|returned)[^\n]{0,40}:|stderr:"
 )
 SAMPLE = "sample"
 
@@ -57,7 +56,8 @@ class Quotations:
         unclosed = self._open_before(first.offset, first.line.process)
         if SAMPLE in unclosed or (first.line.actor and frames and unclosed):
             return True
-        return bool(_SANDBOX_OUTPUT.search(self._passage.before(first.offset, FENCE_REACH_BYTES)))
+        line_before = self._passage.before(first.offset, HEADING_BYTES).rstrip().rpartition(b"\n")[2].lower()
+        return line_before.endswith(b":") and bool(_SANDBOX_HEADING.search(line_before))
 
     def _is_enclosed(self, error: LoggedError) -> bool:
         first = error.entries[0]

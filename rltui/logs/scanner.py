@@ -16,16 +16,17 @@ LONGEST_LINE_BYTES = 1 << 18
 """A longer line is scanned in parts."""
 PASSAGE_BYTES = 1 << 16
 """Past this size a passage ends where the next traceback begins, and at eight times it, anywhere."""
-TRACEBACK_REACH, LINE_REACH = 2048, 700
+BOX_REACH, TRACEBACK_REACH, LINE_REACH = 1 << 15, 2048, 700
 """How far past its line a trigger extends the passage."""
 BACKWARD_REACH = 700
 
+_BOX_CORNER, _BOX_ARROW = "╮".encode(), "❱".encode()
 _HEADER = Trigger(b"most recent call")
 TRACEBACK_TRIGGERS = (
     _HEADER,
     Trigger(b'File "'),
     Trigger(b'File \x1b[35m"'),
-    Trigger("❱".encode()),
+    Trigger(_BOX_ARROW),
     Trigger(b"Fatal Python error"),
     Trigger(b"terminate called"),
     Trigger(b"Exception ignored"),
@@ -154,14 +155,22 @@ class Scanner:
         offset = self._offset + start
         if self._open and offset - self._open.offset > PASSAGE_BYTES:
             chained = b"above exception" in self._before(start, 600) or b"Original" in self._block[start:end]
-            if (kind == 0 and not chained) or offset - self._open.offset > 8 * PASSAGE_BYTES:
+            if (
+                kind == TRACEBACK_TRIGGERS.index(_HEADER) and not chained
+            ) or offset - self._open.offset > 8 * PASSAGE_BYTES:
                 self._close(self._open, start)
         in_traceback = kind < len(TRACEBACK_TRIGGERS)
-        if not (in_traceback or self._listener.is_suspect(self._block[start:end])):
+        is_known_text = kind >= len(TRACEBACK_TRIGGERS) + len(LINE_TRIGGERS)
+        line = self._block[start:end]
+        if not (in_traceback or is_known_text) and self._open and self._open.until >= offset + len(line) + LINE_REACH:
+            return
+        if not (in_traceback or self._listener.is_suspect(line)):
             return
         self._open = self._open or self._passage_around(start)
-        self._open.has_suspect |= kind >= len(TRACEBACK_TRIGGERS) + len(LINE_TRIGGERS)
-        self._open.until = max(self._open.until, self._offset + end + (TRACEBACK_REACH if in_traceback else LINE_REACH))
+        self._open.has_suspect |= is_known_text
+        in_box = _BOX_CORNER in line or _BOX_ARROW in line
+        reach = BOX_REACH if in_box else TRACEBACK_REACH if in_traceback else LINE_REACH
+        self._open.until = max(self._open.until, self._offset + end + reach)
 
     def _passage_around(self, start: int) -> _OpenPassage:
         """It begins a few lines early, where a complaint that no trigger knows may stand."""

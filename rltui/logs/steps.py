@@ -48,6 +48,7 @@ class StepTracker:
         self._main_bar_total: int | None = None
         self._numbered_in: int | None = None
         """The source in which the trainer numbers its steps itself, if it does."""
+        self._first_logged_in: dict[int, int] = {}
         self._current: int | None = None
         """The step that is under way, for trainers that print its metrics over several lines."""
         self._gathered: dict[str, float] = {}
@@ -116,7 +117,9 @@ class StepTracker:
             step, self._main_bar_total = self._bar[0], self._bar[1]
         else:
             step = steps[-1] + 1 if steps else 1
-        self.store.add(step, self._place, names, values)
+        # A Ray session holds each line twice: in the worker's log and in the driver's.
+        if self._first_logged_in.setdefault(hash((step, match["pairs"])), self._place.source) == self._place.source:
+            self.store.add(step, self._place, names, values)
         self.step = step if self._numbers_its_steps or not self._bar else self._bar[0]
         # verl logs its last step after it announces the final validation.
         self.finished = self.finished and step >= (self.total or 0)

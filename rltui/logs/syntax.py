@@ -28,7 +28,7 @@ OTHER_OUTPUT = re.compile(
     r".{0,40}(?<![\w=])(?:INFO|WARNING|WARN|ERROR|DEBUG|CRITICAL)\b|.{0,200}\b[A-Z]\w*Warning: |.{0,80}\d%\|"
     r"|\[[EWIF] |\[\d{4}-\d\d-\d\d |wandb: |swanlab: |srun: |slurmstepd|\+{1,9} \w|\*\*\* |step:\d|\{'|={5,} Step "
     r"|Job '|Exception (?:ignored|raised|in) |frame #\d|Killed$|Terminated$|Aborted|Segmentation fault"
-    rf"|\S+: line \d+: |terminate called|```|</\w+>|\[(?:score|ground_truth|prompt|response)\]"
+    rf"|\S+: line \d+: |terminate called|```|\"\"\"$|</\w+>|\[(?:score|ground_truth|prompt|response)\]"
     rf"|{FATAL}|{HYDRA_NOTE}|{HYDRA_FAILED}"
 )
 """Matches a line that is surely no part of the message before it."""

@@ -130,8 +130,16 @@ def _stays_visible(position: int, fold: Fold, marks: Marks) -> bool:
     return position in marks.findings or position in fold.bystanders or (not fold.follow_on and position in fold.errors)
 
 
+def _visible_part(data: bytes) -> bytes:
+    most = 2 * MAX_ROW_CHARACTERS
+    if len(data) <= most:
+        return data
+    last_redraw = data.rstrip().rfind(b"\r")
+    return data[:most] + (data[last_redraw : last_redraw + most] if last_redraw >= 0 else b"")
+
+
 def _row(raw: RawLine, marks: Marks, fold: Fold | None) -> Row:
-    line = as_shown(raw.data)
+    line = as_shown(_visible_part(raw.data))
     text = line.text[:MAX_ROW_CHARACTERS].expandtabs()
     if line.repeats > 1:
         text += f" [repeated {line.repeats - 1}x]"

@@ -2,6 +2,8 @@
 
 python tests/benchmarks/log_scan.py big BIG.log [SMALLER.log]   beside rg; a second log shows the scaling
 python tests/benchmarks/log_scan.py hostile                     a 100 MB line, 100,000 tracebacks, a flood
+
+Each command is run $RUNS times (3 by default).
 """
 
 import argparse
@@ -16,7 +18,7 @@ from pathlib import Path
 from rltui.diagnosis.investigation import Investigation
 from rltui.logs.source import FileSource
 
-RUNS = 3
+RUNS = int(os.environ.get("RUNS", 3))
 PAGE_ROWS = 50
 TRACEBACK = (
     "(WorkerDict pid={pid}) Traceback (most recent call last):\n"

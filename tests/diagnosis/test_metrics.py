@@ -148,3 +148,7 @@ def test_health_checks_fire_on_lasting_changes_only(log, expected):
 def test_lasting_nan_is_the_root_cause_and_says_when_it_began():
     root = scan(healthy(actor__grad_norm=math.nan)).root_cause
     assert (root.title, root.line) == ("The gradient norm has been nan since step 61", 100)
+
+
+def test_steps_that_two_files_both_hold_count_once():
+    assert list(scan(verl_steps(1, 2), verl_steps(1, 3)).metrics.series("reward").steps) == [1, 2, 3]

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from rltui.diagnosis.rule_cache import cached
+from rltui.diagnosis.rule_file import read_rule_file
 from rltui.diagnosis.rulebook import user_rules_folder
 from rltui.diagnosis.unattended import unattended_patterns
 from tests.diagnosis.reading import PAST_THE_HEAD, RUNNER, prefixed, scan, traceback
@@ -121,3 +123,17 @@ def test_a_fix_that_is_already_in_force_is_left_out():
 def test_the_supervisors_patterns_find_steps(trainer, line, step):
     matches = (re.search(pattern, line) for pattern in unattended_patterns(trainer)["steps"])
     assert [match[1] for match in matches if match] == step
+
+
+def test_parsed_rules_are_reused_until_a_file_changes(tmp_path):
+    path, reads = tmp_path / "rules.yaml", []
+
+    def read():
+        reads.append(read_rule_file(path, ()))
+        return (reads[-1],)
+
+    ids = []
+    for text in (RULE, RULE, RULE.replace("mine", "ours")):
+        path.write_text(text)
+        ids.append(cached([path], read)[0].rules[0].id)
+    assert (ids, len(reads)) == (["mine", "mine", "ours"], 2)
