@@ -19,7 +19,7 @@ class Field(NamedTuple):
     default: Any = None
     """None also where it is computed."""
     note: str = ""
-    """`required` or `deprecated`."""
+    """`required`, `deprecated`, or `stands-alone` for a flag that is declared to need no value."""
     choices: tuple[object, ...] = ()
 
     @classmethod
@@ -82,7 +82,8 @@ def flags_of(fields: Mapping[str, Field]) -> Iterator[Flag]:
     for key, field in fields.items():
         names = tuple(dict.fromkeys((f"--{key}", f"--{key.replace('_', '-')}")))
         # An optional bool that defaults to None can't stand alone.
-        stands_alone = field.type == "bool" or (field.type == "bool?" and field.default is not None)
+        is_switch = field.type == "bool" or (field.type == "bool?" and field.default is not None)
+        stands_alone = is_switch or field.note == "stands-alone"
         nargs = "+" if field.type.startswith("[") else "?" if stands_alone else None
         yield Flag(key, names, field.item_type, field.default, nargs, stands_alone or None, field.choices)
         if stands_alone and field.default is True:
@@ -98,14 +99,13 @@ def _field(node: ast.AnnAssign) -> Field:
     metadata = literal(options.get("metadata"))
     metadata = metadata if isinstance(metadata, dict) else {}
     deprecated = re.match(r"(this \w+ is )?deprecated", str(metadata.get("help")), re.IGNORECASE)
-    note = "required" if default is None else "deprecated" if deprecated else ""
+    notes = {"required": default is None, "deprecated": deprecated, "stands-alone": metadata.get("nargs") == "?"}
     choices = metadata.get("choices")
     value = literal(default)
-    kind = _type(ast.unparse(node.annotation))
     return Field(
-        "bool" if kind == "bool?" and metadata.get("nargs") == "?" else kind,
+        _type(ast.unparse(node.annotation)),
         None if value is NOT_CONSTANT else value,
-        note,
+        next((note for note, holds in notes.items() if holds), ""),
         tuple(choices) if isinstance(choices, list) else (),
     )
 

@@ -25,7 +25,7 @@ def training_arguments(trl: str | None) -> dict[str, Field]:
     fields = fields_in({name: spans[-1][2] for name, spans in known.spans.items()}, "TrainingArguments")
     day = _TRANSFORMERS_OF_ITS_DAY[release_for(trl, list(_TRANSFORMERS_OF_ITS_DAY)) or "0.14.0"]
     fields |= fields_in(known.at(day), "TrainingArguments")
-    return {key: field._replace(note="") for key, field in fields.items()}
+    return {key: field._replace(note="") if field.note == "required" else field for key, field in fields.items()}
 
 
 def plausible_version(entries: Mapping[str, Any], algorithm: str, declared: str | None) -> str:

@@ -105,7 +105,9 @@ def key_help(job: Job) -> list[KeyHelp]:
 
 def _applies(job: Job, key: str) -> bool:
     release = release_of(job)
-    if key not in job.config or (key in release.fields and not release.uses(key)):
+    # transformers has renamed gradient_checkpointing, but it still works and is the name that people know.
+    retired = key in release.fields and not release.uses(key) and key != "gradient_checkpointing"
+    if key not in job.config or retired:
         return False
     if release.launcher == "trl" and key in LAUNCHER_KEYS["trl"]:
         return key in (if_known(lambda: processes(job).keys) or ("num_processes",))

@@ -133,7 +133,7 @@ def choices_are_known(job: Job) -> Iterator[Finding]:
         value = job.config.values.get(key)
         unused = key == "vllm_mode" and not job.config.flag("use_vllm")
         if release_of(job).uses(key) and isinstance(value, str | bool) and value not in choices and not unused:
-            meant = ["no"] if value is False else get_close_matches(str(value), choices, 1)
+            meant = ["no"] if value is False else get_close_matches(str(value).lower(), choices, 1)
             cause = "YAML reads a bare no as false. Quote it." if value is False else f"It takes {', '.join(choices)}."
             fixes = tuple(change(key, value, choice) for choice in meant)
             yield Finding(f"bad-{key}", "error", "config", f"{key} can't be {value!r}", cause, (key,), fixes=fixes)

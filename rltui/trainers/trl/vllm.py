@@ -29,7 +29,10 @@ def placement(job: Job) -> Placement:
         return "none"
     if release_of(job).has("spare_gpu"):
         return "spare"
-    return "colocate" if release_of(job).uses("vllm_mode") and job.config.get("vllm_mode") == "colocate" else "server"
+    mode = job.config.get("vllm_mode") if release_of(job).uses("vllm_mode") else "server"
+    if mode not in ("colocate", "server"):
+        raise UnusableValueError("vllm_mode")
+    return "colocate" if mode == "colocate" else "server"
 
 
 def engine_gpu(job: Job) -> int:

@@ -22,6 +22,7 @@ X_R1 = "accelerate launch --config_file accelerate.yaml src/x_r1/grpo.py --confi
         ("1.9.0", {"sync_ref_model": True}, "refused-sync_ref_model"),
         ("1.20.0", {"use_vllm": True, "top_p": 0.9}, "refused-top_k"),
         ("0.23.1", {"use_liger_loss": True, "delta": 4.0}, "refused-delta"),
+        ("1.9.0", {"use_vllm": True, "vllm_mode": "COLOCATE"}, "bad-vllm_mode"),
         ("1.9.0", {"eval_strategy": False}, "bad-eval_strategy"),
         ("1.9.0", {"reward_funcs": ["a", "b"], "reward_weights": [1.0]}, "reward-weights"),
         ("1.9.0", {"max_steps": "1e3"}, "key-type"),

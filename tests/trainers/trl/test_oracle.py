@@ -80,8 +80,8 @@ def test_flags_and_defaults_read_as_text_equal_the_real_parsers(tmp_path):
     assert release.source == "installed"
     actions = [action for action in make_parser()._actions if action.dest != "help"]
     assert {name for action in actions for name in action.option_strings} <= release.flags.by_name.keys()
-    for action in actions:
-        flag = release.flags.by_name[action.option_strings[0]]
-        assert flag.nargs == action.nargs or flag.type == "other", action.dest
-        if flag.default is not None and action.nargs != 0:
-            assert flag.default == action.default, action.dest
+    flags = (release.flags.by_name[action.option_strings[0]] for action in actions)
+    pairs = [(action, flag) for action, flag in zip(actions, flags, strict=True) if flag.type != "other"]
+    assert [action.dest for action, flag in pairs if flag.nargs != action.nargs] == []
+    known = [(action, flag) for action, flag in pairs if flag.default is not None and action.nargs != 0]
+    assert [action.dest for action, flag in known if flag.default != action.default] == []
