@@ -122,7 +122,7 @@ def _unknown(release: TrlRelease, key: str, written: Config, refused: bool, keyw
         outcome = "It matters only if your script defines it."
     else:
         outcome = "The job stops at start-up." if refused else "It is silently ignored."
-    yield unknown_key(
+    finding = unknown_key(
         key,
         written,
         known,
@@ -133,6 +133,17 @@ def _unknown(release: TrlRelease, key: str, written: Config, refused: bool, keyw
         note=f"{elsewhere} has it. {outcome}" if elsewhere and not renamed else outcome,
         sources=() if keyword else _TRL_PARSER,
     )
+    fixes = (fix for fix in finding.fixes if not any(_needs_one_value(release, *pair) for pair in fix.set.items()))
+    # A value that was ignored so far starts to count once its key is right.
+    yield replace(
+        finding, fixes=tuple(replace(fix, effect="experiment") if fix.set and not refused else fix for fix in fixes)
+    )
+
+
+def _needs_one_value(release: TrlRelease, key: str, value: object) -> bool:
+    """Whether a list would be given to a key that takes a single value."""
+    field = release.arguments.get(key)
+    return isinstance(value, list) and field is not None and field.type[0] != "[" and field.item_type != "other"
 
 
 def _table_names(release: TrlRelease, key: str) -> Iterator[tuple[str, str]]:

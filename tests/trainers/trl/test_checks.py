@@ -147,3 +147,8 @@ def test_an_unseen_scripts_own_keys_are_left_alone(tmp_path):
 def test_a_broken_recipe_is_one_error(tmp_path):
     bench = open_recipe(tmp_path, "trl@1.9.0", files={"recipe.yaml": "a: [1\nb: 2\n"})
     assert [error.id for error in errors(bench.plan)] == ["config-unparsable"]
+
+
+def test_a_list_is_not_renamed_to_a_key_that_takes_one_value(tmp_path):
+    finding = found(open_recipe(tmp_path, "x-r1", command=X_R1, dataset_configs=["train"]), "unknown-key")
+    assert [fix.text for fix in finding.fixes] == ["Remove dataset_configs"]
