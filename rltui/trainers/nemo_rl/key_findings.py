@@ -234,8 +234,7 @@ def _absent_keys(job: Job, release: NemoRelease) -> Iterator[Finding]:
     """As when a whole config is carried over to a later release."""
     values = job.config.values
     absent = [key for key in release.needed if key not in values and not has_key(values, key)]
-    absent = [key for key in absent if not key.startswith("grpo.") or not has_key(values, "ppo")]
-    if absent and release.source != "inferred":
+    if absent and release.source != "inferred" and not has_key(values, "ppo"):
         stock = yamlfile.flatten(release.stock[BASE_CONFIG])
         yield Finding(
             "keys-absent",

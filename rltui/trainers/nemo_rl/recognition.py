@@ -16,7 +16,9 @@ _OTHER_ENTRY = re.compile(r"run_(?:\w+_)?(?:sft|dpo|rm|eval|distillation)")
 _RL_SECTION = re.compile(r"^(?:grpo|ppo):", re.MULTILINE)
 _OWN_SECTION = re.compile(r"^(?:policy|loss_fn|cluster|checkpointing):|num_prompts_per_step:", re.MULTILINE)
 _OTHER_SECTION = re.compile(r"^(?:sft|dpo|rm|distillation):", re.MULTILINE)
-_RL_PARENT = re.compile(r"^defaults:[\s\[\"'-]*\S*?(?:grpo|dapo|gspo|gdpo|ppo_math|prorl)[^\s/]*\.ya?ml", re.MULTILINE)
+_RL_PARENT = re.compile(
+    r"^defaults:[\s\[\"'-]*\S*?(?:grpo|dapo|gspo|gdpo|ppo_math|ppo-|prorl)[^\s/]*\.ya?ml", re.MULTILINE
+)
 
 
 def bid(launch: Launch) -> int:
