@@ -20,7 +20,7 @@ _NOT_RL = re.compile(r"sft_trainer|main_generation|main_eval|model_merger|data_p
 _STOCK_LOOP = re.compile(r"(?:.*/)?main_(?:ppo|grpo|dapo|entropy)\w*\.py")
 _OWN_LOOP = re.compile(r"off_policy|async|transfer_queue")
 _VERL_KEYS = re.compile(
-    r"^[+~]*actor_rollout_ref\.|^[\s{]*['\"]?actor_rollout_ref['\"]?\s*:|^\s*- ppo_\w*trainer", re.M
+    r"^[+~]*actor_rollout_ref\.|^[\s{]*['\"]?actor_rollout_ref['\"]?\s*:|^(\s*- |defaults:.*)ppo_\w*trainer", re.M
 )
 _SEARCH_KEYS = re.compile(
     r"^(?:[\w.]+\.|[ \t]*['\"]?)(?:n_agent|max_obs_length|max_start_length|do_search)['\"]?[=:]"

@@ -62,7 +62,9 @@ def check_keys(job: Job) -> Iterator[Finding]:
         if refusal not in misdirected:
             yield _absent(refusal, job, composed) if refusal.kind == "absent" else _present(refusal, release)
     fieldless = list(without_field(composed.values, overrides, release.codebase.fields))[:MOST_KEY_FINDINGS]
-    yield from (_fieldless(override.key, name, job) for override, name in fieldless)
+    for override, name in fieldless:
+        if not (misdirected and ".megatron." in override.key):
+            yield _fieldless(override.key, name, job)
     said = {override.key for override, _ in fieldless}
     yield from _added_by_mistake(job, composed, [each for each in overrides if each.key not in said])
     yield from _mistyped(job)

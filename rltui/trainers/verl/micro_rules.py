@@ -50,9 +50,9 @@ def exactly_one_size_is_set(run: Run, stage: Stage) -> Iterator[Finding]:
         yield problem(
             "micro-batch-unset",
             f"The {stage.name} micro-batch size isn't set",
-            f"{short(stage.per_gpu_key)} has no default, and token batching is off.",
+            f"{short(stage.per_gpu_key)} has no default, and this pass isn't batched by tokens.",
             pair,
-            authority,
+            authority if _is_validated(run, stage) else source("the worker's split into micro-batches"),
             [changing(run, stage.per_gpu_key, size) for size in {if_known(run.micro) or 1: None, 1: None}],
         )
     elif given == 2 and _is_validated(run, stage):

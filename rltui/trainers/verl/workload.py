@@ -130,7 +130,7 @@ def _on_megatron(run: Run, stage: Stage, role: Role) -> Role:
     return replace(
         role,
         sharding="megatron",
-        shards=run.world // (tensor * pipeline),
+        shards=run.data_parallel(stage),
         weight_dtype="bf16",
         master_weights=role.train is not None,
         tensor_parallel=tensor,

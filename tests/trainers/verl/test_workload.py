@@ -87,7 +87,7 @@ def test_keeping_the_cache_stops_sleep_only_from_0_5(release, sleep):
     assert VERL.workload(job(release, {f"{ROLLOUT}.free_cache_engine": False})).engine.sleep == sleep
 
 
-def test_megatron_shards_over_what_tensor_and_pipeline_parallelism_leave():
+def test_megatron_shards_over_its_data_parallel_ranks():
     actor = roles(job("0.7.1", {f"{ACTOR}.megatron.tensor_model_parallel_size": 2}, program=MEGATRON))["actor"]
     assert (actor.sharding, actor.shards, actor.tensor_parallel, actor.weight_dtype) == ("megatron", 4, 2, "bf16")
 
