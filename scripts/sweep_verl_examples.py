@@ -3,6 +3,7 @@
     python scripts/sweep_verl_examples.py CHECKOUT... [--show warning]
 
 Prints the counts for each checkout, then every error finding, to be confirmed in the source.
+Its tests and its robotics (VLA) scripts are left out.
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ def sweep(checkout: Path, shown: set[str]) -> None:
     scripts = [
         path
         for path in sorted(checkout.rglob("*.sh"))
-        if "tests" not in path.relative_to(checkout).parts
+        if not {"tests", "vla"} & set(path.relative_to(checkout).parts)
         and path.is_file()
         and LAUNCHES_RL.search(path.read_text(errors="replace"))
     ]

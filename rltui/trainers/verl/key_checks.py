@@ -171,7 +171,7 @@ def _fieldless(key: str, class_name: str, job: Job) -> Finding:
         trainer=release.label,
         severity=_severity(release),
         renamed_to=_renamed(key, known),
-        note=f"Hydra adds it, but verl then builds a {class_name}, which has no such field.",
+        note=f"Hydra adds it, but from 0.6 verl then builds a {class_name}, which has no such field.",
         sources=("utils/config.py omega_conf_to_dataclass (verl 0.6.0 and later)",),
     )
     return replace(finding, title=finding.title.replace(key, short(key)))

@@ -103,6 +103,7 @@ def test_megatrons_keys_under_fsdps_config_are_one_finding():
 def test_an_added_key_needs_a_field_once_its_section_is_a_dataclass():
     assert verdicts(job("0.5.0", {f"+{ACTOR}.bonus": 1})) == {}
     assert verdicts(job("0.6.1", {f"+{ACTOR}.bonus": 1})) == {"unknown-key": "error"}
+    assert job(None, {f"+{ACTOR}.bonus": 1}).release.version == "0.9.0"
     assert verdicts(job("0.6.1", {f"+{ACTOR}.fsdp_config.bonus": 1})) == {"unknown-key": "error"}
     assert verdicts(job("0.9.0", {f"+{ROLLOUT}.limit_images": 1, f"+{ROLLOUT}.engine_kwargs.vllm.bonus": 1})) == {}
 
