@@ -19,6 +19,8 @@ from rltui.logs.source import ByteSource
 from rltui.logs.view import LineView
 
 if TYPE_CHECKING:
+    from rltui.diagnosis.card import Keys
+    from rltui.diagnosis.remedy import OpenLaunch, Remedies
     from rltui.diagnosis.survey import Survey
 
 POLL_SECONDS = 0.2
@@ -41,8 +43,13 @@ class Investigation:
         *,
         job: JobStatus = NOTHING_KNOWN,
         trainer: str | None = None,
+        launch: OpenLaunch | None = None,
+        gpus: str | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        """`launch` opens the launch that fixes are computed for, and `gpus` names the hardware that it ran on."""
+        self._launch, self._gpus = launch, gpus
+        self._remedies: Remedies | None = None
         self._log = MergedLog(sources)
         self._job, self._trainer, self._clock = job, trainer, clock
         self._samples: deque[MemorySample] = deque(maxlen=MAX_SAMPLES)
@@ -164,9 +171,17 @@ class Investigation:
         if inputs != self._reviewed or now - self._reviewed_at >= IDLE_REVIEW_SECONDS or snapshot.trouble:
             summing_up = SummingUp(survey, self._pace, job, list(self._samples), now)
             self._reviewed, self._reviewed_at, self._shows_end = inputs, now, summing_up.verdict.is_final
-            snapshot = summing_up.snapshot()
+            snapshot = self._with_remedies(summing_up.snapshot(), summing_up.keys)
         has_gone_quiet = self._shows_end and now - self._changed_at > LAST_WORDS_SECONDS
         self._publish(replace(snapshot, over=job.ended or (job == NOTHING_KNOWN and has_gone_quiet)))
+
+    def _with_remedies(self, snapshot: Snapshot, keys: Keys | None) -> Snapshot:
+        if snapshot.failure is None:
+            return snapshot
+        from rltui.diagnosis.remedy import Remedies
+
+        self._remedies = self._remedies or Remedies(self._launch, self._gpus)
+        return self._remedies.added_to(snapshot, keys)
 
     def _publish(self, snapshot: Snapshot) -> None:
         before = self._snapshot

@@ -49,7 +49,7 @@ class SummingUp:
         recovered = replace(survey.recovery.recovered(survey.log), program=dialect.program if dialect else None)
         self._base = base = replace(tally(survey), recovered=recovered)
         self._settings = stated_settings(base.recovered)
-        self._keys = survey.rulebook.settings.get(base.trainer) if base.trainer else None
+        self.keys = survey.rulebook.settings.get(base.trainer) if base.trainer else None
         self._breakdown = breakdown(base.metrics, dialect.phase_names(base.metrics.names)) if dialect else {}
         pace.observe(now, survey.position, survey.progress_count, base.steps)
         logged = base.metrics.series("step_time", RECENT_STEPS).values
@@ -72,7 +72,7 @@ class SummingUp:
         lesser = self._lesser_findings()
         unhealthy, stalled = self._health(lesser), self._stall()
         root = (
-            explain(failure, self._keys) if failure else explain_exit(self._job) if verdict.state == "failed" else None
+            explain(failure, self.keys) if failure else explain_exit(self._job) if verdict.state == "failed" else None
         )
         if root and verdict.root:
             self._anchors[verdict.root.place.position] = root
@@ -130,7 +130,7 @@ class SummingUp:
         ]
 
     def _lesser(self, group: Group, *, survived: bool) -> Finding:
-        finding = explain(self._failure(group), self._keys)
+        finding = explain(self._failure(group), self.keys)
         if group.incident.role == "warning":
             finding = self._anchors[group.place.position] = replace(finding, severity="warning")
             return finding
@@ -145,7 +145,7 @@ class SummingUp:
 
     def _health(self, lesser: Sequence[Finding]) -> list[Finding]:
         metrics = self._base.metrics
-        findings = health.check_metrics(metrics, Filler({}, self._keys, self._settings))
+        findings = health.check_metrics(metrics, Filler({}, self.keys, self._settings))
         for index, finding in enumerate(findings):
             if finding.severity == "error":
                 findings[index] = self._placed(finding, lesser)

@@ -39,6 +39,8 @@ STRAY_LINES_FROM_END = 5
 def judge(ledgers: Sequence[Ledger], circumstances: Circumstances) -> Verdict:
     job = circumstances.job
     open_groups = _merged([group for ledger in ledgers for group in ledger.open.values()])
+    quoted = [ledger.quoted for ledger in ledgers if ledger.quoted]
+    open_groups += [group for group in quoted if _is_the_job_itself(group, circumstances)]
     survived = _merged([group for ledger in ledgers for group in ledger.survived.values()])
     fatal = any(group.incident.is_fatal for group in open_groups)
     exited_badly = bool(job.exit_code or job.signal)
@@ -47,7 +49,6 @@ def judge(ledgers: Sequence[Ledger], circumstances: Circumstances) -> Verdict:
         crashes = [g for g in open_groups if g.incident.error.ending == "certain" and g.incident.role == "cause"]
         return Verdict("stopped", crashes[0] if crashes else None, (), survived, True)
     if fatal or exited_badly or _log_ends_in_failure(open_groups, circumstances):
-        quoted = [ledger.quoted for ledger in ledgers if ledger.quoted and exited_badly]
         root = _root_cause(open_groups or quoted)
         others = [group for group in open_groups if group is not root]
         return Verdict("running" if job.running else "failed", root, others, survived, fatal)
@@ -64,6 +65,13 @@ def _merged(groups: Sequence[Group]) -> list[Group]:
         key = group.incident.key
         by_key[key] = by_key[key].with_later(group) if key in by_key else group
     return list(by_key.values())
+
+
+def _is_the_job_itself(quoted: Group, circumstances: Circumstances) -> bool:
+    """`python -c` has a sandbox's paths, but then no step comes before its traceback and nothing after."""
+    error = quoted.incident.error
+    is_last = error.entries[-1].number == circumstances.last_lines[quoted.place.source]
+    return error.ending == "likely" and is_last and not (circumstances.stepped_sources or circumstances.job.running)
 
 
 def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) -> bool:
