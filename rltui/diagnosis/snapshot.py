@@ -64,7 +64,7 @@ class Recovered:
             return self.command
         from rltui.launchfile.hydra import format_value
 
-        words = self.overrides or [f"++{key}={format_value(value)}" for key, value in self.config.items()]
+        words = self.overrides or [f"{key}={format_value(value)}" for key, value in self.config.items()]
         return f"{self.program} {shlex.join(words)}" if words else None
 
 

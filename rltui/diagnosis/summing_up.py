@@ -137,7 +137,7 @@ class SummingUp:
         if survived:
             return replace(finding, severity="info", title=f"Survived: {finding.title}")
         if self.verdict.root is None:
-            return replace(finding, severity="warning", title=f"No step since: {finding.title}")
+            return replace(finding, severity="warning", title=f"Outcome unknown: {finding.title}")
         if group.incident.role == "cause":
             return replace(finding, severity="info", title=f"Also logged: {finding.title}")
         cause = "It follows from the root cause."

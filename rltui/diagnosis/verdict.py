@@ -33,7 +33,7 @@ class Verdict:
     """Whether the log itself shows that the job is over."""
 
 
-STRAY_LINES_FROM_END = 5
+LINES_FROM_END = 5
 
 
 def judge(ledgers: Sequence[Ledger], circumstances: Circumstances) -> Verdict:
@@ -93,17 +93,25 @@ def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) 
     return False
 
 
+def _ends_its_file(group: Group, circumstances: Circumstances) -> bool:
+    last_line = group.incident.error.entries[-1].number
+    return circumstances.last_lines[group.place.source] - last_line <= LINES_FROM_END
+
+
 def _is_last_word(group: Group, circumstances: Circumstances) -> bool:
     """Whether the driver's output ends in this exception, as a paste that lost its traceback does."""
-    raised, last_line = group.incident.raised, group.incident.error.entries[-1].number
-    at_end = circumstances.last_lines[group.place.source] - last_line <= STRAY_LINES_FROM_END
-    return at_end and raised.exception not in ("", "Error") and not raised.entry.line.actor
+    raised = group.incident.raised
+    return (
+        _ends_its_file(group, circumstances) and raised.exception not in ("", "Error") and not raised.entry.line.actor
+    )
 
 
-def _steps_are_elsewhere(group: Group, circumstances: Circumstances) -> bool:
-    """An actor's traceback in one file says nothing about whether the steps in another came after it."""
+def _steps_may_have_followed(group: Group, circumstances: Circumstances) -> bool:
+    """Files have no common clock: only their order, oldest first, hints at which came last."""
     stepped = circumstances.stepped_sources
-    return bool(stepped) and group.place.source not in stepped and group.incident.error.ending == "unknown"
+    if not stepped or group.place.source in stepped:
+        return False
+    return group.place.source < max(stepped) or not _ends_its_file(group, circumstances)
 
 
 def _root_cause(groups: Sequence[Group]) -> Group | None:

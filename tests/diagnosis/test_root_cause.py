@@ -115,6 +115,12 @@ def test_a_job_out_and_err_are_one_run_in_either_order():
         assert (snapshot.state, snapshot.steps, snapshot.root_cause.line) == ("failed", 30, 8)
 
 
+def test_a_workers_error_in_a_file_without_steps_fails_the_run_only_if_it_seems_to_come_last():
+    steps = verl_steps(1, 3)
+    states = [scan(*logs).state for logs in ((steps, CAUGHT), (CAUGHT, steps), (steps, CAUGHT + "chatter\n" * 9))]
+    assert states == ["failed", "unknown", "unknown"]
+
+
 def sample(text):
     return prefixed(RUNNER, f"[prompt] Debug this.\n[response] I ran it:\n{text}\n[ground_truth] 4\n[score] 0.0")
 
