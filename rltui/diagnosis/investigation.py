@@ -124,7 +124,13 @@ class Investigation:
 
     def _keep_polling(self) -> None:
         while not self._closed.is_set():
-            self.poll()
+            try:
+                self.poll()
+            except Exception as error:  # Else the screen would go on showing a run that nobody is reading.
+                self._publish(
+                    replace(self._snapshot, trouble=printable(f"A bug stopped the scan: {error!r}"), over=True)
+                )
+                return
             self._wake.wait(POLL_SECONDS)
             self._wake.clear()
 

@@ -79,18 +79,18 @@ def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) 
     job = circumstances.job
     if circumstances.finished or job.running or job.pending or (circumstances.growing and not job.ended):
         return False
-    for group in groups:
-        incident = group.incident
-        if group.recurring or incident.role == "warning":
-            continue
-        if incident.is_stray:
-            if _is_last_word(group, circumstances) and job.exit_code is None:
-                return True
-        elif (incident.match and not incident.match.rule.fallback) or (
-            job.exit_code is None and not _steps_are_elsewhere(group, circumstances)
-        ):
-            return True
-    return False
+    return any(_seems_fatal(group, circumstances) for group in groups)
+
+
+def _seems_fatal(group: Group, circumstances: Circumstances) -> bool:
+    incident = group.incident
+    if group.recurring or incident.role == "warning":
+        return False
+    if circumstances.job.exit_code == 0:
+        return incident.match is not None and not incident.match.rule.fallback
+    if incident.is_stray:
+        return _is_last_word(group, circumstances)
+    return incident.match is not None or not _steps_may_have_followed(group, circumstances)
 
 
 def _ends_its_file(group: Group, circumstances: Circumstances) -> bool:
