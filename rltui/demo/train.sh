@@ -2,7 +2,7 @@
 # GRPO on Qwen2.5-7B for 8 x H100, as written for verl 0.4.1, but started on a SIMULATED trainer.
 set -x
 
-MICRO_BATCH=16
+MICRO_BATCH=8
 
 "$DEMO_PYTHON" -m rltui.demo.simulated.main_ppo \
     algorithm.adv_estimator=grpo \
@@ -10,7 +10,7 @@ MICRO_BATCH=16
     data.val_files=data/math/test.parquet \
     data.train_batch_size=256 \
     data.max_prompt_length=1024 \
-    data.max_response_length=8192 \
+    data.max_response_length=12288 \
     actor_rollout_ref.model.path=Qwen/Qwen2.5-7B-Instruct \
     actor_rollout_ref.model.use_remove_padding=True \
     actor_rollout_ref.model.enable_gradient_checkpointing=True \

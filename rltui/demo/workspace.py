@@ -22,7 +22,7 @@ def demo_request(path: str, text: str | None = None) -> PlanRequest:
         trainer="verl@0.4.1",
         workdir=os.path.dirname(path) or None,
         # Given, so that the estimate is about the lengths that the simulated responses reach.
-        response_tokens="7500:8192",
+        response_tokens="11000:12288",
     )
 
 

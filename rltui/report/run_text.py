@@ -45,13 +45,15 @@ def metric_lines(snapshot: Snapshot) -> Iterator[str]:
         width = max(len(name) for name, _ in rows)
         yield f"  {'':<{width}} {'last':>10} {'min':>10} {'max':>10}"
         for name, summary in rows:
-            yield f"  {name:<{width}} {summary.last:>10.4g} {summary.min:>10.4g} {summary.max:>10.4g}"
+            yield f"  {name:<{width}} " + " ".join(
+                f"{_number(value):>10}" for value in (summary.last, summary.min, summary.max)
+            )
 
 
 def event_lines(event: Event) -> Iterator[str]:
     if isinstance(event, StepEvent):
         named = _headline_names(event.canonical).items()
-        values = [f"{label} {event.metrics[name]:.4g}" for label, name in named if name in event.metrics]
+        values = [f"{label} {_number(event.metrics[name])}" for label, name in named if name in event.metrics]
         yield "   ".join((_step_of(event.step, event.total_steps), *values))
     elif isinstance(event, FindingEvent):
         yield from finding_lines(event.finding)
@@ -109,6 +111,10 @@ def _changes(run: Run) -> str:
 
 def _headline_names(canonical: Mapping[str, str]) -> dict[str, str]:
     return {label: canonical[label] for label in HEADLINE_METRICS if label in canonical}
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e8 else f"{value:.4g}"
 
 
 def _step_of(step: int, total: int | None) -> str:

@@ -56,7 +56,7 @@ class TaskRunner:
         noise = random.Random(0)
         for step in range(1, steps + 1):
             learned = step / steps
-            length = min(longest, int(FIRST_LENGTH + longest * 0.85 * learned))
+            length = min(longest, int(FIRST_LENGTH + longest * 0.85 * learned**2))
             time.sleep(SECONDS_PER_STEP)
             peak = ray.get(worker.update_actor.remote(length))
             metrics = {
