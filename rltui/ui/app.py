@@ -32,8 +32,6 @@ class Rltui(OrderlyApp[Outcome]):
     TITLE = "rltui"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]] | None] = [(0, "-narrow"), (150, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar[list[tuple[int, str]] | None] = [(0, "-short"), (32, "-tall")]
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, first: Callable[[], MainScreen], run_hint: str = "") -> None:
@@ -41,6 +39,7 @@ class Rltui(OrderlyApp[Outcome]):
         self._first, self._run_hint = first, run_hint
         self._quitting = False
         self._ascii = () if speaks_utf8() else (terminal.AsciiFilter(),)
+        self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS = [(150, "-wide")], [(32, "-tall")]
         self.animation_level = "none"
         self.settings = Settings()
         self._complaint: str | None = None

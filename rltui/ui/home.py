@@ -22,7 +22,7 @@ from rltui.ui.drawing.runs import run_row
 from rltui.ui.launching import monitor
 from rltui.ui.runs import RunsScreen
 from rltui.ui.screen import MainScreen, flow
-from rltui.ui.text import BOLD, MUTED, clipped_left, line, spread
+from rltui.ui.text import BOLD, MUTED, clipped_left, line
 from rltui.ui.widgets.rows import Row, RowList
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _workbench(path: str | Path) -> Workbench:
 
 
 def _entry(name: str, note: str) -> Callable[[int], Content]:
-    return lambda width: spread(clipped_left(line(name), width - len(note) - 1), line((note, MUTED)), width)
+    return lambda width: line(clipped_left(line(name.ljust(16)), width), (note, MUTED))
 
 
 class HomeScreen(MainScreen):
@@ -64,7 +64,7 @@ class HomeScreen(MainScreen):
         self._first: Entry | None = None
 
     def body(self) -> Iterable[Widget]:
-        yield self._list
+        yield from (self._list, self.status)
 
     def on_mount(self) -> None:
         title = line(("rltui", BOLD), (f" {__version__}   ", MUTED), "plan, run and diagnose RL post-training")

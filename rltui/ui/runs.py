@@ -48,7 +48,7 @@ class RunsScreen(MainScreen):
         return self._runs.get(self._list.current or "")
 
     def body(self) -> Iterable[Widget]:
-        yield from (self._list, self._details)
+        yield from (self._list, self._details, self.status)
 
     def on_mount(self) -> None:
         self._draw()

@@ -95,12 +95,12 @@ class MainScreen(Screen[None]):
         return Outcome()
 
     def body(self) -> Iterable[Widget]:
+        """It ends with `self.status`, which takes its lines from whatever is above it."""
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
         yield self.header
         yield from self.body()
-        yield self.status
         yield KeyBar()
 
     @contextmanager

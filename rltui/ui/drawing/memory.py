@@ -95,7 +95,7 @@ def _measured(peak: MeasuredPeak) -> str:
 
 
 def memory_facts(memory: MemoryEstimate, width: int) -> list[Content]:
-    pairs: list[tuple[str, Piece]] = []
+    pairs: list[tuple[str, Piece]] = [("No verdict", memory.reason)] if memory.reason else []
     if memory.low_gib is not None and memory.high_gib is not None:
         pairs.append(("Range", f"{gib(memory.low_gib)} to {gib(memory.high_gib)} GiB"))
     pairs += (("" if index else "Measured", _measured(peak)) for index, peak in enumerate(memory.measured))

@@ -65,12 +65,12 @@ class MonitorScreen(MainScreen):
         return Outcome(has_error(self.snapshot.findings), self.run)
 
     def body(self) -> Iterable[Widget]:
-        yield from (self._views, self._search_line)
+        yield from (self._views, self._search_line, self.status)
 
     def on_mount(self) -> None:
         self._draw()
-        self._follow_job()
-        self._follow_log()
+        self.call_after_refresh(self._follow_job)  # The scan that it starts would slow the first paint.
+        self.call_after_refresh(self._follow_log)
 
     def on_unmount(self) -> None:
         self._finder.cancel()

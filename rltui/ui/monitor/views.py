@@ -85,6 +85,7 @@ class Views(Vertical):
 
     def _draw(self) -> None:
         snapshot, seen, (columns, lines) = self._snapshot, self._seen, self.app.size
+        self.pane.waiting_for = "Nothing has been logged yet." if snapshot.caught_up else ""
         self.pane.display, self.metrics.display = self.current == "log", self.current == "metrics"
         self._machine.display = self.current == "machine"
         self._charts.display, self._gpus.display = bool(snapshot.metrics.names), bool(seen.sample and seen.sample.gpus)

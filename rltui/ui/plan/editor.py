@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 
 from textual.content import Content
 
@@ -15,7 +15,7 @@ from rltui.report.masking import mask_setting
 from rltui.report.printable import printable
 from rltui.ui.drawing.findings import mark
 from rltui.ui.plan.settings import Setting, best_match, setting_help, setting_name, setting_rows, shown_value
-from rltui.ui.text import MUTED, at_most, wrapped
+from rltui.ui.text import MUTED, clipped_left, line
 from rltui.ui.widgets.panel import Panel, set_titles
 from rltui.ui.widgets.rows import RowList
 from rltui.ui.widgets.typing_line import TypingLine
@@ -28,7 +28,7 @@ class Editor:
         self._workbench, self._redraw, self._edited = workbench, redraw, edited
         self.list: RowList[Setting] = RowList("Settings", id="settings", classes="box")
         self.name_line = Panel(id="setting-name")
-        self.help_lines = Panel(id="setting-help")
+        self.help_line = Panel(id="setting-help")
         self.value_line = TypingLine(changed=self._try, accepted=self._accept, cancelled=self._end_edit)
         self.search_line = TypingLine(changed=self.search, accepted=self._keep_search, cancelled=self.clear_search)
         self.query = ""
@@ -58,12 +58,15 @@ class Editor:
         plan, setting = self.plan, self.list.current
         self.name_line.display = not (self.value_line.display or self.search_line.display)
         self.name_line.show(lambda width, _: [setting_name(plan, setting, width)] if setting else [])
-        self.help_lines.show(partial(self._help, plan, setting, self._refusal))
+        self.help_line.show(self._help)
 
-    def _help(self, plan: Plan, setting: Setting | None, refusal: str | None, width: int, height: int) -> list[Content]:
-        if refusal:
-            return at_most(wrapped(refusal, width, mark("error")), height, width)
-        return setting_help(plan, setting, partial(self._valid, setting.name), width, height) if setting else []
+    def _help(self, width: int, height: int) -> list[Content]:
+        if self._refusal:
+            return [line(mark("error"), clipped_left(line(self._refusal), width - 2))]
+        if (setting := self.list.current) is None:
+            return []
+        valid = () if setting.is_variable else self._valid(setting.name)
+        return [setting_help(self.plan, setting, valid, self._editing is not None, width)]
 
     def _valid(self, key: str) -> Sequence[object]:
         if self._valid_for is not self._workbench.plan:
@@ -89,6 +92,11 @@ class Editor:
 
     def clear_search(self) -> None:
         self.search("")
+
+    def start_supplying(self) -> None:
+        self.clear_search()
+        self.list.action_edge(-1)
+        self.start_edit()
 
     def start_edit(self) -> None:
         if (setting := self.list.current) is None:
@@ -119,8 +127,9 @@ class Editor:
 
     def _accept(self, text: str) -> bool:
         setting = self._editing
+        was_unknown = setting is not None and setting.name in self._workbench.launch.unknowns
         try:
-            if setting and setting.is_variable and (text != self._offered or setting.name in self.plan.launch.unknowns):
+            if setting and setting.is_variable and (was_unknown or text != self._offered):
                 self._workbench.supply(setting.name, text)
             elif setting and text != self._offered:
                 self._workbench.apply(self._change(setting.name, text))
@@ -130,6 +139,8 @@ class Editor:
             return False
         self._end_edit()
         self.name_line.display = True
+        if was_unknown:  # Its row has moved to the end, and the next unknown is at the top.
+            self.list.action_edge(-1)
         return True
 
     def _end_edit(self) -> None:

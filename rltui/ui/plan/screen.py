@@ -31,10 +31,9 @@ from rltui.ui.plan.editor import Editor
 from rltui.ui.plan.findings_pane import FindingsPane
 from rltui.ui.plan.keys import KEYS
 from rltui.ui.plan.memory_page import MemoryPage
-from rltui.ui.plan.settings import Setting, setting_rows
 from rltui.ui.plan.summary import basis, title_line
 from rltui.ui.screen import MainScreen, flow, refusing
-from rltui.ui.text import at_most
+from rltui.ui.text import WARNING, at_most
 from rltui.ui.widgets.panel import UNLIMITED, Panel, set_titles
 
 if TYPE_CHECKING:
@@ -74,7 +73,8 @@ class PlanScreen(MainScreen):
         editor = self._editor
         estimates, inputs = Vertical(self._memory, self._batch), Vertical(self._data, self._basis, id="inputs")
         yield Horizontal(editor.list, estimates, inputs, id="panes")
-        yield from (editor.name_line, editor.value_line, editor.search_line, editor.help_lines, self._findings)
+        yield from (editor.name_line, editor.value_line, editor.search_line, editor.help_line)
+        yield Vertical(self._findings, self.status, id="lower")
 
     def on_mount(self) -> None:
         self._gathering = True
@@ -87,7 +87,8 @@ class PlanScreen(MainScreen):
         self._has_edits = dirty or bool(self.workbench.outside_files)
         self.header.show(lambda width, _: [title_line(plan, dirty, host, width)])
         self._editor.draw()
-        set_titles(self._memory, note=verdict(plan.memory))
+        needs_a_gpu = plan.trainer and not plan.hardware.gpus and plan.needs.gpus_per_node != 0
+        set_titles(self._memory, note=("no GPU here: g picks one", WARNING) if needs_a_gpu else verdict(plan.memory))
         self._memory.show(partial(memory_summary, plan.memory))
         self._draw_batch()
         self._data.show(lambda width, _: data_lines(plan.data, plan.needs.data, width, self.size.height // 3))
@@ -177,10 +178,7 @@ class PlanScreen(MainScreen):
         self._editor.start_edit()
 
     def action_supply(self) -> None:
-        plan = self.workbench.plan
-        self._editor.clear_search()
-        self._editor.list.show(setting_rows(plan, ""), select=Setting(plan.launch.unknowns[0], is_variable=True))
-        self._editor.start_edit()
+        self._editor.start_supplying()
 
     @refusing
     def action_step(self, direction: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -16,7 +16,7 @@ from rltui.planning.values import format_value
 from rltui.report.masking import mask_setting
 from rltui.trainers.config import Unknown
 from rltui.ui.drawing.findings import mark
-from rltui.ui.text import ACCENT, BOLD, MUTED, WARNING, at_most, clipped_left, joined, line, spread, wrapped
+from rltui.ui.text import ACCENT, BOLD, MUTED, WARNING, clipped, clipped_left, joined, line, spread
 from rltui.ui.widgets.field import matches
 from rltui.ui.widgets.rows import Row
 
@@ -81,17 +81,19 @@ def _groups(plan: Plan, query: str) -> dict[str, list[str]]:
     return groups
 
 
+def _variable_rows(plan: Plan, heading: str, names: Iterable[str], query: str) -> list[Row[Setting] | str]:
+    rows = [Row(Setting(name, True), partial(_variable_row, plan, name)) for name in names if matches(query, name)]
+    return [heading, *rows] if rows else []
+
+
 def setting_rows(plan: Plan, query: str) -> list[Row[Setting] | str]:
-    rows: list[Row[Setting] | str] = []
-    if variables := [name for name in (*plan.launch.unknowns, *plan.launch.variables) if matches(query, name)]:
-        rows.append("Shell variables")
-        rows += (Row(Setting(name, True), partial(_variable_row, plan, name)) for name in dict.fromkeys(variables))
+    rows = _variable_rows(plan, "Unknown shell variables", plan.launch.unknowns, query)
     groups = _groups(plan, query)
     names = short_names([key for keys in groups.values() for key in keys])
     for group, keys in groups.items():
         if keys:
             rows += [group, *(Row(Setting(key), partial(_setting_row, plan, key, names[key])) for key in keys)]
-    return rows
+    return rows + _variable_rows(plan, "Shell variables that you gave", plan.launch.variables, query)
 
 
 def best_match(rows: Sequence[Row[Setting] | str], query: str) -> Setting | None:
@@ -116,15 +118,12 @@ def setting_name(plan: Plan, setting: Setting, width: int) -> Content:
     return spread(line((setting.name, BOLD), f" = {shown_value(plan, setting.name)}"), clipped_left(origin, 24), width)
 
 
-def setting_help(
-    plan: Plan, setting: Setting, valid: Callable[[], Sequence[object]], width: int, height: int
-) -> list[Content]:
+def setting_help(plan: Plan, setting: Setting, valid: Sequence[object], editing: bool, width: int) -> Content:
+    """While a value is typed, the valid ones matter more than the explanation."""
+    text = next((entry.text for entry in plan.key_help if entry.key == setting.name), "")
     if setting.is_variable:
-        text, values = "Only running the script could tell this. Enter gives it a value.", ""
-    else:
-        text = next((entry.text for entry in plan.key_help if entry.key == setting.name), "")
-        values = " ".join(map(format_value, valid()))
-    if isinstance(unknown := plan.config.values.get(setting.name), Unknown) and unknown.variables:
+        text = "A shell variable; the job gets the value that you give it here."
+    elif isinstance(unknown := plan.config.values.get(setting.name), Unknown) and unknown.variables:
         text = f"Unknown until {', '.join(unknown.variables)} has a value: v gives it one."
-    listed = line(("valid: ", MUTED), (values, ACCENT)) if values else ""
-    return at_most(wrapped(joined("  ", ((text, MUTED), listed)), width), height, width)
+    listed = line(("valid: ", MUTED), (" ".join(map(format_value, valid)), ACCENT)) if valid else ""
+    return clipped(joined("  ", (listed, (text, MUTED)) if editing else ((text, MUTED), listed)), width)

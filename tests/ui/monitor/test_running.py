@@ -27,7 +27,7 @@ def steady(text):
 
 async def test_the_whole_loop_from_a_plan_that_will_fail_to_a_finished_relaunch(tmp_path):
     script = write_job(tmp_path, micro_batch=16)
-    async with planning(script, response_tokens="4000:8192") as user:
+    async with planning(script, response_tokens="7500:8192") as user:
         await user.press("r")
         await user.sees("Run anyway?")
         await user.press("enter", "escape")
@@ -40,9 +40,6 @@ async def test_the_whole_loop_from_a_plan_that_will_fail_to_a_finished_relaunch(
         await user.sees("save and relaunch")
         assert f"{MICRO_BATCH}=16" in script.read_text()
         await user.press("enter")
-        await user.until(lambda: "✓ finished" in user.text or "Run anyway?" in user.text)
-        if "Run anyway?" in user.text:
-            await user.press("y")
         await user.sees("✓ finished")
         await user.press("q")
         await user.has_left()
