@@ -86,7 +86,7 @@ def remedied(finding: Finding, failure: Failure, keys: Keys | None, workbench: W
         return _with(finding, memory_remedy.sentences_about(failure, allocation, plan), computed)
     if plan and (predicted := _predicted(finding, failure, plan)):
         finding = replace(finding, category=predicted.category)
-        return _with(finding, [f"The config shows it: {predicted.title}."], predicted.fixes)
+        return _with(finding, [f"In this config: {predicted.title}."], predicted.fixes)
     return _with(finding, _nearest(failure.captures), ())
 
 

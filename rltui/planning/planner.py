@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rltui.facts.gathering import data_questions
 from rltui.facts.situation import job_hardware, job_of
 from rltui.findings import Finding, Fix, worst_first
 from rltui.planning.checks import data, gpus, machine, memory, models, results, versions
@@ -37,7 +36,6 @@ def plan(launch: Launch, facts: Facts) -> Plan:
     estimate = estimate_job(trainer, job, needs, facts, real_lengths(needs, facts))
     subject = Subject(trainer, job, needs, facts, estimate)
     findings = (*launch.findings, *(_located(finding, job.config) for finding in _findings(subject)))
-    questions = zip(needs.data, data_questions(needs, facts), strict=True)
     return Plan(
         launch=launch,
         trainer=trainer,
@@ -47,7 +45,7 @@ def plan(launch: Launch, facts: Facts) -> Plan:
         needs=needs,
         hardware=job.hardware,
         model=job.models.get(needs.models[0].path) if needs.models else None,
-        data=tuple(replace(facts.data[asked], key=need.key) for need, asked in questions if asked in facts.data),
+        data=tuple(report for _, report in subject.data),
         batch=trainer.batch(job),
         memory=estimate,
         findings=worst_first(findings),

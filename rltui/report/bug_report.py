@@ -48,7 +48,7 @@ def bug_report(
 
 def _facts(snapshot: Snapshot, state: str, plan: Plan | None, versions: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     yield "State", state + (f" at step {snapshot.steps:,}" if snapshot.steps is not None else "")
-    if plan and plan.trainer and plan.release:
+    if plan and plan.trainer and plan.release and plan.release.source != "inferred":
         yield "Trainer", f"{plan.trainer.title} {plan.release.version or ''} ({plan.release.source})"
     elif snapshot.trainer:
         yield "Trainer", snapshot.trainer
@@ -83,7 +83,7 @@ def _excerpt(snapshot: Snapshot, view: LineView) -> list[str]:
     cards = snapshot.marks.findings.items()
     position = next((position for position, finding in cards if finding == snapshot.root_cause), None)
     fold = None if position is None else snapshot.marks.fold_at(position)
-    end = view.end if position is None else position + 1
+    end = fold.end if fold else view.end if position is None else position + 1
     rows = view.rows_before(end, LINES_SHOWN, Filter(unfolded={fold.start} if fold else set()))
     return [row.text[:LONGEST_LINE] for row in rows]
 

@@ -24,7 +24,14 @@ def tail_lines(snapshot: Snapshot, state: str) -> Iterator[str]:
     progress = [_step_of(snapshot.steps, snapshot.total_steps)] if snapshot.steps is not None else []
     if snapshot.eta_seconds and state == "running":
         progress.append(f"{duration(snapshot.eta_seconds)} to go")
-    yield "   ".join((f"State: {state}", *progress, f"{snapshot.lines:,} lines", *filter(None, [snapshot.trainer])))
+    yield "   ".join(
+        (
+            f"State: {state}",
+            *progress,
+            f"{snapshot.lines:,} line{'s' * (snapshot.lines != 1)}",
+            *filter(None, [snapshot.trainer]),
+        )
+    )
     if table := list(metric_lines(snapshot)):
         yield from ("", *table)
     if snapshot.breakdown:

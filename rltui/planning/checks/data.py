@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rltui.facts.gathering import data_questions
 from rltui.findings import Finding, Fix, Severity
 from rltui.trainers.checks import change, if_known
 
 if TYPE_CHECKING:
     from rltui.planning.checks.subject import Subject
     from rltui.workload.needs import DataNeed
-    from rltui.workload.prompts import DataReport
 
 ROOM_TO_ANSWER = 256
 NOTABLE_SHARE = 0.05
@@ -24,20 +22,14 @@ _FATE = {
 }
 
 
-def _reports(subject: Subject) -> Iterator[tuple[DataNeed, DataReport]]:
-    for need, question in zip(subject.needs.data, data_questions(subject.needs, subject.facts), strict=True):
-        if question in subject.facts.data:
-            yield need, subject.facts.data[question]
-
-
 def _certain(subject: Subject) -> Severity:
     """Files here may be another machine's namesakes, or be remade by the script."""
     return "warning" if subject.may_make_files else "error"
 
 
 def files_are_readable(subject: Subject) -> Iterator[Finding]:
-    for need, report in _reports(subject):
-        if report.missing and subject.sees_our_files:
+    for need, report in subject.data:
+        if report.missing:
             more = f" and {len(report.missing) - 1} more" if len(report.missing) > 1 else ""
             yield Finding(
                 "data-missing",
@@ -54,7 +46,7 @@ def files_are_readable(subject: Subject) -> Iterator[Finding]:
 
 
 def columns_are_there(subject: Subject) -> Iterator[Finding]:
-    for need, report in _reports(subject):
+    for need, report in subject.data:
         absent = [column for column in need.columns if report.columns is not None and column not in report.columns]
         if absent:
             yield Finding(
@@ -69,7 +61,7 @@ def columns_are_there(subject: Subject) -> Iterator[Finding]:
 
 
 def rows_fill_a_batch(subject: Subject) -> Iterator[Finding]:
-    for need, report in _reports(subject):
+    for need, report in subject.data:
         if report.rows is None or not report.rows_exact or not need.minimum_rows or report.missing:
             continue
         all_measured = len(report.prompt_lengths) == report.rows
@@ -91,7 +83,7 @@ def rows_fill_a_batch(subject: Subject) -> Iterator[Finding]:
 
 
 def prompts_fit_their_limit(subject: Subject) -> Iterator[Finding]:
-    for need, report in _reports(subject):
+    for need, report in subject.data:
         if need.length_limit is None or need.overlong not in _FATE:
             continue
         over = report.count_over(need.length_limit - 1 if need.overlong == "no-room" else need.length_limit)
