@@ -28,7 +28,10 @@ _NEW_LINE = re.compile(
     r"|(?=(?:WARNING|ERROR):torch\.)|(?<=╯)|(?<=exception occurred:)|(?<=following exception:)"
     r"|(?<=\s)(?=[-=]{12}|[\w.]+\.py: error: )|(?<=[-=]{12})(?=\s)"
 )
-_EXCEPTION_START = re.compile(rf"(?<=\s)(?<!except )(?={syntax.EXCEPTION_NAME}(?:\(\w+\))?(?::\s|:?$))")
+_EXCEPTION_START = re.compile(
+    rf"(?<=\s)(?<!except )(?<!-> )(?={syntax.EXCEPTION_NAME}(?:\(\w+\))?(?::\s|:?$)"
+    r"|(?:[a-z_]\w{0,60}\.){1,10}[A-Z][a-z]\w{0,60}: )"
+)
 
 
 class Text(NamedTuple):
