@@ -6,8 +6,10 @@ import asyncio
 import html
 import os
 import re
+import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from textual.pilot import Pilot
@@ -34,16 +36,16 @@ async def wait_to_see(pilot: Pilot[Outcome], text: str) -> None:
 async def save(pilot: Pilot[Outcome], name: str, title: str) -> None:
     await pilot.pause(1)
     svg = pilot.app.export_screenshot(title=title, simplify=True)
-    # GitHub doesn't load an image's web fonts, so name ones that are installed.
+    # GitHub doesn't load an image's web fonts, so name installed ones, at the size where they fill a cell.
     svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
-    svg = svg.replace("Fira Code", "Menlo, DejaVu Sans Mono, Consolas")
+    svg = svg.replace("Fira Code", "Menlo, DejaVu Sans Mono, Consolas").replace("font-size: 20px", "font-size: 20.27px")
     (IMAGES / f"{name}.svg").write_text(svg, encoding="utf-8")
 
 
 async def go_round(workbench: Workbench) -> None:
     async with Rltui(lambda: PlanScreen(workbench)).run_test(size=SIZE) as pilot:
         await wait_to_see(pilot, "1-9 fix")
-        await pilot.press("down", "down", "down", "down")
+        await pilot.press("down", "down", "down")
         await save(pilot, "plan", "rltui plan train.sh")
         await pilot.press("r")
         await wait_to_see(pilot, "Run anyway?")
@@ -59,7 +61,10 @@ def main() -> None:
         os.environ.update(XDG_CONFIG_HOME=settings, COLORTERM="truecolor", LC_ALL="C.UTF-8")
         os.environ.pop("NO_COLOR", None)
         with demo_workspace() as request:
-            asyncio.run(go_round(Workbench(request)))
+            # By name, so that no path of this machine is in the pictures.
+            python = Path(sys.executable)
+            os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
+            asyncio.run(go_round(Workbench(replace(request, variables=dict.fromkeys(request.variables, python.name)))))
 
 
 if __name__ == "__main__":

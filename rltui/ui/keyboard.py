@@ -26,8 +26,10 @@ class OrderlyApp(App[T]):
     """Textual hands a whole burst to the widget that had the focus, so `/batch` would run five commands."""
 
     async def on_event(self, event: events.Event) -> None:
-        if not isinstance(event, events.Key) or event.is_forwarded:
+        if not isinstance(event, events.Key):
             await super().on_event(event)
+            return
+        if event.is_forwarded:  # It had no binding when it was typed, and must not find one on a later screen.
             return
         self.app_focus = True
         screen = self.screen

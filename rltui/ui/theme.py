@@ -64,7 +64,7 @@ def _textual_theme(name: str, colors: dict[str, str], series: list[str], *, dark
     variables = {
         "faint": "dim" if native else colors["muted"],
         "track": "dim" if native else colors["border"],
-        "cursor": "reverse" if native else f"bold on {colors['selection']}",
+        "cursor": "bold underline" if native else f"bold on {colors['selection']}",
         "muted": colors["muted"],
         "edge": colors["border"],
         "bar": colors["bar"],

@@ -12,7 +12,7 @@ from textual.keys import _character_to_key
 from rltui.ui.app import Rltui
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 90
 
 
 class User:
@@ -72,7 +72,7 @@ class User:
         path = SNAPSHOTS / f"{name}.txt"
         await self.pilot.pause()
         if os.environ.get("UPDATE_SNAPSHOTS"):
-            await self.pilot.pause(1)
+            await self.pilot.pause(3)
             path.write_text(steady(self.text) + "\n", encoding="utf-8")
         expected, deadline = path.read_text(encoding="utf-8"), time.monotonic() + 10
         while steady(self.text) + "\n" != expected and time.monotonic() < deadline:

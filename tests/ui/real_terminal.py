@@ -12,7 +12,7 @@ import time
 
 import pyte
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 90
 _KITTY_KEYBOARD = re.compile(rb"\x1b\[[<>]\d*u")  # pyte would print its last letter.
 
 

@@ -41,7 +41,7 @@ def test_without_colour_or_utf8_the_plan_is_plain_ascii(tmp_path):
         terminal.type("\x03")
         assert terminal.exit_code() == 0
     assert terminal.raw.isascii()
-    assert styles(terminal) <= {"", "0", "1", "2", "7", "39", "49"}
+    assert styles(terminal) <= {"", "0", "1", "2", "4", "7", "39", "49"}
 
 
 def test_on_16_colours_the_terminal_keeps_its_background_and_an_editor_s_change_is_loaded(tmp_path):

@@ -17,12 +17,12 @@ def started(script):
 
 
 def steady(text):
-    """Run ids, times and temporary paths, with the padding that their lengths change."""
+    """Hides run ids, times and temporary paths."""
     for run in list_runs():
         text = text.replace(run.id, "#" * len(run.id))
-    text = re.sub(r" +\d+ [sm] ago", "       # s ago", text)
-    text = re.sub(r"(State .*), \d+ s,(.*?) *│", r"\1, # s,\2", text)
-    return re.sub(r"(?s)│ Script .*?(?=╰)", "│ Script (paths)\n", text)
+    text = re.sub(r" +\d+ [sm] ago", lambda age: "# s ago".rjust(len(age[0])), text)
+    text = re.sub(r"(│ State .*), \d+ s,(.*?) *│", lambda state: f"{state[1]}, # s,{state[2]}".ljust(79) + "│", text)
+    return re.sub(r"(?s)│ Script .*?(?=╰)", lambda paths: ("│ (paths)".ljust(79) + "│\n") * paths[0].count("\n"), text)
 
 
 async def test_the_whole_loop_from_a_plan_that_will_fail_to_a_finished_relaunch(tmp_path):
