@@ -157,7 +157,7 @@ rules:
       - line: 'Fatal Python error: Floating.point exception|\*\*\* SIGFPE received|Caught signal 8 '
       - line: '(?:^|\d |: )Floating point exception(?: |$)|failed \(exitcode: -8\)'
     title: Native code crashed with a floating point exception
-    cause: A compiled library divided an integer by zero. On H20 GPUs, cuBLAS before 12.4 is known to do it.
+    cause: A compiled library divided an integer by zero. On H20 GPUs, an old cuBLAS is known to do it.
     fixes: [{text: 'On H20, install a newer cuBLAS', command: pip install nvidia-cublas-cu12==12.4.5.8}]
     sources: [https://github.com/vllm-project/vllm/issues/4392]
     sample: |
