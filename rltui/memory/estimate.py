@@ -23,6 +23,7 @@ from rltui.workload.hardware import GIB, Gpu
 from rltui.workload.roles import RealLengths, Workload
 
 TIGHT = 0.1
+NEGLIGIBLE_PADDING = 0.1
 
 
 def estimate(
@@ -108,6 +109,12 @@ def _reasons_unknown(workload: Workload) -> Iterator[str]:
         yield "a batch size, length or GPU count is out of range"
     if engine and not 0 < engine.share <= 1:
         yield "the engine's share of the GPU is not between 0 and 1"
+    for role in workload.roles:
+        if role.model.experts and role.sharding == "fsdp2" and role.expert_parallel == 1 and role.shards > 0:
+            # transformers 5 stacks a layer's experts in one tensor, which FSDP2 pads to a multiple of the GPUs.
+            count = role.model.experts.count
+            if -count % role.shards > count * NEGLIGIBLE_PADDING:
+                yield f"FSDP2 pads {count} experts to fit {role.shards} GPUs under transformers 5, but not under 4"
 
 
 def _counts(workload: Workload) -> Iterator[int | None]:

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from typing import get_args
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from rltui.memory.estimate import estimate
@@ -35,7 +35,7 @@ def batches(draw):
 @st.composite
 def jobs(draw):
     prompt, response = draw(tokens), draw(tokens)
-    return grpo(
+    job = grpo(
         model=shape(draw(pick(["Qwen2.5-0.5B", "Qwen3-8B", "Gemma-2-9B", "Qwen3-30B-A3B", "DeepSeek-V2-Lite"]))),
         lengths=Lengths(prompt, response, prompt + response),
         batch=draw(batches()),
@@ -58,6 +58,8 @@ def jobs(draw):
         attention=draw(pick(["flash", "sdpa", "eager"])),
         lora=draw(st.none() | st.just(Lora(16))),
     )
+    assume(estimate(job, H100).verdict != "unknown")
+    return job
 
 
 maybe = st.none() | tokens

@@ -1,0 +1,40 @@
+"""The oracle's stored readings, and the workload that each one describes."""
+
+import json
+from dataclasses import fields, replace
+from pathlib import Path
+
+from rltui.memory.estimate import estimate
+from rltui.workload.roles import Lengths, Lora, Pass, Role, Workload
+from tests.memory.jobs import shape
+
+READINGS = Path(__file__).with_name("oracle_readings.jsonl")
+
+
+def readings():
+    return [json.loads(line) for line in READINGS.read_text().splitlines()]
+
+
+def workload_of(case):
+    def given(cls):
+        return {field.name: case[field.name] for field in fields(cls) if field.name in case}
+
+    model = shape(case["model"])
+    padding = "removed" if case.get("log_probs") == "in-place" else "cap"
+    defaults = {"kind": "actor", "sharding": "fsdp2", "checkpointing": True, "accumulates": False, "attention": "sdpa"}
+    role = Role(
+        **{**defaults, **given(Role), "model": replace(model, layers=case.get("layers") or model.layers)},
+        lora=Lora(case["lora_rank"]) if case.get("lora_rank") else None,
+        train=Pass(padding=padding, **given(Pass)),
+    )
+    if role.sharding == "ddp":
+        role = replace(role, compute_dtype=role.weight_dtype)
+    return Workload((role,), Lengths(0, case["tokens"], case["tokens"]))
+
+
+def errors(held_out):
+    """Relative errors, for the readings that rltui gives a figure for."""
+    for reading in readings():
+        estimated = estimate(workload_of(reading["case"]), None).train_allocated_gib
+        if reading["held_out"] == held_out and estimated is not None:
+            yield estimated / reading["peak_gib"] - 1
