@@ -12,12 +12,12 @@ from typing import Any, Callable
 
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.ray_cluster import describe_cluster
+from rltui.agent.ray_log import LogCopy
 from rltui.agent.records import Record, write_record
 
 POLL_SECONDS = 1.0
 CLUSTER_SECONDS = 10.0
 SETTLING_POLLS = 15
-FINAL_LOG_TRIES = 3
 PHASES = {"PENDING": "pending", "RUNNING": "running"}
 
 
@@ -88,7 +88,7 @@ def find(job: Record) -> Record:
 
 def follow(job: Record, record: str, log: str | None) -> Record:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    copy = LogCopy(job, log) if log else None
+    copy = LogCopy(lambda: _client(job), job["id"], log) if log else None
     if copy:
         threading.Thread(target=copy.keep_streaming, daemon=True).start()
     client, polls, described = None, 0, 0.0
@@ -134,43 +134,3 @@ def _standing(details: Any) -> Record:
         "failed": state == "FAILED",
         "cancelled": state == "STOPPED",
     }
-
-
-class LogCopy:
-    """Ray streams a log only from its start, so each pass skips what the copy already holds."""
-
-    def __init__(self, job: Record, path: str) -> None:
-        self._job = job
-        self._file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
-
-    def keep_streaming(self) -> None:
-        pause = 0.5
-        while True:
-            with suppress(Exception):  # Until the job has a node, and whenever the link drops.
-                self._copy(follow=True)
-            time.sleep(pause)
-            pause = min(pause * 1.3, 15)
-
-    def finish(self, message: str | None) -> str | None:
-        """The problem, if the end of the log could not be had."""
-        for _ in range(FINAL_LOG_TRIES):
-            with suppress(Exception):
-                self._copy(follow=False)
-                return None
-            time.sleep(POLL_SECONDS)
-        if os.fstat(self._file).st_size:
-            return "Ray could not supply the end of the log, so some may be missing."
-        with suppress(OSError):  # It never started, as when its runtime environment can't be built.
-            os.write(self._file, f"{message}\n".encode(errors="replace"))
-        return None
-
-    def _copy(self, *, follow: bool) -> None:
-        # The Jobs API's own stream rewrites carriage returns, and breaks on a byte that isn't UTF-8.
-        from ray.util.state import get_log
-
-        position = 0
-        for chunk in get_log(self._job["where"], submission_id=self._job["id"], follow=follow, tail=-1, encoding=None):
-            end = position + len(chunk)
-            while (size := os.fstat(self._file).st_size) < end:
-                os.pwrite(self._file, chunk[size - position :], size)
-            position = end

@@ -45,6 +45,16 @@ class KnownRun:
         description: Record = self.ask("status.description")
         return description
 
+    def records(self) -> Record:
+        """For uses that need `run` and `plan` whole."""
+        try:
+            description = self.describe()
+        except HostUnreachableError as error:
+            raise InputError(str(error)) from None
+        if not (description["run"] and description["plan"]):
+            raise InputError(f"The record of run {self.id} is damaged. Start its script with rltui run.")
+        return description
+
     def status(self) -> Record:
         status: Record = self.ask("status.status")
         if status.get("retried_as"):  # On a remote, this is how the next attempt becomes known here.

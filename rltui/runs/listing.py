@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from rltui.agent.records import Record
 from rltui.agent.runfolder import LOG
@@ -15,7 +16,9 @@ from rltui.diagnosis.snapshot import Snapshot
 from rltui.findings import InputError
 from rltui.hosts.host import HostUnreachableError
 from rltui.logs.opening import Sources, open_logs
+from rltui.planning.request import PlanRequest
 from rltui.runs.assembly import assemble_run, job_status, verdict_from
+from rltui.runs.fixable import open_fixable
 from rltui.runs.known import KnownRun, known_runs
 from rltui.runs.measuring import record_what_was_measured
 from rltui.runs.run import Run
@@ -86,11 +89,12 @@ def glance_at(known: KnownRun) -> Run:
     return look_at(known) if status["phase"] in ("ended", "refused") else assemble_run(known, status, Verdict())
 
 
-def investigate(known: KnownRun, status: Record) -> Investigation:
+def investigate(known: KnownRun, status: Record, config: PlanRequest | None = None) -> Investigation:
     summary, host = known.summary, known.host()
     paths = [posixpath.join(summary["folder"], name) for name in summary["logs"] or [LOG]]
     sources = Sources([open_logs(path, host, wait=True) for path in paths])
-    return Investigation(sources, job=job_status(status), trainer=summary["trainer"])
+    launch = partial(open_fixable, config, known)
+    return Investigation(sources, job=job_status(status), trainer=summary["trainer"], launch=launch)
 
 
 def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:

@@ -6,7 +6,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterable
-from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rltui.agent import ray_link
@@ -21,6 +21,7 @@ from rltui.hosts.local import LocalHost
 from rltui.logs.source import ByteSource, FileSource
 from rltui.planning.request import PlanRequest
 from rltui.runs.assembly import assemble_cluster, assemble_sample, job_status
+from rltui.runs.fixable import open_fixable
 from rltui.runs.observation import Observation, Watch
 
 if TYPE_CHECKING:
@@ -32,9 +33,11 @@ RAY_QUIET_SECONDS = 1.0
 
 
 class LogWatch(Watch):
-    def __init__(self, name: str, sources: Iterable[ByteSource], host: Host, config: PlanRequest | None) -> None:
-        self.name, self.investigation = name, Investigation(sources)
-        self._host, self._config = host, config
+    def __init__(
+        self, name: str, sources: Iterable[ByteSource], host: Host, config: PlanRequest | None, gpus: str | None
+    ) -> None:
+        self.investigation = Investigation(sources, launch=partial(open_fixable, config) if config else None, gpus=gpus)
+        self.name, self._host, self._config, self._gpus = name, host, config, gpus
         self._readings: tuple[Record | None, Record | None] = (None, None)
         self._sampled = float("-inf")
         self._disconnected: str | None = None
@@ -43,14 +46,9 @@ class LogWatch(Watch):
         """Nothing is known of it but its log."""
 
     def workbench(self) -> Workbench | None:
-        from rltui.planning.workbench import Workbench
+        from rltui.diagnosis.remedy import launch_in_log
 
-        if self._config:
-            return Workbench(self._config)
-        text = self.investigation.snapshot().recovered.as_launch_text()
-        with suppress(InputError):
-            return Workbench(PlanRequest("<log>", text=text)) if text else None
-        return None
+        return open_fixable(self._config) or launch_in_log(self.investigation.snapshot().recovered, self._gpus)
 
     def _observe(self, snapshot: Snapshot) -> Observation:
         # The machine is only shown beside the log. The log may be from elsewhere, so it is never judged by it.
@@ -73,7 +71,7 @@ class LogWatch(Watch):
 class RayJobWatch(LogWatch):
     """Anyone's job. Closing the watch leaves it running."""
 
-    def __init__(self, address: str, job_id: str | None, config: PlanRequest | None) -> None:
+    def __init__(self, address: str, job_id: str | None, config: PlanRequest | None, gpus: str | None) -> None:
         try:
             self._job = ray_link.look_up(address, job_id)
         except RefusalError as error:
@@ -82,7 +80,7 @@ class RayJobWatch(LogWatch):
         self._record, log = (os.path.join(self._folder.name, name) for name in ("job.json", "log"))
         self._follower = ray_link.start_following(self._job, self._record, log)
         self._source = _NamedFile(log, self._job["id"])
-        super().__init__(self._job["id"], [self._source], LocalHost(), config)
+        super().__init__(self._job["id"], [self._source], LocalHost(), config, gpus)
 
     def update_job(self) -> None:
         self._job = read_record(self._record) or self._job

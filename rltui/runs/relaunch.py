@@ -1,20 +1,18 @@
-"""Opens a run as a plan again, and starts it anew."""
+"""Starts a run anew, having said what that would lose."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from rltui.agent.records import Record
-from rltui.findings import Fix, InputError, TextEdit, has_error
-from rltui.launchfile import saving
-from rltui.planning.request import PlanRequest
+from rltui.findings import InputError, has_error
 from rltui.planning.workbench import Workbench
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import look_at
 from rltui.runs.options import RunOptions
-from rltui.runs.recording import digest
+from rltui.runs.reopening import workbench_of
 from rltui.runs.resuming import Advice, resume_advice
 from rltui.runs.run import Run
 from rltui.runs.start import start_run
@@ -24,28 +22,14 @@ __all__ = ["Advice", "advise", "relaunch", "reopen"]
 
 
 def reopen(run: Run) -> Workbench:
-    """The user's own file as it is now. If that is as it was, the edits that the run had unsaved are made again."""
     with _reaching(run) as known:
-        plan = _records(known)["plan"]
-        request = {
-            field.name: plan["request"][field.name] for field in fields(PlanRequest) if field.name in plan["request"]
-        }
-        # The GPUs that were picked are among the variables already.
-        request.update(args=tuple(request["args"]), devices=None, host=run.host)
-        workbench = Workbench(PlanRequest(**request))
-        launch, edits = workbench.launch, []
-        for path, unsaved in plan["unsaved"].items():
-            if path in launch.files and digest(saving.encoded(launch, path)) == unsaved["saved_digest"]:
-                edits.append(TextEdit(path, 0, len(launch.files[path]), unsaved["text"]))
-    if edits:
-        workbench.apply(Fix("The run's unsaved edits", edits=tuple(edits)))
-    return workbench
+        return workbench_of(known)
 
 
 def advise(run: Run, workbench: Workbench) -> Advice:
     """Ask after applying any fix to `workbench`, since a fix can change the GPU count."""
     with _reaching(run) as known:
-        plan, status, run = _records(known)["plan"], known.status(), look_at(known)
+        plan, status, run = known.records()["plan"], known.status(), look_at(known)
         checkpoint = known.ask("checkpoints.latest_checkpoint")
     advice = resume_advice(workbench.plan, run.steps, checkpoint, plan["world_size"])
     if run.target == "ray" and run.steps and not checkpoint:
@@ -56,7 +40,7 @@ def advise(run: Run, workbench: Workbench) -> Advice:
 def relaunch(run: Run, workbench: Workbench, *, force: bool = False) -> Run:
     """A new run with the old one's target and options. Whatever is left of the old one is ended first."""
     with _reaching(run) as known:
-        record = _records(known)["run"]
+        record = known.records()["run"]
         workbench.gather()
         will_start = force or not has_error(workbench.plan.findings)
         if will_start and not (stopped := stop_run(run)).complete:
@@ -73,13 +57,6 @@ def _cautions(run: Run, status: Record) -> Iterator[str]:
         yield "The processes that it left running will be ended first."
     if run.retried_as:
         yield f"It was already retried as {run.retried_as}, which will be stopped if it still runs."
-
-
-def _records(known: KnownRun) -> Record:
-    description = known.describe()
-    if not (description["run"] and description["plan"]):
-        raise InputError(f"The record of run {known.id} is damaged. Start its script with rltui run.")
-    return description
 
 
 @contextmanager

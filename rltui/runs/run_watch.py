@@ -10,12 +10,12 @@ from rltui.diagnosis.snapshot import MemorySample, Snapshot
 from rltui.findings import InputError
 from rltui.planning.request import PlanRequest
 from rltui.runs.assembly import assemble_cluster, assemble_run, assemble_sample, job_status, verdict_from
+from rltui.runs.fixable import open_fixable
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import conclude, investigate
 from rltui.runs.observation import Observation, Watch
 from rltui.runs.run import Run
 from rltui.runs.sample import Sample
-from rltui.runs.verdict import Verdict
 
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
@@ -32,7 +32,7 @@ class RunWatch(Watch):
             self._status = known.status()
         except OSError as error:
             raise InputError(str(error)) from None
-        self.investigation = investigate(known, self._status)
+        self.investigation = investigate(known, self._status, config)
         self._saw_it_running = False
         self._disconnected: str | None = None
         self._reading: Record | None = None
@@ -50,11 +50,8 @@ class RunWatch(Watch):
         self._take_sample(self._status.get("sample"))
         self.investigation.set_job(job_status(self._status))
 
-    def workbench(self) -> Workbench:
-        from rltui.planning.workbench import Workbench
-        from rltui.runs.relaunch import reopen
-
-        return Workbench(self._config) if self._config else reopen(assemble_run(self._known, self._status, Verdict()))
+    def workbench(self) -> Workbench | None:
+        return open_fixable(self._config, self._known)
 
     def _observe(self, snapshot: Snapshot) -> Observation:
         status = self._status

@@ -41,18 +41,18 @@ def watch_sources(
     if ray:
         if len(sources) > 1:
             raise InputError("With --ray, give one job id, or none for the cluster's latest job.")
-        return RayJobWatch(dashboard_url(ray), sources[0] if sources else None, request)
+        return RayJobWatch(dashboard_url(ray), sources[0] if sources else None, request, gpus)
     sources = sources or [_latest()]
     if len(sources) == 1 and sources[0] != "-" and not os.path.lexists(sources[0]):
         if url := _RAY_URL.fullmatch(sources[0]):
-            return RayJobWatch(dashboard_url(url[1]), url[2], request)
+            return RayJobWatch(dashboard_url(url[1]), url[2], request, gpus)
         if sources[0].startswith("raysubmit_"):
-            return RayJobWatch(_dashboard_from_environment(), sources[0], request)
+            return RayJobWatch(_dashboard_from_environment(), sources[0], request, gpus)
         if known := match_run(sources[0]):
             return RunWatch(known, request)
     places = [(open_host(name), path) for name, path in map(split_remote_path, sources)]
     logs = [open_logs(host.absolute(path) if host.name else path, host, wait=follow) for host, path in places]
-    return LogWatch(_label(sources), Sources(logs), places[0][0], request)
+    return LogWatch(_label(sources), Sources(logs), places[0][0], request, gpus)
 
 
 def _label(sources: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -43,9 +44,10 @@ def test_a_job_gets_its_folder_and_environment_and_its_log_survives_a_killed_sup
     script = """
         source "$(dirname "${BASH_SOURCE[0]}")/env.sh"
         echo "$SOURCED, $NAMED, $1"
+        seq 15000
+        python gated.py
         printf 'bar\\r\\377\\n'
-        seq 30000
-        python gated.py 3
+        exit 3
     """
     request = {"args": ("$(a) 'b'",), "variables": {"GATE": str(project / "go")}, "workdir": "."}
     run = start(script, on(ray_cluster), name="scripts/train.sh", **request)
@@ -55,11 +57,10 @@ def test_a_job_gets_its_folder_and_environment_and_its_log_survives_a_killed_sup
     let_go()
     run = wait_for(run)
     assert (run.state, run.exit_code) == ("failed", 3)
-    counted = "".join(f"{number}\n" for number in range(1, 30001))
-    expected = f"yes, by the script, $HOME, $(a) 'b'\nbar\r\udcff\n{counted}started {pid}\nwent on\n"
-    log = os.fsdecode(Path(run.log).read_bytes())
-    assert log.endswith(expected)
-    assert log.count("by the script") == 1
+    counted = "".join(f"{number}\n" for number in range(1, 15001))
+    expected = f"yes, by the script, $HOME, $(a) 'b'\n{counted}started {pid}\nwent on\nbar\n\udcff\n"
+    lines = os.fsdecode(Path(run.log).read_bytes()).splitlines(keepends=True)
+    assert "".join(line for line in lines if not re.search("Runtime env is|Running entrypoint", line)) == expected
 
 
 def test_the_monitor_shows_nodes_actors_and_why_a_group_waits_and_stop_ends_the_job(ray_cluster):
@@ -87,7 +88,7 @@ def test_a_job_that_the_script_submits_is_adopted_and_anyone_can_tail_it(ray_clu
         assert eventually(lambda: (seen := watch.poll()).is_final and seen).state == "failed"
         lines = watch.investigation.snapshot().lines
     assert wait_for(run).exit_code == 4
-    assert log_of(run).endswith(f"started {pid}\nwent on\n")
+    assert log_of(run).count(f"started {pid}\n") == log_of(run).count("went on\n") == 1
     assert lines == log_of(run).count("\n")
 
 

@@ -65,7 +65,7 @@ def test_a_remote_script_is_fixed_in_place_and_relaunched(checkout, project):
 
 
 def test_a_cut_connection_loses_and_repeats_nothing(sshd, checkout):
-    script = "seq 20000\nprintf 'half a '\npython gated.py\nseq 20001 40000\nGATE=end python gated.py >/dev/null\n"
+    script = "seq 15000\nprintf 'half a '\npython gated.py\nseq 15001 30000\nGATE=end python gated.py >/dev/null\n"
     run = start(script, host="box", workdir=str(checkout))
     pid = trainer_pid(run)
     with watch_run(run) as watch:
@@ -80,7 +80,7 @@ def test_a_cut_connection_loses_and_repeats_nothing(sshd, checkout):
         (checkout / "end").touch()
         eventually(lambda: watch.poll().is_final)
         assert shown_lines(watch) == log_of(run).splitlines()
-        assert watch.investigation.snapshot().lines == 40002
+        assert watch.investigation.snapshot().lines == 30002
 
 
 def test_retry_and_notification_need_only_the_remote(sshd, checkout):

@@ -16,13 +16,21 @@ from rltui.demo.loopback import loopback_environment
 from tests.servers.basics import end_family, eventually, free_ports
 
 PROGRAMS = Path(sys.executable).parent
-TRIES = 3
-NODE_PORTS = (
-    "dashboard-agent-listen-port",
-    "dashboard-agent-grpc-port",
-    "metrics-export-port",
-    "runtime-env-agent-port",
-)
+TRIES = 2
+# With the loopback settings `ray start` makes only a head, so the nodes come from Ray's own class for test clusters.
+CLUSTER = """
+import signal, sys
+from ray.cluster_utils import Cluster
+
+dashboard, *agents = map(int, sys.argv[1:])
+node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 80_000_000}
+cluster = Cluster()
+head = {"include_dashboard": True, "dashboard_host": "127.0.0.1", "dashboard_port": dashboard}
+cluster.add_node(**node, **head, num_gpus=0, dashboard_agent_listen_port=agents[0], no_monitor=True)
+cluster.add_node(**node, num_gpus=2, dashboard_agent_listen_port=agents[1])
+print("both nodes are up", flush=True)
+signal.pause()
+"""
 
 
 @dataclass
@@ -35,27 +43,23 @@ class RayCluster:
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
-    def command(self, *argv):
-        environment = {**os.environ, **self.variables, "RAY_ADDRESS": self.url}
-        return subprocess.run([PROGRAMS / "ray", *argv], env=environment, capture_output=True, text=True, check=True)
 
-
-def _comes_up(stack, argv, environment, log):
+def _comes_up(stack, folder, variables, ports):
+    log = folder / "cluster.log"
     with log.open("wb") as file:
-        node = subprocess.Popen(argv, env=environment, stdout=file, stderr=file, start_new_session=True)
-    stack.callback(end_family, node, patience=0)
-    eventually(lambda: "will now block" in log.read_text() or node.poll() is not None, 240)
-    return node.poll() is None
+        argv = [sys.executable, "-c", CLUSTER, *map(str, ports)]
+        environment = {**os.environ, **variables, "RAY_TMPDIR": str(folder)}
+        cluster = subprocess.Popen(argv, env=environment, stdout=file, stderr=file)
+    stack.callback(end_family, cluster, patience=0)
+    eventually(lambda: "both nodes are up" in log.read_text() or cluster.poll() is not None, 280)
+    return cluster.poll() is None
 
 
 @contextmanager
 def running_ray():
-    if not (PROGRAMS / "ray").exists():
-        pytest.skip("the ray command is not installed beside this Python")
     with ExitStack() as stack:
         folder = Path(tempfile.mkdtemp(prefix="ray-", dir="/tmp"))  # A socket's path must be short.
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        gcs, dashboard, client, *spare = free_ports(3 + 2 * len(NODE_PORTS))
         variables = {
             **loopback_environment(folder / "home"),
             "RAY_AUTH_MODE": "token",
@@ -64,22 +68,13 @@ def running_ray():
             # Ray starts some twenty Pythons, and gives up on them if each has to compile Ray anew.
             "PYTHONDONTWRITEBYTECODE": "",
         }
-        warm_up = "import ray.dashboard.agent, ray.dashboard.head, ray.dashboard.modules.reporter.reporter_agent"
-        subprocess.run([sys.executable, "-c", warm_up], env={**os.environ, **variables}, check=False)
-
-        def start_node(name, *options):
-            argv = [PROGRAMS / "ray", "start", "--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", *options]
-            argv += ["--object-store-memory=80000000", "--min-worker-port=0", "--max-worker-port=0"]
-            argv += [f"--{option}={spare.pop()}" for option in NODE_PORTS]
-            environment = {**os.environ, **variables, "PYTHONUNBUFFERED": "1"}
-            # A raylet gives its agent 15 s to start, whatever else the machine is doing.
-            if not any(_comes_up(stack, argv, environment, folder / name) for _ in range(TRIES)):
-                pytest.fail((folder / name).read_text())
-
-        head = [f"--port={gcs}", f"--dashboard-port={dashboard}", f"--ray-client-server-port={client}"]
-        start_node("head.log", "--head", "--dashboard-host=127.0.0.1", f"--temp-dir={folder}", "--num-gpus=0", *head)
-        start_node("worker.log", f"--address=127.0.0.1:{gcs}", "--num-gpus=2")
-        yield RayCluster(dashboard, variables)
+        # A raylet gives its agent 15 s to start, whatever else the machine is doing.
+        for _ in range(TRIES):
+            ports = free_ports(3)
+            if _comes_up(stack, folder, variables, ports):
+                yield RayCluster(ports[0], variables)
+                return
+        pytest.fail((folder / "cluster.log").read_text())
 
 
 @pytest.fixture(scope="module")
