@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 
 from rltui.bundled import bundled_folder
 from rltui.findings import InputError
-from rltui.report.printable import speaks_utf8
+from rltui.report.masking import mask_secrets
+from rltui.report.printable import printable, speaks_utf8
 from rltui.store.settings import Settings, change_settings, load_settings
 from rltui.ui import terminal
 from rltui.ui.dialogs.picker import Picker
@@ -57,6 +60,13 @@ class Rltui(OrderlyApp[Outcome]):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii]
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, and the environment's secrets are among them."""
+        edits = "".join(screen.unsaved_edits() for screen in self.screen_stack if isinstance(screen, MainScreen))
+        report = f"{traceback.format_exc()}\nThis is a bug in rltui. Jobs keep running.\n"
+        report += f"These edits were not saved:\n{edits}" if edits else ""
+        self.panic(Text("\n".join(map(printable, mask_secrets(report).splitlines()))))
 
     def on_mount(self) -> None:
         screen = self._first()

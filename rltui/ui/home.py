@@ -19,8 +19,7 @@ from rltui.runs.run import Run
 from rltui.ui.background import off_thread
 from rltui.ui.dialogs.prompt import Prompt
 from rltui.ui.drawing.runs import run_row
-from rltui.ui.launching import monitor
-from rltui.ui.runs import RunsScreen
+from rltui.ui.runs import RunsScreen, open_run
 from rltui.ui.screen import MainScreen, flow
 from rltui.ui.text import BOLD, MUTED, clipped_left, line
 from rltui.ui.widgets.rows import Row, RowList
@@ -101,7 +100,7 @@ class HomeScreen(MainScreen):
     async def action_open(self) -> None:
         match self._list.current:
             case ("run", run_id):
-                await monitor(self, self._runs[run_id])
+                await open_run(self, self._runs[run_id])
             case ("script", path):
                 await self._plan(path)
             case ("example", name):

@@ -26,10 +26,19 @@ from rltui.ui.widgets.rows import Row, RowList
 REFRESH_SECONDS = 5.0
 
 
+async def plan_again(screen: MainScreen, run: Run) -> None:
+    screen.rltui.open_plan(await screen.wait_for("Opening the launch", partial(reopen, run)), after=run)
+
+
+async def open_run(screen: MainScreen, run: Run) -> None:
+    """A refused run has no log; its plan says why it was refused."""
+    await (plan_again if run.state == "refused" else monitor)(screen, run)
+
+
 class RunsScreen(MainScreen):
     IS_A_LIST = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "monitor", tooltip="Open the run in the monitor"),
+        Binding("enter", "open", "open", tooltip="Open the run in the monitor; a refused one, as a plan"),
         Binding("s", "stop", "stop", tooltip="Stop the run; it asks first"),
         Binding("p", "plan", "plan", tooltip="Open the run's launch in the plan screen"),
         Binding("d", "details", "details", tooltip="Show all details, and every change since the run before"),
@@ -95,7 +104,7 @@ class RunsScreen(MainScreen):
     @flow
     async def action_open(self) -> None:
         if self._run:
-            await monitor(self, self._run)
+            await open_run(self, self._run)
 
     @flow
     async def action_stop(self) -> None:
@@ -105,8 +114,8 @@ class RunsScreen(MainScreen):
 
     @flow
     async def action_plan(self) -> None:
-        if run := self._run:
-            self.rltui.open_plan(await self.wait_for("Opening the launch", partial(reopen, run)), after=run)
+        if self._run:
+            await plan_again(self, self._run)
 
     def action_details(self) -> None:
         if run := self._run:

@@ -121,6 +121,10 @@ class MainScreen(Screen[None]):
         finally:
             self.status.progress(doing, None)
 
+    def unsaved_edits(self) -> str:
+        """As a diff, to print if the app crashes."""
+        return ""
+
     async def may_leave(self) -> bool:
         """A screen that holds unsaved work asks here."""
         return True

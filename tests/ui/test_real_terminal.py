@@ -5,7 +5,7 @@ import sys
 
 from rltui.runs.options import RunOptions
 from rltui.runs.start import start_run
-from tests.ui.jobs import OUT_OF_MEMORY, open_workbench, step_lines, write_job, write_script
+from tests.ui.jobs import OUT_OF_MEMORY, SECRET, open_workbench, step_lines, write_job, write_script
 from tests.ui.real_terminal import RealTerminal
 
 RLTUI = [sys.executable, "-m", "rltui"]
@@ -76,3 +76,15 @@ def test_the_end_of_a_job_rings_and_notifies(tmp_path):
         assert b"\x1b]9;" not in terminal.raw
         (tmp_path / "hold").unlink()
         terminal.until(lambda: re.search(rb"\x07\x1b\]9;rltui: .* finished", terminal.raw))
+
+
+def test_a_bug_prints_the_unsaved_edits_and_no_secret(tmp_path):
+    write_script(tmp_path)
+    broken = "from rltui.planning.workbench import Workbench as W; W.fit = lambda _: 1 / 0"
+    with RealTerminal([sys.executable, "-c", f"{broken}; from rltui.cli import main; main()", *PLAN[3:]]) as terminal:
+        terminal.sees("Batch split")
+        terminal.type("/rollout.n\r\r4\rf")
+        terminal.sees("These edits were not saved", "+    actor_rollout_ref.rollout.n=4")
+        assert terminal.exit_code() == 1
+    assert b"ZeroDivisionError" in terminal.raw
+    assert SECRET.encode() not in terminal.raw

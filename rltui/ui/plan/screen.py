@@ -158,6 +158,9 @@ class PlanScreen(MainScreen):
         }
         return applies.get(action, True)
 
+    def unsaved_edits(self) -> str:
+        return self.workbench.diff()
+
     async def may_leave(self) -> bool:
         if not self._editor.value_line.settle():
             return False

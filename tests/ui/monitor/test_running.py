@@ -79,6 +79,27 @@ async def test_runs_show_their_cause_and_what_changed_and_open_in_the_monitor(tm
         await user.sees("Runs, newest first")
 
 
+async def test_a_refused_run_opens_as_its_plan_and_is_relaunched_from_there(tmp_path):
+    refused = start_run(open_workbench(write_job(tmp_path, micro_batch=16), response_tokens="7500:8192"), RunOptions())
+    async with using(RunsScreen) as user:
+        await user.sees("refused")
+        await user.press("enter")
+        await user.sees("1-9 fix")
+        await user.press("1", "r")
+        await user.sees("save and relaunch")
+        await user.press("enter")
+        await user.sees("✓ finished")
+    assert list_runs()[0].relaunch_of == refused.id
+
+
+async def test_a_cause_with_no_line_in_the_log_still_gets_its_card(tmp_path):
+    script = write_job(tmp_path, extra="; kill -9 $$")
+    async with using(lambda: MonitorScreen(watch_run(started(script)))) as user:
+        await user.sees("failed", "SIGKILL", "╭─ ✗")
+        await user.press("p")
+        await user.sees("Batch split")
+
+
 async def test_home_offers_the_folder_s_scripts_and_the_examples(tmp_path):
     write_script(tmp_path)
     async with using(HomeScreen) as user:
