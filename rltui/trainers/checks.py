@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from math import isqrt
 from typing import TypeVar
 
@@ -20,8 +19,10 @@ LARGEST_FACTORED = 2**32
 def run_checks(subject: Subject, checks: Iterable[Callable[[Subject], Iterable[Value]]]) -> Iterator[Value]:
     """A check that meets an unknown value stays silent rather than guess."""
     for check in checks:
-        with suppress(UnusableValueError):
+        try:
             yield from check(subject)
+        except UnusableValueError:
+            continue
 
 
 def if_known(compute: Callable[[], Value]) -> Value | None:

@@ -38,6 +38,8 @@ class Config:
     """Every leaf by dotted key, defaults included: None, bool, int, float, str, list, dict or Unknown."""
     origins: Mapping[str, Origin] = field(default_factory=dict)
     """Only the keys that the user set."""
+    is_trial: bool = field(default=False, kw_only=True, compare=False)
+    """Made by `with_values`, for a search that reads its numbers and never shows its tree."""
 
     def __contains__(self, key: str) -> bool:
         return key in self.values
@@ -63,10 +65,12 @@ class Config:
 
     def size(self, key: str, default: int | None = None) -> int:
         """An integer that is safe to divide by."""
-        value = self.integer(key, default)
-        if value < 1:
+        value = self.values.get(key, default)
+        # The rules ask this thousands of times an edit, and nearly always of a plain int.
+        size = value if type(value) is int else self.integer(key, default)
+        if size < 1:
             raise UnusableValueError(key)
-        return value
+        return size
 
     def flag(self, key: str, default: bool = False) -> bool:
         return bool(self.get(key, default))
@@ -78,4 +82,4 @@ class Config:
         return str(value)
 
     def with_values(self, changes: Mapping[str, object]) -> Config:
-        return replace(self, values={**self.values, **changes})
+        return replace(self, values={**self.values, **changes}, is_trial=True)

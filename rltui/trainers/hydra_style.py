@@ -9,8 +9,9 @@ from rltui.findings import Finding, Fix
 from rltui.launchfile.hydra import Head, OverrideError, Sweep, format_value, parse_head, parse_value
 from rltui.launchfile.launch import Launch, Word
 from rltui.launchfile.launchers import Option, invocation
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Config, Origin, Unknown
+from rltui.trainers.memo import by_identity
 
 _SWITCHES = ("-m", "--multirun", "-r", "--run", "--resolve")
 
@@ -31,7 +32,14 @@ class Override:
     refusal: str | None = None
     """Why Hydra won't take the value."""
 
+    @property
+    def leaves(self) -> dict[str, object]:
+        return (
+            flatten(self.value, f"{self.key}.") if self.value and type(self.value) is dict else {self.key: self.value}
+        )
 
+
+@by_identity
 def read_overrides(launch: Launch) -> tuple[Override, ...]:
     """In command order, duplicates included."""
     arguments = [(index, launch.words[index]) for index in _argument_indices(launch)]
@@ -57,7 +65,7 @@ def apply_overrides(base: Config, overrides: Iterable[Override]) -> Config:
             _drop(values, override.key)
             _drop(origins, override.key)
             continue
-        for key, value in flatten({override.key: override.value}).items():
+        for key, value in override.leaves.items():
             if key in values or _make_room(values, key, value):
                 values[key] = value
                 origins[key] = override.origin
@@ -104,6 +112,7 @@ def check_overrides(launch: Launch) -> Iterator[Finding]:
         earlier[override.key, override.package] = override
 
 
+@by_identity
 def _arguments_start(launch: Launch) -> int:
     started = invocation(launch.words)
     return started.arguments_start if started else min(1, len(launch.words))
@@ -136,9 +145,8 @@ def _override(launch: Launch, index: int, word: Word, head: Head) -> Override:
 
 
 def _drop(values: dict[str, object] | dict[str, Origin], key: str) -> None:
-    inside = f"{key}."
-    for each in [each for each in values if each == key or each.startswith(inside)]:
-        del values[each]
+    for each in (key, *keys_inside(values, key)):
+        values.pop(each, None)
 
 
 def _make_room(values: dict[str, object], key: str, value: object) -> bool:
@@ -148,7 +156,7 @@ def _make_room(values: dict[str, object], key: str, value: object) -> bool:
     if isinstance(items, list) and name.isdecimal() and int(name) < len(items):
         values[parent] = [*items[: int(name)], value, *items[int(name) + 1 :]]
         return False
-    if value == {} and any(each.startswith(f"{key}.") for each in values):
+    if value == {} and keys_inside(values, key):
         return False
     _drop(values, key)
     while parent:

@@ -14,7 +14,9 @@ from rltui.trainers.config import Unknown
 
 Resolvers = Mapping[str, Callable[..., object]]
 _CALL = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.DOTALL)
+_CONTAINERS = (list, dict)
 _MISSING = object()
+_CYCLE = Unknown("a reference to itself")
 
 
 class _UnresolvedError(Exception):
@@ -32,7 +34,7 @@ def interpolate(
     resolver = Resolver(values, environment or {}, resolvers)
     resolved = dict(values)
     for key, value in values.items():
-        if (isinstance(value, str) and "${" in value) or (value and isinstance(value, list | dict)):
+        if "${" in value if isinstance(value, str) else value and isinstance(value, _CONTAINERS):
             result = resolver.leaf(key)
             if isinstance(result, dict) and result and isinstance(value, str):
                 del resolved[key]
@@ -61,6 +63,12 @@ def _segments(text: str) -> tuple[tuple[bool, str], ...]:
 
 
 @lru_cache(maxsize=4096)
+def _call(text: str) -> tuple[str, tuple[str, ...]] | None:
+    """A resolver's name and arguments; None for a plain reference."""
+    match = _CALL.fullmatch(text)
+    return (match[1], _arguments(match[2])) if match else None
+
+
 def _arguments(text: str) -> tuple[str, ...]:
     found, depth, start = [], 0, 0
     for match in re.finditer(r"""'[^']*'|"[^"]*"|[\[\]{},]""", text):
@@ -69,6 +77,15 @@ def _arguments(text: str) -> tuple[str, ...]:
             found.append(text[start : match.start()].strip())
             start = match.end()
     return (*found, text[start:].strip())
+
+
+@lru_cache(maxsize=16)
+def _sections(keys: tuple[str, ...]) -> Mapping[str, list[str]]:
+    """Cached, as an edit seldom changes which keys there are."""
+    sections: dict[str, list[str]] = {}
+    for key in keys:
+        sections.setdefault(key.rpartition(".")[0], []).append(key)
+    return sections
 
 
 def _decode(text: str) -> object:
@@ -89,14 +106,16 @@ class Resolver:
         self.environment = environment
         self.resolvers = resolvers or {}
         self.done: dict[str, object] = {}
-        self.sections: dict[str, list[str]] | None = None
+        self.sections: Mapping[str, list[str]] | None = None
         self.depth = 0
         self.produced = 0
 
     def leaf(self, key: str) -> object:
         if key not in self.done:
             value = self.values[key]
-            self.done[key] = Unknown(str(value))  # What a cycle finds.
+            if value is None or isinstance(value, (int, float)):
+                return value
+            self.done[key] = _CYCLE
             try:
                 self.done[key] = self.resolve(value, key)
             except _UnresolvedError as error:
@@ -122,11 +141,11 @@ class Resolver:
         return result
 
     def expression(self, text: str, key: str) -> object:
-        call = _CALL.fullmatch(text)
+        call = _call(text)
         if call is None:
             value = self.select(str(self.resolve(text, key)), key)
         else:
-            value = self.call(call[1], [self.argument(each, key) for each in _arguments(call[2])], key)
+            value = self.call(call[0], [self.argument(each, key) for each in call[1]], key)
         if value is _MISSING or isinstance(value, Unknown):
             raise _UnresolvedError(value.variables if isinstance(value, Unknown) else ())
         return value
@@ -168,9 +187,7 @@ class Resolver:
 
     def leaves_under(self, section: str) -> list[str]:
         if self.sections is None:
-            self.sections = {}
-            for key in self.values:
-                self.sections.setdefault(key.rpartition(".")[0], []).append(key)
+            self.sections = _sections(tuple(self.values))
         inside = f"{section}."
         return [
             key for name, keys in self.sections.items() if name == section or name.startswith(inside) for key in keys

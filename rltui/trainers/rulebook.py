@@ -14,6 +14,7 @@ from rltui.findings import Category, Effect, Finding, Fix, Severity
 from rltui.trainers.checks import run_checks
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.markers import Marker
+from rltui.trainers.memo import by_identity
 from rltui.trainers.source import load_table, name_releases
 from rltui.trainers.trainer import Job, Release
 
@@ -50,7 +51,7 @@ class TriedConfig(Config):
 
     def with_values(self, changes: Changes) -> Config:
         origins = {**dict.fromkeys(changes, Origin(None, None)), **self.origins}
-        return replace(self, values={**self.values, **changes}, origins=origins)
+        return replace(self, values={**self.values, **changes}, origins=origins, is_trial=True)
 
 
 @dataclass(frozen=True)
@@ -89,15 +90,13 @@ class Rulebook(Generic[Subject]):
 
     def allows(self, job: Job) -> bool:
         """Whether `findings` would hold no error, without the cost of wording and mending them."""
-        shared: set[str] | None = None
-        for _, variant in _variants(job):
-            errors = {name for name, breach in self.breaches(variant).items() if breach.severity == "error"}
-            shared = errors if shared is None else shared & errors
-            if not shared:
-                return True
-        return False
+        return not share_an_error(self.breaches(variant).values() for _, variant in _variants(job))
 
-    def findings(self, job: Job) -> list[Finding]:
+    def findings_for_tree(self, job: Job) -> Sequence[Finding]:
+        return () if job.config.is_trial else self.findings(job)
+
+    @by_identity
+    def findings(self, job: Job) -> Sequence[Finding]:
         """An error that only some of the candidate releases would raise is a warning that names them."""
         verdicts = [(releases, variant, self.breaches(variant)) for releases, variant in _variants(job)]
         findings: dict[str, Finding] = {}
@@ -152,6 +151,17 @@ class Rulebook(Generic[Subject]):
             partial += mends[:1]
         cleanest = [fix for _, fix in sorted(whole, key=lambda pair: pair[0])]
         return tuple({fix.text: fix for fix in cleanest or partial}.values())[:MOST_FIXES]
+
+
+def share_an_error(verdicts: Iterable[Iterable[Breach | Finding]]) -> bool:
+    """Whether one rule is an error under every candidate release. It stops at the first that settles it."""
+    shared: set[str] | None = None
+    for verdict in verdicts:
+        errors = {each.id for each in verdict if each.severity == "error"}
+        shared = errors if shared is None else shared & errors
+        if not shared:
+            return False
+    return True
 
 
 def nearest(key: str, current: int, among: Iterable[int], effect: Effect = "none") -> list[Remedy]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rltui.findings import Finding
@@ -16,7 +17,7 @@ _BUFFERS = Rulebook("ColossalChat", TABLE, MARKERS, Buffer, BUFFER_RULES)
 _PIPELINE = Rulebook("ColossalChat", TABLE, MARKERS, Pipeline, PIPELINE_RULES)
 
 
-def findings(job: Job) -> list[Finding]:
+def findings(job: Job) -> Sequence[Finding]:
     return (_PIPELINE if release_of(job).script == "ray" else _BUFFERS).findings(job)
 
 

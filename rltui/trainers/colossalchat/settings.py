@@ -12,6 +12,7 @@ from rltui.trainers.config import Config, Unknown
 from rltui.trainers.flag_findings import flag_findings, missing_flags
 from rltui.trainers.flag_style import FlagLine, parse_flags
 from rltui.trainers.launcher_options import given_options, with_option
+from rltui.trainers.memo import by_identity
 from rltui.trainers.source import load_table, name_releases
 from rltui.trainers.spelling import unknown_key
 
@@ -24,6 +25,7 @@ _RENAMED = {"prompt_path": "prompt_dataset", "max_epochs": "num_update_steps", "
 _OTHER_NAME = {**_RENAMED, **{new: old for old, new in _RENAMED.items()}}
 
 
+@by_identity
 def _line(launch: Launch, release: ColossalRelease) -> FlagLine:
     call = invocation(launch.words)
     return parse_flags(launch, call.arguments_start if call else len(launch.words), release.flags)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.yamlfile import keys_inside
 from rltui.trainers.config import Config
+from rltui.trainers.memo import by_identity
 
 _MATH_PROCESSOR = "math_hf_data_processor"
 
@@ -64,11 +66,11 @@ class Dataset:
 
 
 def _section(config: Config, section: str) -> dict[str, str]:
-    prefix = f"{section}."
-    return {key[len(prefix) :]: key for key in config.values if key.startswith(prefix)}
+    return {key[len(section) + 1 :]: key for key in keys_inside(config.values, section)}
 
 
-def datasets(config: Config) -> list[Dataset]:
+@by_identity
+def datasets(config: Config) -> Sequence[Dataset]:
     shared, single, several = (
         _section(config, "data.default"),
         _section(config, "data.train"),

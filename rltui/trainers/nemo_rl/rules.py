@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from rltui.trainers import sample_split as levels
 from rltui.trainers.checks import if_known
 from rltui.trainers.nemo_rl.batch_rules import OTHER_SIZE_RULES, SPLIT_RULES
 from rltui.trainers.nemo_rl.layout import MICRO_BATCH, UPDATE, Layout
 from rltui.trainers.nemo_rl.option_rules import OPTION_RULES
-from rltui.trainers.nemo_rl.parallel_rules import PARALLEL_RULES, groups_divide_the_gpus
+from rltui.trainers.nemo_rl.parallel_rules import PARALLEL_RULES
 from rltui.trainers.nemo_rl.releases import TABLE, TITLE
 from rltui.trainers.nemo_rl.traits import MARKERS
 from rltui.trainers.rulebook import Rulebook
@@ -17,7 +15,6 @@ from rltui.trainers.trainer import Job
 from rltui.workload.batch import BatchSplit
 
 RULES = Rulebook(TITLE, TABLE, MARKERS, Layout, (*SPLIT_RULES, *OTHER_SIZE_RULES, *PARALLEL_RULES, *OPTION_RULES))
-_SPLIT_RULES = replace(RULES, rules=(*SPLIT_RULES, groups_divide_the_gpus))
 _LEVELS = {
     "log-prob-batch": levels.STEP,
     "samples-by-update": levels.UPDATE,
@@ -47,4 +44,4 @@ def batch_split(job: Job) -> BatchSplit:
         token_budget=size(pass_key) if batching else None,
     )
     keys = ((layout.prompts_key, layout.group_key), (UPDATE,), layout.gpu_keys, (pass_key,))
-    return levels.sample_split(sizes, keys, _SPLIT_RULES.findings(job), _LEVELS)
+    return levels.sample_split(sizes, keys, RULES.findings_for_tree(job), _LEVELS)

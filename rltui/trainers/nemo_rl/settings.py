@@ -12,6 +12,7 @@ from rltui.launchfile.launch import Launch
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.hydra_style import apply_overrides, read_overrides, set_override, unset_override
 from rltui.trainers.interpolation import Resolvers, interpolate
+from rltui.trainers.memo import by_identity
 from rltui.trainers.nemo_rl.composition import Composition, attach_configs, compose, is_stock
 from rltui.trainers.nemo_rl.datasets import prompt_files
 from rltui.trainers.nemo_rl.releases import TABLE, NemoRelease, bundled
@@ -47,7 +48,7 @@ class NemoConfig(TriedConfig):
             moved += following
         tried = super().with_values(changes)
         values = interpolate({**tried.values, **stale}, self.environment, RESOLVERS) if stale else tried.values
-        return replace(self, values=values, origins=tried.origins, formulas=formulas)
+        return replace(self, values=values, origins=tried.origins, formulas=formulas, is_trial=True)
 
 
 def _formulas(values: Mapping[str, object]) -> dict[str, str]:
@@ -64,6 +65,7 @@ def attach_files(launch: Launch) -> Launch:
     return launch
 
 
+@by_identity
 def configure(launch: Launch, release: Release) -> NemoConfig:
     assert isinstance(release, NemoRelease)
     written = compose(launch, release)
@@ -120,8 +122,6 @@ def unset(launch: Launch, release: Release, key: str) -> Launch:
 
 def has_key(values: Mapping[str, object], key: str) -> bool:
     """As a leaf, a section, or something inside a list."""
-    inside = f"{key}."
-    return key in values or any(
-        name.startswith(inside) or (isinstance(value, list) and key.startswith(f"{name}."))
-        for name, value in values.items()
-    )
+    if key in values or yamlfile.keys_inside(values, key):
+        return True
+    return any(isinstance(value, list) and key.startswith(f"{name}.") for name, value in values.items())

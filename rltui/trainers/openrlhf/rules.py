@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from rltui.trainers.checks import if_known
 from rltui.trainers.openrlhf.batch_rules import BATCH_RULES
 from rltui.trainers.openrlhf.layout import Layout
 from rltui.trainers.openrlhf.option_rules import OPTION_RULES
-from rltui.trainers.openrlhf.placement_rules import PLACEMENT_RULES, sharing_divides_each_model
+from rltui.trainers.openrlhf.placement_rules import PLACEMENT_RULES
 from rltui.trainers.openrlhf.releases import TABLE, TITLE
 from rltui.trainers.openrlhf.traits import MARKERS
 from rltui.trainers.rulebook import Rulebook
@@ -17,7 +15,6 @@ from rltui.trainers.trainer import Job
 from rltui.workload.batch import BatchSplit
 
 RULES = Rulebook(TITLE, TABLE, MARKERS, Layout, (*BATCH_RULES, *PLACEMENT_RULES, *OPTION_RULES))
-_SPLIT_RULES = replace(RULES, rules=(*BATCH_RULES, sharing_divides_each_model))
 _LEVELS = {
     **dict.fromkeys(("prompts-by-gpus", "prompts-floored", "group-of-one", "too-few-rollout-batches"), STEP),
     "unequal-ranks": STEP,
@@ -52,4 +49,4 @@ def batch_split(job: Job) -> BatchSplit:
         layout.gpu_keys("actor"),
         layout.keys(pass_size),
     )
-    return sample_split(sizes, keys, _SPLIT_RULES.findings(job), _LEVELS)
+    return sample_split(sizes, keys, RULES.findings_for_tree(job), _LEVELS)

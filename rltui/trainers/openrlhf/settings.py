@@ -12,6 +12,7 @@ from rltui.trainers.config import Config, Origin, Unknown
 from rltui.trainers.flag_findings import flag_findings, missing_flags
 from rltui.trainers.flag_style import FlagLine, FlagUse, parse_flags
 from rltui.trainers.flags import guess_value
+from rltui.trainers.memo import by_identity
 from rltui.trainers.openrlhf.layout import LAUNCHER_GPUS
 from rltui.trainers.openrlhf.names import renamed, replacement
 from rltui.trainers.openrlhf.releases import TITLE, OpenRlhfRelease, arguments_start, releases_of, releases_with_flag
@@ -21,6 +22,7 @@ from rltui.trainers.spelling import unknown_key
 from rltui.trainers.trainer import Job, Release
 
 
+@by_identity
 def _line(launch: Launch, release: Release) -> FlagLine:
     assert isinstance(release, OpenRlhfRelease)
     return parse_flags(launch, arguments_start(launch), release.flags)

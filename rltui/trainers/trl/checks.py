@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rltui.findings import Finding
+from rltui.findings import Finding, has_error
 from rltui.trainers.checks import run_checks
 from rltui.trainers.trainer import Job
 from rltui.trainers.trl.episodes import episode_split, episodes_split_evenly
 from rltui.trainers.trl.group_rules import GROUP_CHECKS, group_split
-from rltui.trainers.trl.inference import across_candidates
+from rltui.trainers.trl.inference import across_candidates, fails_on_every_candidate
 from rltui.trainers.trl.padding import log_probs_survive_right_padding
 from rltui.trainers.trl.processes import launcher_starts_what_is_asked
 from rltui.trainers.trl.refusals import REFUSAL_CHECKS
@@ -28,6 +28,10 @@ _OF_LAUNCHERS = (launcher_starts_what_is_asked, deepspeed_agrees_with_trainer, d
 def check(job: Job) -> list[Finding]:
     findings = (*across_candidates(job, _of_release), *run_checks(job, _OF_LAUNCHERS))
     return [with_deepspeed_following(job.config, finding) for finding in findings]
+
+
+def is_valid(job: Job) -> bool:
+    return not (has_error(run_checks(job, _OF_LAUNCHERS)) or fails_on_every_candidate(job, _of_release))
 
 
 def batch_split(job: Job) -> BatchSplit:

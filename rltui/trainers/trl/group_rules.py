@@ -148,7 +148,7 @@ GROUP_CHECKS = (
 def group_split(job: Job) -> BatchSplit:
     split = if_known(lambda: groups_of(job))
     if split is None:
-        alone = groups_of(job, world=1)
+        alone = groups_of(job, 1)
         accumulation = if_known(lambda: job.config.size(ACCUMULATION))
         return BatchSplit(micro_batch_per_gpu=if_known(lambda: alone.micro), grad_accumulation=accumulation)
     return BatchSplit(

@@ -9,6 +9,7 @@ from math import gcd
 from rltui.findings import Effect, Fix
 from rltui.trainers.checks import divisors, if_known
 from rltui.trainers.config import Config, Unknown
+from rltui.trainers.memo import by_identity
 from rltui.trainers.trainer import Job
 from rltui.trainers.trl.mending import Turn, mend
 from rltui.trainers.trl.processes import processes
@@ -106,6 +107,7 @@ def _fixes(split: Groups, rule: str, turns: tuple[Turn, ...]) -> tuple[Fix, ...]
     return mend(split.config, lambda config: split.with_config(config).broken(), rule, turns)
 
 
+@by_identity
 def groups_of(job: Job, world: int | None = None) -> Groups:
     release = release_of(job)
     values = ((key, job.config.values.get(key)) for key in _KEYS if release.uses(key))

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from rltui.findings import Finding
+from rltui.findings import Finding, has_error
 from rltui.trainers.config import Config
+from rltui.trainers.rulebook import share_an_error
 from rltui.trainers.source import name_releases, release_for
 from rltui.trainers.trainer import Job
 from rltui.trainers.trl.fields import Field
@@ -86,6 +87,15 @@ def across_candidates(job: Job, check: Callable[[Job], Iterable[Finding]]) -> It
         names = name_releases((name for candidate, _ in holding for name in candidate.releases), table("trl").releases)
         cause = f"In TRL {names}: {finding.cause} Your release isn't known; pass --trainer trl@VERSION or --python."
         yield replace(finding, severity="info" if finding.severity == "info" else "warning", cause=cause)
+
+
+def fails_on_every_candidate(job: Job, check: Callable[[Job], Iterable[Finding]]) -> bool:
+    candidates = reversed(release_of(job).candidates)
+    return (
+        share_an_error(check(_under(job, each)) for each in candidates)
+        if release_of(job).candidates
+        else has_error(check(job))
+    )
 
 
 def _under(job: Job, candidate: Candidate) -> Job:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rltui.findings import Finding, Fix
 from rltui.trainers.config import UnusableValueError
 from rltui.trainers.flags import Flag
+from rltui.trainers.memo import by_identity
 from rltui.trainers.trainer import Job
 from rltui.trainers.trl.release import release_of
 
@@ -95,6 +96,7 @@ def distributed_type(job: Job) -> str | None:
     return None if mode is None else "NO" if mode is False else str(mode).upper()
 
 
+@by_identity
 def processes(job: Job) -> Processes:
     launcher = release_of(job).launcher
     if launcher == "torchrun" or job.config.get("nproc_per_node"):

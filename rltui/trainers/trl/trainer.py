@@ -83,6 +83,11 @@ class Trl(Trainer):
 
         return check(job)
 
+    def is_valid(self, job: Job) -> bool:
+        from rltui.trainers.trl.checks import is_valid
+
+        return is_valid(job)
+
     def check_keys(self, job: Job) -> Iterable[Finding]:
         from rltui.trainers.trl.keys import check_keys
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from rltui.launchfile.yamltree import YamlError
 from rltui.trainers.hydra_style import Override, read_option, read_overrides
+from rltui.trainers.memo import by_identity
 from rltui.trainers.verl.composition import Choice, Composed, Document, compose
 from rltui.trainers.verl.entry import STOCK_FOLDER, Entry, entry_of
 
@@ -86,6 +87,7 @@ class Composer:
     overrides: tuple[Override, ...]
 
     @classmethod
+    @by_identity
     def of(cls, launch: Launch, release: VerlRelease) -> Composer:
         request = request_of(launch, release.entry, release.program_folder)
         editable = tuple(
@@ -100,7 +102,7 @@ class Composer:
         """The composed files, and the overrides that are left to apply to their values."""
         choices, rest = [], []
         for each in self.overrides:
-            if self._names_group(each, codebase):
+            if "." not in each.key and self._names_group(each, codebase):
                 option = None if each.prefix == "~" or each.value is None else str(each.value)
                 choices.append(Choice(each.key, each.package, option, appended=each.prefix == "+"))
             elif not (self.request.file and each.key == "config"):
@@ -108,7 +110,7 @@ class Composer:
         return _composed(codebase, self.request, self.editable, self.others, tuple(choices)), rest
 
     def _names_group(self, override: Override, codebase: Codebase) -> bool:
-        if "." in override.key or isinstance(override.value, dict):
+        if isinstance(override.value, dict):
             return False
         folders = tuple(f"{folder}/{override.key}/" for folder in self.request.folders)
         paths = (*codebase.files, *(path for path, _ in self.others))

@@ -14,7 +14,7 @@ from rltui.trainers.hydra_style import Override, check_overrides
 from rltui.trainers.source import name_releases
 from rltui.trainers.spelling import closest_key, unknown_key
 from rltui.trainers.trainer import Job
-from rltui.trainers.verl.codebase import bundled_codebase, bundled_table
+from rltui.trainers.verl.codebase import Codebase, bundled_codebase, bundled_table
 from rltui.trainers.verl.composition import Composed
 from rltui.trainers.verl.config_classes import without_field
 from rltui.trainers.verl.config_files import Composer, stock_keys
@@ -26,7 +26,7 @@ from rltui.trainers.verl.settings import as_settings
 HYDRA = "Hydra's config_loader_impl.py _apply_overrides_to_config"
 MOST_KEY_FINDINGS = 12
 _COUNTS = ("batch_size", "_length", "nnodes", "_per_node", ".n")
-"""Keys whose type `option_rules.sizes_are_counts` checks."""
+"""Keys whose type `option_rules` checks."""
 # An old name and a new one, for a key or a section. Whichever the release has is offered for the other.
 RENAMED = (
     (f"{ACTOR}.optim.warmup_style", f"{ACTOR}.optim.lr_scheduler_type"),
@@ -180,17 +180,21 @@ def _fieldless(key: str, class_name: str, job: Job) -> Finding:
 def _added_by_mistake(job: Job, composed: Composed, overrides: list[Override]) -> Iterator[Finding]:
     """`+key` and a YAML file may add any key, so a misspelt one is silently ignored."""
     release = as_verl(job.release)
-    stock = stock_keys(release.codebase, str(composed.values.get(f"{ACTOR}.strategy"))).values
+    strategy = str(composed.values.get(f"{ACTOR}.strategy"))
+    stock = stock_keys(release.codebase, strategy).values
     added = [each.key for each in overrides if each.prefix.startswith("+") and each.key not in composed.values]
     for key in [*added, *(key for key in composed.written_at if key not in stock)][: MOST_KEY_FINDINGS * 4]:
-        if key in job.config and (meant := _misspelling_of(key, frozenset(stock))) and meant not in job.config.origins:
+        meant = _misspelling_of(key, release.codebase, strategy) if key in job.config else None
+        if meant and meant not in job.config.origins:
             note = "Hydra accepts it, and nothing in verl reads it."
             yield unknown_key(key, job.config, (meant,), trainer=release.label, severity="warning", note=note)
 
 
-def _misspelling_of(key: str, known: frozenset[str]) -> str | None:
+@lru_cache(maxsize=256)
+def _misspelling_of(key: str, codebase: Codebase, strategy: str) -> str | None:
     """Stricter than for a refused key, as a fork's new key is often an old one with a word changed or added."""
     section, _, name = key.rpartition(".")
+    known = stock_keys(codebase, strategy).values
     siblings = [other for other in known if other.rpartition(".")[0] == section and abs(len(other) - len(key)) <= 2]
     meant = closest_key(key, siblings)
     if meant is None or len(name) < 6:

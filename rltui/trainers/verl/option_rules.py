@@ -37,16 +37,24 @@ def _wrong(
 
 
 def sizes_are_counts(run: Run) -> Iterator[Finding]:
-    sizes = [*keys.GPU_KEYS, keys.TRAIN_BATCH, keys.GROUP, keys.AGENTS, keys.ENGINE_TP]
-    sizes += [keys.PROMPT_LENGTH, keys.RESPONSE_LENGTH]
+    sizes = (*keys.GPU_KEYS, keys.TRAIN_BATCH, keys.GROUP, keys.AGENTS, keys.ENGINE_TP)
+    return _are_counts(run, (*sizes, keys.PROMPT_LENGTH, keys.RESPONSE_LENGTH))
+
+
+def stage_sizes_are_counts(run: Run) -> Iterator[Finding]:
+    sizes = []
     for stage in run.stages:
         sizes.append(stage.mini_key)
         if stage is not VALUES and run.config.values.get(stage.dynamic_key, False) is False:
             sizes += [key for key in (stage.global_key, stage.per_gpu_key) if run.is_set(key)]
+    return _are_counts(run, sizes)
+
+
+def _are_counts(run: Run, sizes: Iterable[str]) -> Iterator[Finding]:
     for key in filter(run.config.written.__contains__, sizes):
         value = run.config.values.get(key)
-        is_count = isinstance(value, int | float) and value >= 1 and value % 1 == 0
-        if isinstance(value, int | float | str | list | None) and not is_count:
+        is_count = isinstance(value, (int, float)) and value >= 1 and value % 1 == 0
+        if not is_count and isinstance(value, int | float | str | list | None):
             shown = "null" if value is None else repr(value)[:40]
             hint = " Hydra writes no value as null, not None." * (value == "None")
             cause = f"verl counts and divides with it, so it must be a whole number of at least 1.{hint}"
@@ -208,6 +216,7 @@ def reward_keys_are_read(run: Run) -> Iterator[Finding]:
 
 RULES = (
     sizes_are_counts,
+    stage_sizes_are_counts,
     engine_is_named,
     engine_share_is_a_fraction,
     rollout_mode_exists,

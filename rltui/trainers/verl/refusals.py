@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yamlfile import keys_inside
 from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import Override
 from rltui.trainers.verl.keys import MISSING
@@ -24,7 +24,7 @@ def refusals(defaults: Mapping[str, object], overrides: Iterable[Override]) -> I
     """Repeats within the command are left to `hydra_style.check_overrides`."""
     added: dict[str, object] = {}
     for override in overrides:
-        leaves = flatten({override.key: override.value})
+        leaves = override.leaves
         if override.prefix.startswith("+"):
             if override.prefix == "+" and override.key not in added and _has_value(defaults, override):
                 yield Refusal("present", override.key, override)
@@ -57,5 +57,4 @@ def _exists(key: str, defaults: Mapping[str, object], added: Mapping[str, object
         holder = added.get(parent, defaults.get(parent))
         if isinstance(holder, list | Unknown) or (isinstance(holder, str) and holder.startswith("${")):
             return True
-    inside = f"{key}."
-    return any(other.startswith(inside) for values in (defaults, added) for other in values)
+    return bool(keys_inside(defaults, key) or keys_inside(added, key))

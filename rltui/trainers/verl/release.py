@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from rltui.trainers.trainer import Release
 from rltui.trainers.verl.codebase import Codebase
 from rltui.trainers.verl.entry import Entry
+
+if TYPE_CHECKING:
+    from rltui.trainers.verl.baseline import Baseline
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +28,8 @@ class VerlRelease(Release):
     """Config files from outside verl's own folder, by absolute path."""
     knows_every_key: bool = True
     """False when the code that will run wasn't seen, and may be a fork with keys of its own."""
+    baselines: dict[Codebase, Baseline] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """Kept from one edit to the next."""
 
     @property
     def label(self) -> str:

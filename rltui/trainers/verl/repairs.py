@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
 from rltui.findings import Effect, Finding, Fix, worst_effect
 from rltui.trainers.checks import run_checks
+from rltui.trainers.memo import by_identity
 from rltui.trainers.verl import length_rules, micro_rules, option_rules, parallel_rules, step_rules
+from rltui.trainers.verl.baseline import Baseline
+from rltui.trainers.verl.problems import Rule
 from rltui.trainers.verl.release import as_verl
 from rltui.trainers.verl.run import Run
 
@@ -28,15 +31,38 @@ def problems_of(run: Run, changes: Mapping[str, object] | None = None) -> list[F
     """What the rules find, with fixes that are still only proposals."""
     name = repr(sorted((changes or {}).items()))
     if name not in run.problems_after:
-        # Another training loop may place and divide everything differently; only lengths mean the same.
-        rules = RULES if as_verl(run.job.release).entry.has_stock_loop else length_rules.RULES
-        found: dict[tuple[str, ...], Finding] = {}
-        for finding in run_checks(run.with_values(changes) if changes else run, rules):
-            found.setdefault(identity(finding), finding)
-        run.problems_after[name] = list(found.values())
+        tried = run.with_values(changes) if changes else run
+        found = _distinct(_baseline(run).findings(tried)) if tried.config.is_trial else first_look(run)
+        run.problems_after[name] = found
     return run.problems_after[name]
 
 
+def first_look(run: Run) -> list[Finding]:
+    """The same, for a run that is judged only once."""
+    return _distinct(run_checks(run, _rules(run)))
+
+
+def _rules(run: Run) -> Sequence[Rule]:
+    """Another training loop may place and divide everything differently; only lengths mean the same."""
+    return RULES if as_verl(run.job.release).entry.has_stock_loop else length_rules.RULES
+
+
+def _baseline(run: Run) -> Baseline:
+    baselines = as_verl(run.job.release).baselines
+    baseline = baselines.get(run.codebase)
+    if baseline is None or not baseline.serves(run):
+        baseline = baselines[run.codebase] = Baseline(run, _rules(run))
+    return baseline
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    found: dict[tuple[str, ...], Finding] = {}
+    for finding in findings:
+        found.setdefault(identity(finding), finding)
+    return list(found.values())
+
+
+@by_identity
 def proven(finding: Finding, run: Run, wanted: int = MOST_FIXES) -> tuple[Fix, ...]:
     """Each removes the finding and brings no new error, with any further changes that this takes."""
     search = _Search(run, finding)

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import lcm, prod
 
 from rltui.findings import Finding
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
+from rltui.trainers.memo import by_identity
 from rltui.trainers.trainer import Job
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.codebase import Codebase
@@ -37,8 +38,9 @@ class Run:
     """What the rules found, by the changes tried: the findings and the tree try the same ones."""
 
     @staticmethod
+    @by_identity
     def of(job: Job) -> Run:
-        return _run_of(_SameJob(job))
+        return Run(job, as_settings(job.config), as_verl(job.release).codebase)
 
     def with_values(self, changes: Mapping[str, object]) -> Run:
         return Run(self.job, self.config.with_values(changes), self.codebase)
@@ -51,7 +53,7 @@ class Run:
 
     def first_key(self, *candidates: str) -> str:
         """Of the names that a setting has had, the one that this release uses."""
-        return next((key for key in candidates if key in self.config), candidates[-1])
+        return next(filter(self.config.__contains__, candidates), candidates[-1])
 
     def is_set(self, key: str) -> bool:
         return self.config.values.get(key) is not None
@@ -131,8 +133,7 @@ class Run:
         return MODEL if stage.owner in (ACTOR, REF) else f"{stage.owner}.model"
 
     def fsdp_section(self, stage: Stage) -> str:
-        names = (f"{stage.owner}.{name}.param_offload" for name in ("fsdp", "model.fsdp_config", "fsdp_config"))
-        return self.first_key(*names).rpartition(".")[0]
+        return self.first_key(*stage.offload_keys).rpartition(".")[0]
 
     @cached_property
     def world(self) -> int:
@@ -300,21 +301,3 @@ class Run:
         turn = caps.response + self.config.size(keys.OBSERVATION_LENGTH)
         response = min(caps.prompt, self.config.integer(keys.TURNS) * turn + caps.response)
         return Lengths(prompt, response, prompt + response)
-
-
-@dataclass(frozen=True)
-class _SameJob:
-    """A job holds dicts, so it is cached by identity."""
-
-    job: Job
-
-    def __hash__(self) -> int:
-        return id(self.job)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _SameJob) and other.job is self.job
-
-
-@lru_cache(maxsize=4)
-def _run_of(same: _SameJob) -> Run:
-    return Run(same.job, as_settings(same.job.config), as_verl(same.job.release).codebase)

@@ -10,6 +10,7 @@ from rltui.launchfile import yamlfile
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.hydra_style import apply_overrides
 from rltui.trainers.interpolation import Resolver, interpolate
+from rltui.trainers.memo import by_identity
 from rltui.trainers.verl.config_files import Composer
 from rltui.trainers.verl.release import as_verl
 
@@ -58,27 +59,23 @@ class Settings(Config):
     is_whole: bool = True
     """False when a config file wasn't found, so that any default may be wrong."""
 
-    @property
-    def is_trial(self) -> bool:
-        return isinstance(self.values, _ResolvedOnDemand)
-
-    def size(self, key: str, default: int | None = None) -> int:
-        value = self.values.get(key, default)
-        return value if type(value) is int and value > 0 else super().size(key, default)
+    def __contains__(self, key: str) -> bool:
+        return key in (self.raw if self.is_trial else self.values)
 
     def with_values(self, changes: Mapping[str, object]) -> Settings:
-        return self._over({**self.raw, **changes}, {**self.written, **changes})
+        return self.over({**self.raw, **changes}, {**self.written, **changes})
 
     def as_read_by(self, rival: Codebase) -> Settings:
-        return self._over({**self.rival_defaults[rival], **self.written}, self.written)
+        return self.over({**self.rival_defaults[rival], **self.written}, self.written)
 
     def is_null_without_override(self, key: str) -> bool:
         return key in self.origins and self.defaults.get(key) is None
 
-    def _over(self, raw: Mapping[str, object], written: Mapping[str, object]) -> Settings:
-        return replace(self, values=_ResolvedOnDemand(raw, self.environment), raw=raw, written=written)
+    def over(self, raw: Mapping[str, object], written: Mapping[str, object]) -> Settings:
+        return replace(self, values=_ResolvedOnDemand(raw, self.environment), raw=raw, written=written, is_trial=True)
 
 
+@by_identity
 def configure(launch: Launch, release: Release) -> Settings:
     release = as_verl(release)
     composer = Composer.of(launch, release)

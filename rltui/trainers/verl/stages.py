@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from rltui.trainers.verl.keys import ACTOR, REF, ROLLOUT
 
@@ -19,9 +20,14 @@ class Stage:
     mini_key: str = ""
     """Empty for a stage that only reads its model."""
 
-    @property
+    @cached_property
     def per_gpu_key(self) -> str:
         return f"{self.global_key}_per_gpu"
+
+    @cached_property
+    def offload_keys(self) -> tuple[str, ...]:
+        """One key of its FSDP section, under each name that the section has had."""
+        return tuple(f"{self.owner}.{name}.param_offload" for name in ("fsdp", "model.fsdp_config", "fsdp_config"))
 
 
 def _update(name: str, section: str) -> Stage:

@@ -11,7 +11,7 @@ from rltui.trainers.source import name_releases
 from rltui.trainers.trainer import Job
 from rltui.trainers.verl.codebase import Codebase, bundled_table
 from rltui.trainers.verl.release import VerlRelease, as_verl
-from rltui.trainers.verl.repairs import identity, problems_of, proven
+from rltui.trainers.verl.repairs import first_look, identity, problems_of, proven
 from rltui.trainers.verl.run import Run
 from rltui.trainers.verl.settings import configure
 from rltui.trainers.verl.stages import REWARD
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
 
 _LEFT_UNSET = ("verl-micro-batch-unset", "verl-engine-unset")
+_FIXES_FOR_A_RIVAL = 1
 
 
 def is_valid(job: Job) -> bool:
@@ -41,7 +42,7 @@ def findings_of(job: Job) -> list[Finding]:
         for finding in problems_of(rival):
             if finding.severity == "error" and finding.id not in said:
                 said.add(finding.id)
-                findings.append(_by_release(replace(finding, fixes=proven(finding, rival, wanted=1)), runs))
+                findings.append(_by_release(replace(finding, fixes=proven(finding, rival, _FIXES_FOR_A_RIVAL)), runs))
     return [_unless_unseen(finding, run) for finding in findings]
 
 
@@ -77,7 +78,7 @@ def least_failing(launch: Launch, release: VerlRelease, fitting: Sequence[Codeba
     release = replace(release, codebase=fitting[-1], rivals=tuple(fitting))
     run = Run.of(Job(launch, release, configure(launch, release)))
     errors = {
-        each: [found.id for found in problems_of(run.under(each)) if found.severity == "error"] for each in fitting
+        each: [found.id for found in first_look(run.under(each)) if found.severity == "error"] for each in fitting
     }
     # A reward model named without an engine to serve it is meant for a release that runs it in a worker.
     lacks_worker = {each: REWARD not in run.under(each).stages for each in fitting}

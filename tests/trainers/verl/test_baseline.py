@@ -1,0 +1,36 @@
+"""Skipping the rules that a change can't affect must never change what is found."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from rltui.trainers.verl.repairs import first_look, problems_of
+from rltui.trainers.verl.run import Run
+from tests.trainers.verl.jobs import ACTOR, BATCH, DYNAMIC, GLOBAL_MICRO, GPUS, MICRO, MINI, MODEL, ROLLOUT, TP, N, job
+
+SIZES = (None, 1, 1.0, True, 3, 8, 64, 9000, "None", f"${{{MINI}}}")
+CHOICES = {
+    **dict.fromkeys((BATCH, MINI, MICRO, GLOBAL_MICRO, N, GPUS, TP, "data.max_response_length"), SIZES),
+    **dict.fromkeys((f"{ACTOR}.ulysses_sequence_parallel_size", f"{ROLLOUT}.max_model_len"), SIZES),
+    **dict.fromkeys((DYNAMIC, f"{ACTOR}.use_kl_loss", f"{MODEL}.use_remove_padding"), (True, False)),
+    "algorithm.adv_estimator": ("gae", "grpo", "grop"),
+    "critic.ppo_mini_batch_size": (f"${{{MINI}}}", 512),
+    f"{MODEL}.override_config.max_position_embeddings": (200_000,),
+    f"{ROLLOUT}.max_model_len": (None, 100, 200_000),
+}
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.4.1", "0.7.0", "0.9.0"])
+def test_any_change_finds_what_running_every_rule_finds(release):
+    run, draw = Run.of(job(release, {f"{ROLLOUT}.max_model_len": 200_000})), random.Random(release)
+    for _ in range(150):
+        changes = {key: draw.choice(CHOICES[key]) for key in draw.sample(sorted(CHOICES), draw.randint(1, 4))}
+        assert problems_of(run, changes) == first_look(run.with_values(changes)), changes
+
+
+def test_a_model_found_later_is_judged():
+    planned = job("0.4.1", {TP: 8})
+    unseen, seen = (problems_of(Run.of(each), {BATCH: 256}) for each in (replace(planned, models={}), planned))
+    assert [finding.id for finding in unseen] == []
+    assert [finding.id for finding in seen] == ["verl-heads-split"]
