@@ -57,14 +57,13 @@ def _ends_in_exception(lines: list[str]) -> bool:
 
 def _begins_transiently(lines: list[str], patterns: Record) -> bool:
     transient, permanent = _compiled(patterns["transient"]), _compiled(patterns["permanent"])
-    for index, line in enumerate(lines):
-        if _matches(transient, line):
+    for line, following in zip(lines, [*lines[1:], ""]):
+        # torch puts NCCL's own reason on the next line of its message.
+        reason = following if "NCCL" in line and following.startswith("nccl") else ""
+        if _matches(transient, line + reason):
             return True
-        if _matches(permanent, line):
-            return False
-        if _EXCEPTION.match(line) and not _WRAPPER.search(line):
-            # NCCL gives its reason on the message's next line.
-            return "NCCL" in line and _matches(transient, "".join(lines[index + 1 : index + 2]))
+        if _matches(permanent, line) or (_EXCEPTION.match(line) and not _WRAPPER.search(line)):
+            break
     return False
 
 
