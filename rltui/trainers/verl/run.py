@@ -161,8 +161,8 @@ class Run:
 
     def parallel_keys(self, stage: Stage) -> tuple[str, ...]:
         """The keys whose product is the number of GPUs that work on the same samples."""
-        if stage.owner == REF and not self.uses_engine:
-            stage = ACTOR_UPDATE  # One process holds both, and builds one grid.
+        if self.is_megatron or (stage.owner == REF and not self.uses_engine):
+            stage = ACTOR_UPDATE  # One process holds these roles, and only the first builds a grid.
         if self.is_megatron:
             return tuple(f"{stage.owner}.megatron.{name}" for name in _MEGATRON_SIZES)
         return (self.sequence_key(stage),)
