@@ -27,8 +27,10 @@ _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _OVERRIDES = re.compile(
     rf"(?:Error\s+executing\s+job\s+with\s+overrides|^Overrides):\s*\[((?:\s|,|{_STRING})*)", re.M | re.S
 )
+_WHOLE_VALUE = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?|[Tt]rue|[Ff]alse|null")
 _ENTRY_FRAME = re.compile(r'File\s+"[^"\n]*?/((?:verl|recipe)/(?:(?!verl/|recipe/)\w+/)*main_\w+)\.py"')
 _USUAL_ENTRY = "verl.trainer.main_ppo"
+_USUAL_WIDTHS = (80, 100, 120, 132, 160, 200)
 _MOST_WRAPPED_LINES = 1000
 _MOST_TRACED_COMMANDS = 25
 """At each end of the log."""
@@ -74,7 +76,7 @@ def _rank_inside(command: str) -> int:
 
 
 def _is_argument(token: str) -> bool:
-    return parse_head(token.lstrip("'")) is not None or bool(re.match(r"'?--?[A-Za-z]|--$", token))
+    return parse_head(token.lstrip("'")) is not None or bool(re.match(r"'?--[A-Za-z]|'?-[A-Za-z]{1,5}\b|--$", token))
 
 
 def _unwrapped(lines: list[str]) -> str:
@@ -88,9 +90,38 @@ def _unwrapped(lines: list[str]) -> str:
     # Where readings are equally plausible, the earlier wins.
     readings = [start] * (full > max(lines_by_word, 2)) + [by_word, start]
     if full < len(lines) and not _TRACED.match(lines[full]):
-        is_likely = full > 1 and (full >= lines_by_word or _leaves_quote_open(start))
+        if full > 1:
+            is_likely = full >= lines_by_word or _leaves_quote_open(start)
+        else:
+            is_likely = all(len(line) < width for line in lines[1:]) and _is_cut_inside_word(start, lines[1])
         readings.insert(0 if is_likely else len(readings), start + lines[full])
     return max(readings, key=_plausibility)
+
+
+def _is_cut_inside_word(line: str, following: str) -> bool:
+    """With only two lines, no second full one shows the width, so the halves of the word must tell."""
+    head, (tail, _, rest) = line.rpartition(" ")[2], following.partition(" ")
+    if not head or not tail:
+        return False
+    if _leaves_quote_open(line):
+        return not head.endswith(",")
+    if head.endswith(("-", "_")) or tail.startswith("_"):
+        return True
+    if _is_argument(tail) or not re.search(r"\w", tail) or tail.endswith(":"):
+        return False
+    if head.startswith("--") and "=" not in head:
+        # `--pack` and `ing` read as a flag with a value just as well, unless the line fills a usual terminal.
+        is_cut = len(line) in _USUAL_WIDTHS or not _could_be_value(tail, rest.split())
+        return is_cut and not _is_message(following)
+    value = head.rpartition("=")[2]
+    if _WHOLE_VALUE.fullmatch(value):
+        return bool(_WHOLE_VALUE.fullmatch(value + tail))
+    return not (head[-1].isalnum() and _is_message(following))
+
+
+def _is_message(line: str) -> bool:
+    """`Killed`, `INFO` or a rule of dashes, as a program or the shell prints it."""
+    return bool(re.match(r"(?!True|False|None)[A-Z][A-Za-z]+(\s|$)|\W+$", line))
 
 
 def _plausibility(command: str) -> int:
@@ -129,6 +160,7 @@ def _could_be_value(first: str, rest: list[str]) -> bool:
         return True
     return (
         not first.endswith(":")
+        and not (_is_message(first) and not rest)
         and not first.startswith(("[", "("))
         and (not rest or _is_argument(rest[0]) or rest[0].endswith(".py"))
     )

@@ -64,6 +64,21 @@ def test_recovers_a_trace_wrapped_at_any_width():
             assert arguments(opened("\n".join(lines) + OUTPUT, path="/job/run.log")) == OVERRIDES, width
 
 
+@pytest.mark.parametrize("last", ["a.b=1500", "a.b=False", "a.b=Qwen/Qwen2.5-7B-Instruct", "'a.b=[x, y]'", "a.b=1e-6"])
+def test_a_trace_wrapped_onto_two_lines_keeps_its_tail(last):
+    trace = f"+ {TRAIN} data.train_batch_size=1024 trainer.nnodes=1 {last}"
+    for width in range(len(trace) // 2 + 2, len(trace)):
+        launch = opened(f"{trace[:width].rstrip()}\n{trace[width:]}{OUTPUT}", path="/job/run.log")
+        assert arguments(launch) == ["data.train_batch_size=1024", "trainer.nnodes=1", last.strip("'")], width
+
+
+@pytest.mark.parametrize("last", ["a.b=1500", "a.b=Qwen/Qwen2.5-7B", "--bf16"])
+@pytest.mark.parametrize("output", ["Killed", "Segmentation fault", "=====", "wandb:", "INFO starting"])
+def test_output_below_a_trace_is_no_part_of_it(last, output):
+    launch = opened(f"+ {TRAIN} data.train_batch_size=1024 {last}\n{output}\n", path="/job/run.log")
+    assert arguments(launch) == ["data.train_batch_size=1024", last]
+
+
 def test_a_trace_keeps_its_exports_and_line_in_a_large_log():
     launch = opened(
         f"start\n+ export A=1\n+ ray start\n{TRACE}\n" + "step:1 - loss:0.1\n" * 100_000, path="/job/run.log"
