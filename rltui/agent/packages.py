@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlparse
 
 _CONDA_HOMES = ("miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba", ".conda")
 _METADATA = re.compile(r"(.+?)-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info")
+_COMPILED_AGAINST_TORCH = ("vllm", "sglang", "flash-attn")
 _SMALL_FILE = 65536
 
 
@@ -24,15 +25,39 @@ def installed(python: str, cwd: str, environment: dict[str, str]) -> dict[str, A
     if not sites:
         return None
     versions: dict[str, str] = {}
+    records: dict[str, Path] = {}
     folders: list[str] = []
     for site in sites:
         for name in sorted(os.listdir(site)):
             match = _METADATA.fullmatch(name)
             if match:
-                versions.setdefault(re.sub(r"[-_.]+", "-", match[1]).lower(), match[2])
+                package = re.sub(r"[-_.]+", "-", match[1]).lower()
+                versions.setdefault(package, match[2])
+                records.setdefault(package, site / name)
             folders.extend(_editable_folders(site / name))
         folders.append(str(site))
-    return {"path": str(executable), "versions": versions, "folders": list(dict.fromkeys(folders))}
+    built_for = {name: _torch_built_for(records[name]) for name in _COMPILED_AGAINST_TORCH if name in records}
+    return {
+        "path": str(executable),
+        "versions": versions,
+        "folders": list(dict.fromkeys(folders)),
+        "torch_cuda": _torch_cuda(records["torch"].parent) if "torch" in records else None,
+        "built_for_torch": {name: release for name, release in built_for.items() if release},
+    }
+
+
+def _torch_cuda(site: Path) -> str | None:
+    match = re.search(r"""^cuda\b[^=\n]*= *['"](\d+\.\d+)""", _small_text(site / "torch/version.py"), re.MULTILINE)
+    return match[1] if match else None
+
+
+def _torch_built_for(record: Path) -> str | None:
+    """Major and minor, from the name of the wheel that was installed, or else from its one exact requirement."""
+    wheel = f"{record.name} {_small_text(record / 'direct_url.json')}"
+    releases = set(re.findall(r"cu\d+torch(\d+\.\d+)", wheel)) or set(
+        re.findall(r"^Requires-Dist: torch ?\(?==(\d+\.\d+)", _small_text(record / "METADATA"), re.MULTILINE)
+    )
+    return releases.pop() if len(releases) == 1 else None
 
 
 def _executable(python: str, cwd: str, environment: dict[str, str]) -> Path | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rltui.findings import InputError
@@ -21,6 +21,9 @@ class Interpreter:
     versions: Mapping[str, str]
     folders: tuple[str, ...]
     """Where it imports from: editable checkouts and site-packages."""
+    torch_cuda: str | None = None
+    built_for_torch: Mapping[str, str] = field(default_factory=dict)
+    """The torch release, such as `2.6`, of each compiled package that states one."""
 
 
 def named_interpreter(host: Host, python: str, cwd: str, environment: Mapping[str, str]) -> Interpreter:
@@ -37,4 +40,4 @@ def script_interpreter(host: Host, launch: Launch, environment: Mapping[str, str
 def _read(host: Host, python: str, cwd: str, environment: Mapping[str, str]) -> Interpreter | None:
     consulted = {name: environment[name] for name in _CONSULTED if name in environment}
     found = host.call("packages.installed", python=python, cwd=cwd, environment=consulted)
-    return Interpreter(found["path"], found["versions"], tuple(found["folders"])) if found else None
+    return Interpreter(**{**found, "folders": tuple(found["folders"])}) if found else None
