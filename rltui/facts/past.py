@@ -16,6 +16,8 @@ from rltui.workload.roles import RealLengths
 
 # Models that think before they answer write many times more than the table's runs did.
 _REASONS_AT_LENGTH = re.compile(r"r1|qwq|qwen3|think|reason|deepscaler|nemotron|gpt-oss|magistral", re.IGNORECASE)
+# What may follow a dataset's name: a split's file, as the trainers' scripts or the hub name it, or an extension.
+_AFTER_THE_NAME = re.compile(r"(/main)?/(train|test)(-[\d*]+(-of-\d+)?)?\.\w+$|(_train)?\.(parquet|jsonl?)$|/+$")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def recall(question: PastQuestion) -> Past:
 
 def typical_lengths(data: Sequence[str], model: str) -> RealLengths | None:
     """From the table, when every file's path names a well-known dataset. A mixture gets the longest of each."""
-    entries = [next((e for e in _datasets() if re.search(e["path"], path, re.IGNORECASE)), None) for path in data]
+    entries = [_dataset_at(path) for path in data]
     known = list(filter(None, entries))
     if not known or len(known) < len(entries):
         return None
@@ -49,6 +51,12 @@ def typical_lengths(data: Sequence[str], model: str) -> RealLengths | None:
     longest = {name: max(entry[name] for entry in known) for name in names if all(name in entry for entry in known)}
     source = "typical of " + " and ".join(dict.fromkeys(entry["name"] for entry in known))
     return RealLengths(source, **longest, typical=True)
+
+
+def _dataset_at(path: str) -> dict[str, Any] | None:
+    """Only the last name counts, and only whole: `gsm8k_tools` and `math/own.parquet` are other data."""
+    name = _AFTER_THE_NAME.sub("", path, count=1).rpartition("/")[2]
+    return next((entry for entry in _datasets() if re.fullmatch(entry["pattern"], name, re.IGNORECASE)), None)
 
 
 @cache
