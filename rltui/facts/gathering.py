@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from rltui.facts.gpus import read_hardware
 from rltui.facts.known import DataQuestion, Facts, FoundModel
 from rltui.facts.machine import read_disk, read_machine
-from rltui.facts.models import find_model
+from rltui.facts.models import config_fault, find_model, model_folder
 from rltui.facts.past import PastQuestion, recall
 from rltui.facts.situation import job_environment, job_hardware, ray_temp_folder, runs_on_host, sees_our_files
 
@@ -111,6 +111,9 @@ def _model(host: Host, launch: Launch, path: str, stand_in: str | None, _: Progr
     # A hub id has one slash at most, and anything with a scheme or a variable in it is not a plain path.
     is_path = (posixpath.isabs(path) or path.startswith(".") or path.count("/") > 1) and not set(path) & set(":$")
     found = FoundModel(shape, missing=not stand_in and is_path and host.stat(launch.resolve(path)) is None)
+    if shape is None and on_disk and (folder := model_folder(stand_in or path, host, cwd)):
+        file = posixpath.normpath(f"{folder}/config.json")
+        found = replace(found, config_file=file, config_fault=config_fault(file, host))
     return lambda facts: replace(facts, models={**facts.models, path: found})
 
 

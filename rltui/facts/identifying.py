@@ -25,13 +25,15 @@ def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) ->
     name, _, version = (requested or "").partition("@")
     trainer = trainer_named(name.lower()) if requested else detect_trainer(launch)
     interpreter = _interpreter(launch, host, facts)
-    facts = replace(facts, trainer=trainer, release=None, interpreter=interpreter)
+    facts = replace(facts, trainer=trainer, release=None, interpreter=interpreter, guessed_source=None)
     if trainer is None:
         return launch, facts
     launch = trainer.attach_files(launch)
     folders = (*_folders_near(launch, facts), *(interpreter.folders if interpreter else ()))
-    search = SourceSearch(host, tuple(dict.fromkeys(folders)), facts.versions, version or None)
-    return launch, replace(facts, release=trainer.find_release(launch, search))
+    inner = [] if version else [folder for folder in _folders_inside(launch, host) if folder not in folders]
+    search = SourceSearch(host, tuple(dict.fromkeys((*folders, *inner))), facts.versions, version or None)
+    release = trainer.find_release(launch, search)
+    return launch, replace(facts, release=release, guessed_source=release.root if release.root in inner else None)
 
 
 def _interpreter(launch: Launch, host: Host, facts: Facts) -> Interpreter | None:
@@ -46,5 +48,16 @@ def _folders_near(launch: Launch, facts: Facts) -> list[str]:
     if launch.kind == "trace":
         return []
     python_path = filter(None, job_environment(launch, facts).get("PYTHONPATH", "").split(":"))
+    return [launch.cwd, *map(launch.resolve, python_path), *_folders_above(launch)]
+
+
+def _folders_inside(launch: Launch, host: Host) -> list[str]:
+    """A copy that the project keeps in a subfolder, to be installed from there. Whatever is installed comes first."""
+    if launch.kind == "trace":
+        return []
+    return list(host.call("projects.inner_sources", folders=_folders_above(launch) or [launch.cwd]))
+
+
+def _folders_above(launch: Launch) -> list[str]:
     parents = PurePosixPath(launch.path).parents if posixpath.isabs(launch.path) else ()
-    return [launch.cwd, *map(launch.resolve, python_path), *map(str, list(parents)[:PARENTS_SEARCHED])]
+    return [*map(str, list(parents)[:PARENTS_SEARCHED])]

@@ -35,6 +35,10 @@ class FoundModel:
     shape: ModelShape | None
     missing: bool = False
     """It is written as a local path, and nothing is there."""
+    config_file: str | None = None
+    """A config.json that is there, but gives no shape."""
+    config_fault: str | None = None
+    """Why that file is no JSON."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Facts:
     environment: Mapping[str, str] = field(default_factory=dict)
     guessed_workdir: str | None = None
     """Set when the script is taken to start somewhere other than the present folder."""
+    guessed_source: str | None = None
+    """Set when the trainer is taken to be a copy in one of the project's subfolders."""
     interpreter: Interpreter | None = None
     hardware: Hardware | None = None
     """Every GPU of the host; None until NVML has answered."""

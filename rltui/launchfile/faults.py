@@ -167,7 +167,10 @@ def _unset_variables(evaluation: Evaluation) -> Iterator[Finding]:
     launch, reading, call = evaluation.launch, evaluation.reading, evaluation.call
     required = {each.detail: each for each in reversed(evaluation.mishaps) if each.kind == "required"}
     used = {gap.name: gap.unset_at for word in (call.words if call else ()) for gap in word.gaps if gap.unset_at}
-    for name, site in list(({name: each.site for name, each in required.items()} | used).items())[:20]:
+    sites = {name: each.site for name, each in required.items()} | used
+    # One finding stands for all the missing arguments.
+    arguments = sorted(filter(str.isdecimal, sites), key=lambda name: (name not in required, len(name), name))
+    for name, site in [each for each in sites.items() if each[0] not in arguments[1:]][:20]:
         stops = name in required
         if (
             _SET_BY_SCHEDULERS.fullmatch(name)
@@ -177,16 +180,18 @@ def _unset_variables(evaluation: Evaluation) -> Iterator[Finding]:
             continue
         is_sure = launch.opening.runs_here and launch.kind == "script" and not evaluation.assumptions
         is_fatal = stops and is_sure and required[name].is_fatal and not (call and call.surroundings.allocation)
-        title = f"The script needs argument {name}" if name.isdecimal() else f"${name} is never set"
-        supply = (
-            "Give the script's arguments after --." if name.isdecimal() else f"Export it, or pass --var {name}=VALUE."
-        )
-        cause = f"Unless the job inherits it, bash {'stops there' if stops else 'leaves it empty'}. {supply}"
+        outcome = "stops there" if stops else "leaves it empty"
+        if name.isdecimal():
+            title = f"The script needs argument {name}" + f" and {len(arguments) - 1} more" * (len(arguments) > 1)
+            names, cause = arguments, f"Without it bash {outcome}. Give the script's arguments after --."
+        else:
+            title, names = f"${name} is never set", [name]
+            cause = f"Unless the job inherits it, bash {outcome}. Export it, or pass --var {name}=VALUE."
         severity: Severity = "error" if is_fatal else "info" if reading.has_unread_code else "warning"
         finding = _finding(
             "unset-variable", severity, title, cause, *site.position(), *_respelt(name, site, reading.assigned)
         )
-        keys = (parse_head(word.text) for word in (call.words if call else ()) if name in word.unknowns)
+        keys = (parse_head(word.text) for word in (call.words if call else ()) if set(names) & set(word.unknowns))
         yield replace(finding, keys=tuple(head.key for head in keys if head))
 
 

@@ -12,6 +12,7 @@ from rltui.planning.checks import data, gpus, machine, memory, models, results, 
 from rltui.planning.checks.subject import Subject
 from rltui.planning.plan import Plan
 from rltui.planning.sizing import estimate_job, real_lengths
+from rltui.planning.values import how_to_supply
 from rltui.trainers.checks import run_checks
 from rltui.trainers.config import Config, Unknown
 from rltui.workload.batch import BatchSplit
@@ -21,7 +22,9 @@ from rltui.workload.needs import Needs
 if TYPE_CHECKING:
     from rltui.facts.known import Facts
     from rltui.launchfile.launch import Launch
+    from rltui.trainers.trainer import Job, Trainer
 
+MOST_FOREIGN_KEYS = 3
 _GENERAL_CHECKS = tuple(
     check for module in (gpus, memory, models, data, versions, machine, results) for check in module.CHECKS
 )
@@ -56,25 +59,51 @@ def plan(launch: Launch, facts: Facts) -> Plan:
 def _findings(subject: Subject) -> Iterator[Finding]:
     trainer, job = subject.trainer, subject.job
     unfamiliar = job.release.unfamiliar
-    found = (*trainer.check_keys(job), *trainer.check(job), *run_checks(subject, _GENERAL_CHECKS))
-    for finding in found:
-        yield replace(finding, severity="warning") if unfamiliar and finding.severity == "error" else finding
+    of_keys = list(trainer.check_keys(job))
+    if unfamiliar or subject.facts.guessed_source:
+        of_keys = [_doubted(finding) for finding in of_keys]
+    yield from _folded(of_keys, trainer.title) if job.release.root is None else of_keys
+    found = (*trainer.check(job), *run_checks(subject, _GENERAL_CHECKS))
     if unfamiliar:
+        # An uneven split by arithmetic that the fork doesn't use is worth no word.
+        yield from (_doubted(each) for each in found if (each.severity, each.category) != ("warning", "batch-split"))
         cause = f"{unfamiliar.rstrip('.')}. So errors are shown as warnings, and memory is not estimated."
         yield Finding("unfamiliar-fork", "warning", "config", f"This fork matches no {trainer.title} release", cause)
+    else:
+        yield from found
+    yield from _unknown_values(trainer, job)
+
+
+def _doubted(finding: Finding) -> Finding:
+    return replace(finding, severity="warning") if finding.severity == "error" else finding
+
+
+def _unknown_values(trainer: Trainer, job: Job) -> Iterator[Finding]:
     unknown = {key: value for key, value in job.config.values.items() if isinstance(value, Unknown)}
     main_keys = {entry.key for entry in trainer.key_help(job) if entry.group != "Run"} if unknown else set()
     if blocking := [key for key in unknown if key in main_keys]:
-        variables = dict.fromkeys(name for key in blocking for name in unknown[key].variables)
+        ways = dict.fromkeys(how_to_supply(name) for key in blocking for name in unknown[key].variables)
         yield Finding(
             "unknown-values",
             "info",
             "config",
-            f"Only running could tell {blocking[0]}" + (f" and {len(blocking) - 1} more" if blocking[1:] else ""),
+            f"{blocking[0]} {f'and {len(blocking) - 1} more are' if blocking[1:] else 'is'} unknown until it runs",
             "The checks that need them were left out.",
             keys=tuple(blocking),
-            fixes=tuple(Fix(f"Supply it: --var {name}=VALUE") for name in list(variables)[:4]),
+            fixes=tuple(Fix(way[0].upper() + way[1:]) for way in list(ways)[:4]),
         )
+
+
+def _folded(findings: list[Finding], trainer: str) -> list[Finding]:
+    """Many keys that resemble none of the trainer's are one fact: the launch is written for a fork."""
+    foreign = [each for each in findings if (each.id, each.severity, len(each.keys)) == ("unknown-key", "warning", 1)]
+    if len(foreign) <= MOST_FOREIGN_KEYS:
+        return findings
+    keys = tuple(each.keys[0] for each in foreign)
+    title = f"{trainer} has no key {keys[0]}, nor {len(keys) - 1} more"
+    cause = f"The others: {', '.join(keys[1:])}. If a fork adds them, plan in its checkout or pass --python."
+    together = replace(foreign[0], title=title, cause=cause, keys=keys, fixes=())
+    return [*(each for each in findings if each not in foreign), together]
 
 
 def _assumptions(subject: Subject) -> Iterator[str]:
@@ -82,6 +111,8 @@ def _assumptions(subject: Subject) -> Iterator[str]:
     if release.source == "inferred" and release.version:
         name = subject.trainer.name
         yield f"Release {release.version} is inferred from the keys. If it is wrong, pass --trainer {name}@VERSION."
+    if folder := subject.facts.guessed_source:
+        yield f"The job runs the {subject.trainer.title} in {folder}. If not, pass --python or --trainer NAME@VERSION."
     if folder := subject.facts.guessed_workdir:
         yield f"The script starts in {folder}, where its relative paths exist. If not, pass --workdir."
     if subject.facts.choices.model and needs.models:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rltui.facts.gathering import data_questions
 from rltui.facts.past import typical_lengths
 from rltui.memory.estimate import estimate
+from rltui.planning.values import format_value, how_to_supply
 from rltui.trainers.config import Unknown, UnusableValueError
 from rltui.trainers.trainer import NotModelledError
 from rltui.workload.estimate import MemoryEstimate
@@ -67,6 +68,9 @@ def _require_shapes(job: Job, needs: Needs, facts: Facts) -> None:
     for model in needs.models:
         if model.path not in facts.models:
             raise NotModelledError("the model is still being looked up")
+        if (found := facts.models[model.path]).config_file:
+            why = "can't be read" if found.config_fault else "doesn't give a transformer's sizes"
+            raise NotModelledError(f"{found.config_file} {why}")
         if model.path not in job.models:
             name = facts.choices.model if model is needs.models[0] else None
             raise NotModelledError(f"no config.json was found for {name or model.path}: pass --model")
@@ -75,8 +79,10 @@ def _require_shapes(job: Job, needs: Needs, facts: Facts) -> None:
 def _unusable(job: Job, key: str) -> str:
     value = job.config.values.get(key)
     if isinstance(value, Unknown):
-        return f"{key} is unknown" + (f": pass --var {value.variables[0]}=..." if value.variables else "")
-    return f"{key} has no usable value"
+        return f"{key} is unknown" + (f": {how_to_supply(value.variables[0])}" if value.variables else "")
+    if value is None or value == "":
+        return f"{key} is not set"
+    return f"{key} is {format_value(value)[:40]}, which can't be used"
 
 
 def _tokenized(needs: Needs, facts: Facts) -> RealLengths | None:

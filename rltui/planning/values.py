@@ -38,6 +38,11 @@ def format_value(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=format_value)
 
 
+def how_to_supply(unknown: str) -> str:
+    """`unknown` is one of a launch's `unknowns`."""
+    return "give the script's arguments after --" if unknown.isdecimal() else f"pass --var {unknown}=VALUE"
+
+
 def parse_lengths(prompt: str | None, response: str | None) -> RealLengths | None:
     """Each is `MEAN` or `MEAN:MAX`."""
     if not prompt and not response:

@@ -34,6 +34,19 @@ def model_folder(path: str, host: Host, cwd: str) -> str | None:
     return local if path and _has_config(host, local) else _cached_folder(path, host)
 
 
+def config_fault(config_file: str, host: Host) -> str | None:
+    """Why the file is no JSON; None if it is."""
+    try:
+        json.loads(host.read(config_file, 0, LARGEST_CONFIG_BYTES))
+    except json.JSONDecodeError as error:
+        return f"{error.msg.removesuffix(' at')} at line {error.lineno}" if error.doc.strip() else "It is empty"
+    except OSError as error:
+        return error.strerror or str(error)
+    except (ValueError, RecursionError):
+        return "It is not UTF-8 text, or is nested too deeply"
+    return None
+
+
 def _cached_folder(path: str, host: Host) -> str | None:
     if not HUB_ID.fullmatch(path):
         return None
@@ -49,7 +62,7 @@ def _has_config(host: Host, folder: str) -> bool:
         stat = host.stat(posixpath.join(folder, "config.json"))
     except (OSError, ValueError):
         return False
-    return stat is not None and not stat.is_dir and 0 < stat.size <= LARGEST_CONFIG_BYTES
+    return stat is not None and not stat.is_dir and stat.size <= LARGEST_CONFIG_BYTES
 
 
 def _read(host: Host, path: str) -> bytes:

@@ -22,6 +22,7 @@ _PHASES = {
     "actor-update": "The update",
     "checkpoint": "Saving a checkpoint",
 }
+_WITH_THE_ENGINE = frozenset({"weight-sync", "rollout"})
 _ENGINE = {
     "no-room-for-cache": ("has no room for its KV cache", "Its share of the GPU is used up by weights and the rest."),
     "share-not-free": ("can't have its share of the GPU", "It refuses to start unless that much is free."),
@@ -40,7 +41,10 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
         else ()
     )
     keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
-    if low > capacity:
+    over = {phase.name for phase in memory.phases if phase.gib > capacity}
+    if low > capacity and over <= _WITH_THE_ENGINE and (doubt := _release_doubt(subject)):
+        yield Finding("out-of-memory", "warning", "gpu-memory", needs, _largest_parts(memory) + doubt, keys=keys)
+    elif low > capacity:
         yield Finding("out-of-memory", "error", "gpu-memory", needs, _largest_parts(memory), keys=keys)
     elif peak > capacity:
         cause = f"{_largest_parts(memory)} It fits only at the low end. Lengths: {memory.lengths_basis}."
@@ -55,8 +59,9 @@ def the_engine_starts(subject: Subject) -> Iterator[Finding]:
     problem = subject.memory.engine_problem or subject.memory.engine_risk
     if problem:
         title, cause = _ENGINE[problem]
-        severity: Severity = "error" if subject.memory.engine_problem else "warning"
-        yield Finding(f"engine-{problem}", severity, "gpu-memory", f"The rollout engine {title}", cause)
+        doubt = _release_doubt(subject)
+        severity: Severity = "error" if subject.memory.engine_problem and not doubt else "warning"
+        yield Finding(f"engine-{problem}", severity, "gpu-memory", f"The rollout engine {title}", cause + doubt)
     elif subject.memory.sequences_in_cache == 0:
         yield Finding(
             "engine-no-room-for-cache",
@@ -65,6 +70,14 @@ def the_engine_starts(subject: Subject) -> Iterator[Finding]:
             f"The KV cache holds about {subject.memory.kv_cache_tokens:,} tokens, less than one sequence",
             "vLLM refuses to start when a sequence of the full length doesn't fit its cache.",
         )
+
+
+def _release_doubt(subject: Subject) -> str:
+    """What an engine's share of the GPU is a share of has changed between releases."""
+    release = subject.job.release
+    if release.source != "inferred" or not release.version:
+        return ""
+    return f" That is so in {subject.trainer.title} {release.version}: name your release with --trainer."
 
 
 def _largest_parts(memory: MemoryEstimate) -> str:

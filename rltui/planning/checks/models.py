@@ -29,6 +29,21 @@ def folders_exist(subject: Subject) -> Iterator[Finding]:
             )
 
 
+def configs_are_readable(subject: Subject) -> Iterator[Finding]:
+    for path in dict.fromkeys(model.path for model in subject.needs.models):
+        found = subject.facts.models.get(path)
+        if found and found.config_fault:
+            yield Finding(
+                "model-config-unreadable",
+                "warning" if subject.may_make_files or subject.facts.choices.model else "error",
+                "model",
+                "The model's config.json can't be read",
+                f"{found.config_file}: {found.config_fault}. transformers stops when it loads the model.",
+                keys=tuple(model.key for model in subject.needs.models if model.path == path),
+                fixes=(Fix("Mend the file, or download it again"),),
+            )
+
+
 def context_holds_a_sequence(subject: Subject) -> Iterator[Finding]:
     needs = subject.needs
     shape = subject.job.models.get(needs.models[0].path) if needs.models else None
@@ -55,4 +70,4 @@ def context_holds_a_sequence(subject: Subject) -> Iterator[Finding]:
     )
 
 
-CHECKS = (folders_exist, context_holds_a_sequence)
+CHECKS = (folders_exist, configs_are_readable, context_holds_a_sequence)

@@ -31,12 +31,14 @@ def _saving_to(subject: Subject) -> tuple[str, tuple[str, ...]] | None:
 def a_checkpoint_is_saved(subject: Subject) -> Iterator[Finding]:
     need = subject.needs.checkpoints
     if need and need.saves is False:
+        value = subject.job.config.values.get(need.save_key)
+        shown = "not set" if value is None else format_value(value)
         yield Finding(
             "no-checkpoint",
             "warning",
             "checkpoint",
             "No checkpoint is saved during the run",
-            f"With this {need.save_key}, a crash loses all the training so far.",
+            f"{need.save_key} is {shown}, so a crash loses all the training so far.",
             keys=(need.save_key,),
             fixes=_setting(need.start_saving),
         )

@@ -114,6 +114,10 @@ class Layout:
         return self.on("remote_rm_url") or self.on("agent_func_path")
 
     @property
+    def has_reward_model(self) -> bool:
+        return self.on("reward_pretrain") and not self.remote_reward
+
+    @property
     def has_critic(self) -> bool:
         return self.get("advantage_estimator") in (None, "gae")
 
@@ -141,7 +145,7 @@ class Layout:
             (True, "actor", "actor", TRAIN_POOL),
             (self.has_reference, "reference", "ref", TRAIN_POOL if together or self.on("colocate_actor_ref") else ""),
             (self.has_critic, "critic", "critic", TRAIN_POOL if together and not paired else ""),
-            (not self.remote_reward, "reward", "reward", "critic" if paired else TRAIN_POOL if together else ""),
+            (self.has_reward_model, "reward", "reward", "critic" if paired else TRAIN_POOL if together else ""),
         ]
         return tuple(
             Group(kind, prefix, self.gpus_of(prefix), pool or kind) for exists, kind, prefix, pool in wanted if exists
@@ -211,7 +215,7 @@ class Layout:
         """The critic starts from the reward model, or failing that from the actor."""
         if kind == "critic" and self.on("critic_pretrain"):
             return self.key("critic_pretrain")
-        from_reward = kind == "reward" or (kind == "critic" and not self.remote_reward)
+        from_reward = kind == "reward" or (kind == "critic" and self.has_reward_model)
         return self.key("reward_pretrain" if from_reward else "pretrain")
 
     def model_path(self, kind: RoleKind) -> str:

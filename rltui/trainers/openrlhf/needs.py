@@ -46,7 +46,7 @@ def _text(layout: Layout, flat: str) -> str | None:
 def _models(layout: Layout) -> Iterator[ModelNeed]:
     kinds: list[RoleKind] = ["actor"]
     kinds += ["critic"] if if_known(lambda: layout.has_critic) else []
-    kinds += [] if layout.remote_reward else ["reward"]
+    kinds += ["reward"] if layout.has_reward_model else []
     with suppress(UnusableValueError):  # The actor's must come first, or none at all.
         for kind in kinds:
             yield ModelNeed(layout.model_key(kind), layout.model_path(kind))

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rltui.findings import Effect, Severity
+from rltui.launchfile.launchers import invocation
 from rltui.trainers.flag_style import flag_names
 from rltui.trainers.openrlhf.layout import Layout
-from rltui.trainers.openrlhf.releases import arguments_start, releases_with_flag
+from rltui.trainers.openrlhf.releases import arguments_start, releases_with_flag, script_name
 from rltui.trainers.prompt_formats import takes_one_prompt
 from rltui.trainers.rulebook import Breach, setting
 
@@ -34,7 +35,9 @@ def _refusal(layout: Layout, trait: str, title: str, flat: str, value: object, e
 
 def inputs_are_named(layout: Layout) -> Iterator[Breach]:
     absent = [(name, what) for name, what in (("pretrain", "model"), ("prompt_data", "prompts")) if not layout.on(name)]
-    if not layout.remote_reward and not layout.on("reward_pretrain"):
+    started = invocation(layout.job.launch.words)
+    scores_by_itself = started is not None and script_name(started) != layout.release.script
+    if not (layout.remote_reward or layout.has_reward_model or scores_by_itself):
         absent.append(("reward_pretrain", "reward"))
     for name, what in absent:
         keys = layout.keys(name, "remote_rm_url") if what == "reward" else (layout.key(name),)
