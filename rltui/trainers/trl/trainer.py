@@ -1,23 +1,17 @@
-"""TRL and X-R1 behind the Trainer interface. Most modules load only once a launch turns out to be theirs."""
+"""TRL and X-R1 behind the Trainer interface."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from rltui.trainers.trainer import Job, KeyHelp, Knob, Release, SourceSearch, Trainer
+from rltui.trainers.lazy import LazyTrainer, Parts
+from rltui.trainers.trainer import Release, SourceSearch
 
 if TYPE_CHECKING:
-    from rltui.findings import Finding
     from rltui.launchfile.launch import Launch
-    from rltui.trainers.config import Config
     from rltui.trainers.trl.command import Command
-    from rltui.trainers.trl.release import TrlRelease
-    from rltui.workload.batch import BatchSplit
-    from rltui.workload.needs import Needs
-    from rltui.workload.roles import Workload
 
 
 def _command(launch: Launch) -> Command:
@@ -31,7 +25,7 @@ def _has_hydra_overrides(launch: Launch) -> bool:
     return sum(bool(re.match(r"\+*\w+\.[\w.]+=", word.text)) for word in launch.words) > 1
 
 
-class Trl(Trainer):
+class Trl(LazyTrainer):
     name = "trl"
     title = "TRL"
     folder = Path(__file__).parent
@@ -48,70 +42,24 @@ class Trl(Trainer):
 
         return with_files(launch)
 
-    def find_release(self, launch: Launch, search: SourceSearch) -> Release:
-        from rltui.trainers.trl.discovery import find_trl
+    def load(self) -> Parts:
+        from rltui.trainers.trl import checks, discovery, editing, key_help, keys, knobs, needs, settings, workload
 
-        return find_trl(_command(launch), search)
-
-    def configure(self, launch: Launch, release: Release) -> Config:
-        from rltui.trainers.trl.settings import configure
-
-        return configure(_command(launch), cast("TrlRelease", release))
-
-    def edit(self, launch: Launch, release: Release, key: str, value: object) -> Launch:
-        from rltui.trainers.trl.editing import edit
-
-        return edit(_command(launch), cast("TrlRelease", release), key, value)
-
-    def unset(self, launch: Launch, release: Release, key: str) -> Launch:
-        from rltui.trainers.trl.editing import unset
-
-        return unset(_command(launch), cast("TrlRelease", release), key)
-
-    def needs(self, job: Job) -> Needs:
-        from rltui.trainers.trl.needs import needs
-
-        return needs(job)
-
-    def batch(self, job: Job) -> BatchSplit:
-        from rltui.trainers.trl.checks import batch_split
-
-        return batch_split(job)
-
-    def check(self, job: Job) -> Iterable[Finding]:
-        from rltui.trainers.trl.checks import check
-
-        return check(job)
-
-    def is_valid(self, job: Job) -> bool:
-        from rltui.trainers.trl.checks import is_valid
-
-        return is_valid(job)
-
-    def check_keys(self, job: Job) -> Iterable[Finding]:
-        from rltui.trainers.trl.keys import check_keys
-
-        return check_keys(job)
-
-    def workload(self, job: Job) -> Workload:
-        from rltui.trainers.trl.workload import workload
-
-        return workload(job)
-
-    def key_help(self, job: Job) -> Sequence[KeyHelp]:
-        from rltui.trainers.trl.key_help import key_help
-
-        return key_help(job)
-
-    def knobs(self, job: Job) -> Sequence[Knob]:
-        from rltui.trainers.trl.knobs import knobs
-
-        return knobs(job)
-
-    def resize(self, job: Job, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
-        from rltui.trainers.trl.knobs import resize
-
-        return resize(job, gpus_per_node, nodes)
+        return Parts(
+            find_release=lambda launch, search: discovery.find_trl(_command(launch), search),
+            configure=lambda launch, release: settings.configure(_command(launch), release),
+            edit=lambda launch, release, key, value: editing.edit(_command(launch), release, key, value),
+            unset=lambda launch, release, key: editing.unset(_command(launch), release, key),
+            needs=needs.needs,
+            batch=checks.batch_split,
+            check=checks.check,
+            is_valid=checks.is_valid,
+            check_keys=keys.check_keys,
+            workload=workload.workload,
+            key_help=key_help.key_help,
+            knobs=knobs.knobs,
+            resize=knobs.resize,
+        )
 
 
 class XR1(Trl):
