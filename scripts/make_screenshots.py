@@ -39,6 +39,7 @@ async def save(pilot: Pilot[Outcome], name: str, title: str) -> None:
     # GitHub doesn't load an image's web fonts, so name installed ones, at the size where they fill a cell.
     svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code", "Menlo, DejaVu Sans Mono, Consolas").replace("font-size: 20px", "font-size: 20.27px")
+    svg = svg.replace("<text ", '<text xml:space="preserve" ')
     (IMAGES / f"{name}.svg").write_text(svg, encoding="utf-8")
 
 

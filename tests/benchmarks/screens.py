@@ -16,6 +16,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+from rltui.logs.line import as_shown
 from rltui.runs.options import RunOptions
 from rltui.runs.start import start_run
 from rltui.runs.stop import stop_run
@@ -47,10 +48,16 @@ def first_screen(repeats):
     print(f"first screen {screens:.2f} s, import textual.app {imports:.2f} s: {screens / imports:.1f} times (limit 3)")
 
 
+def start_of_last_line(log):
+    with log.open("rb") as file:
+        file.seek(max(log.stat().st_size - 65536, 0))
+        return as_shown(file.read().rstrip().rpartition(b"\n")[2]).text.strip()[:20].encode()
+
+
 def last_page(log, repeats):
     def once():
         with RealTerminal([*RLTUI, "tail", str(log)]) as terminal:
-            page = seconds_until(terminal, b"following")
+            page = seconds_until(terminal, start_of_last_line(log))
             terminal.type("?")
             return page, seconds_until(terminal, b"This screen")
 
