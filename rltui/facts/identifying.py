@@ -22,8 +22,8 @@ PARENTS_SEARCHED = 5
 
 def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) -> tuple[Launch, Facts]:
     """`requested` is `NAME` or `NAME@VERSION`. The launch comes back with its config files attached."""
-    name, _, version = (requested or "").partition("@")
-    trainer = trainer_named(name.lower()) if requested else detect_trainer(launch)
+    name, _, version = (requested or "").replace("==", "@").partition("@")
+    trainer = trainer_named(name) if requested else detect_trainer(launch)
     interpreter = _interpreter(launch, host, facts)
     facts = replace(facts, trainer=trainer, release=None, interpreter=interpreter, guessed_source=None)
     if trainer is None:

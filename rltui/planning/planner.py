@@ -60,7 +60,7 @@ def _findings(subject: Subject) -> Iterator[Finding]:
     trainer, job = subject.trainer, subject.job
     unfamiliar = job.release.unfamiliar
     of_keys = list(trainer.check_keys(job))
-    if unfamiliar or subject.facts.guessed_source:
+    if unfamiliar or job.release.outgrown or subject.facts.guessed_source:
         of_keys = [_doubted(finding) for finding in of_keys]
     yield from _folded(of_keys, trainer.title) if job.release.root is None else of_keys
     found = (*trainer.check(job), *run_checks(subject, _GENERAL_CHECKS))
@@ -111,6 +111,8 @@ def _assumptions(subject: Subject) -> Iterator[str]:
     if release.source == "inferred" and release.version:
         name = subject.trainer.name
         yield f"Release {release.version} is inferred from the keys. If it is wrong, pass --trainer {name}@VERSION."
+    if release.outgrown:
+        yield f"The keys and rules of {release.outgrown}, the newest release that rltui knows, still hold."
     if folder := subject.facts.guessed_source:
         yield f"The job runs the {subject.trainer.title} in {folder}. If not, pass --python or --trainer NAME@VERSION."
     if folder := subject.facts.guessed_workdir:

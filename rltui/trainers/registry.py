@@ -19,10 +19,15 @@ def _entry_points() -> dict[str, EntryPoint]:
 
 
 def trainer_named(name: str) -> Trainer:
-    if name not in _entry_points():
+    point = next((point for known, point in _entry_points().items() if _bare(known) == _bare(name)), None)
+    if point is None:
         raise InputError(f"No trainer is called {name!r}. Choose from {', '.join(_entry_points())}.")
-    trainer: Trainer = _entry_points()[name].load()
+    trainer: Trainer = point.load()
     return trainer
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def all_trainers() -> list[Trainer]:

@@ -82,6 +82,12 @@ def requested_release(trainer: str, version: str, releases: Sequence[str]) -> st
     return release
 
 
+def outgrown(version: str | None, releases: Sequence[str]) -> str | None:
+    """The last of `releases`, if `version` is of a later series."""
+    wanted, newest = parse_version(version), parse_version(releases[-1])
+    return releases[-1] if wanted and newest and wanted[:2] > newest[:2] else None
+
+
 def name_releases(chosen: Iterable[str], releases: Sequence[str]) -> str:
     """`0.2 to 0.4.1, 0.7.0`: neighbours in `releases` are joined into ranges."""
     runs: list[list[int]] = []

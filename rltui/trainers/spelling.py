@@ -57,6 +57,8 @@ def unknown_key(
     With neither `renamed_to` nor `removed`, the closest of the `known` keys is offered.
     """
     meant = renamed_to or (None if removed else closest_key(key, known))
+    if meant and not renamed_to and meant in config.origins and _words(meant) < _words(key):
+        meant = None  # `val_temperature` beside `temperature` is a key of its own, not a slip.
     if renamed_to:
         kind, advice = "renamed", f"In {trainer} it is called {renamed_to}."
     elif removed:
@@ -76,6 +78,10 @@ def unknown_key(
         fixes=_fixes(key, meant, config),
         sources=sources,
     )
+
+
+def _words(key: str) -> set[str]:
+    return set(key.replace(".", "_").split("_"))
 
 
 def _fixes(key: str, meant: str | None, config: Config) -> tuple[Fix, ...]:

@@ -33,6 +33,8 @@ class Release:
     """The folder that was read, if any."""
     unfamiliar: str | None = None
     """Why this fork matches no known release. `planning` then softens errors and leaves memory unknown."""
+    outgrown: str | None = field(default=None, kw_only=True)
+    """The newest bundled release, when it stands in for a later one that was asked for."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from rltui.trainers.nemo_rl.releases import (
 from rltui.trainers.nemo_rl.schema import declared_keys, without_stale
 from rltui.trainers.nemo_rl.traits import ALGORITHM, MARKERS
 from rltui.trainers.rulebook import best_scored, bundled_traits, group_candidates
-from rltui.trainers.source import SourceTree, find_source, load_table, release_for, requested_release
+from rltui.trainers.source import SourceTree, find_source, load_table, outgrown, release_for, requested_release
 from rltui.trainers.trainer import SourceSearch
 
 _ARITHMETIC = frozenset(("setup", "global-batch", "whole-updates", "even-shards", "whole-micro-batches"))
@@ -36,7 +36,9 @@ def find_release(launch: Launch, search: SourceSearch) -> NemoRelease:
     releases = load_table(TABLE).releases
     if version := search.requested_version:
         release = bundled(requested_release(TITLE, version, releases))
-        return replace(release, version=version.removeprefix("v"), source="--trainer")
+        return replace(
+            release, version=version.removeprefix("v"), source="--trainer", outgrown=outgrown(version, releases)
+        )
     if tree := find_source(search, ALGORITHM, ALGORITHM.replace(*PACKAGES)):
         return _from_source(tree)
     if installed := release_for(search.versions.get("nemo-rl"), releases):

@@ -16,7 +16,15 @@ from rltui.trainers.flags import Flag, Flags
 from rltui.trainers.openrlhf.names import FLAT, spelt_in
 from rltui.trainers.openrlhf.traits import RAY_ENTRY, read_traits
 from rltui.trainers.rulebook import MarkedRelease, best_scored, bundled_traits, group_candidates, named
-from rltui.trainers.source import SourceTree, find_source, load_table, name_releases, release_for, requested_release
+from rltui.trainers.source import (
+    SourceTree,
+    find_source,
+    load_table,
+    name_releases,
+    outgrown,
+    release_for,
+    requested_release,
+)
 from rltui.trainers.trainer import SourceSearch
 
 TITLE = "OpenRLHF"
@@ -101,7 +109,8 @@ def _requested(version: str, script: str) -> OpenRlhfRelease:
     if release not in releases_of(script):
         had_it = name_releases(releases_of(script), releases_of(RAY_SCRIPT))
         raise InputError(f"{TITLE} {release} has no {script}, only {RAY_SCRIPT}. Choose from {had_it}.")
-    return replace(bundled(release, script, "--trainer"), version=version.removeprefix("v"))
+    newest = outgrown(version, releases_of(RAY_SCRIPT))
+    return replace(bundled(release, script, "--trainer"), version=version.removeprefix("v"), outgrown=newest)
 
 
 def _inferred(written: list[str], script: str) -> OpenRlhfRelease:

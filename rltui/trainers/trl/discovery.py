@@ -12,7 +12,7 @@ from typing import Any
 
 from rltui.trainers.argparse_source import parse_python, read_flags
 from rltui.trainers.flags import Flag
-from rltui.trainers.source import SourceTree, find_source, parse_version, release_for, requested_release
+from rltui.trainers.source import SourceTree, find_source, outgrown, parse_version, release_for, requested_release
 from rltui.trainers.trainer import SourceSearch
 from rltui.trainers.trl.command import Command, ConfigFile
 from rltui.trainers.trl.fields import Field
@@ -38,6 +38,7 @@ def find_trl(command: Command, search: SourceSearch) -> TrlRelease:
     if search.requested_version:
         version = requested_release("TRL", search.requested_version, table("trl").releases)
         library = _bundled(version, algorithm, "--trainer", search.requested_version)
+        library = replace(library, outgrown=outgrown(search.requested_version, table("trl").releases))
     else:
         library = _installed(search, algorithm) or _inferred(command, algorithm)
     release = _with_script(library, command, search)

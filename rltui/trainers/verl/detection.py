@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rltui.trainers.source import SourceTree, find_source, parse_version, release_for, requested_release
+from rltui.trainers.source import SourceTree, find_source, outgrown, parse_version, release_for, requested_release
 from rltui.trainers.spelling import closest_key
 from rltui.trainers.verl.codebase import (
     Codebase,
@@ -47,6 +47,7 @@ def find_release(trainer: str, title: str, launch: Launch, search: SourceSearch)
         unfamiliar=None
         if entry.has_stock_loop
         else f"{posixpath.basename(entry.path)} runs a training loop of its own",
+        outgrown=outgrown(requested, releases) if is_versioned else None,
         trainer=trainer,
         title=title,
         codebase=bundled_codebase(trainer, name),

@@ -125,7 +125,7 @@ def _sharing_sequences(run: Run) -> Iterator[Knob]:
         effect = micro_batch_effect(run, stage)
         if run.is_megatron:
             yield from (_knob(run, key, sizes, cost, _EVERY_PHASE, effect) for key in run.parallel_keys(stage))
-            continue
+            return  # The critic has the actor's grid.
         packed = {f"{run.model_section(stage)}.use_remove_padding": True}
         own = run.sequence_key(stage) if stage is CRITIC_UPDATE else f"{ACTOR}.ulysses_sequence_parallel_size"
         yield _knob(run, own, sizes, cost, _PASSES, effect, packed)

@@ -58,10 +58,13 @@ def _grid_fits(run: Run, name: str, grid: tuple[str, ...], authority: str) -> It
 
 @for_every_model
 def gpus_form_whole_replicas(run: Run, stage: Stage) -> Iterator[Finding]:
-    if stage is REFERENCE and not any(key in run.config.written for key in run.parallel_keys(stage)):
+    grid = run.parallel_keys(stage)
+    if stage is not ACTOR_UPDATE and grid == run.parallel_keys(ACTOR_UPDATE):
+        return
+    if stage is REFERENCE and not any(key in run.config.written for key in grid):
         return
     where = "Megatron's initialize_model_parallel" if run.is_megatron else "fsdp_workers.py init_device_mesh"
-    yield from _grid_fits(run, stage.name, run.parallel_keys(stage), source(where))
+    yield from _grid_fits(run, stage.name, grid, source(where))
 
 
 @for_every_update
@@ -70,7 +73,7 @@ def gpus_form_whole_shard_groups(run: Run, stage: Stage) -> Iterator[Finding]:
         section = f"{stage.owner}.megatron"
         tensor, pipeline, _ = run.parallel_keys(stage)
         experts, own = f"{section}.expert_model_parallel_size", f"{section}.expert_tensor_parallel_size"
-        if run.config.size(experts, 1) > 1:
+        if stage is ACTOR_UPDATE and run.config.size(experts, 1) > 1:
             grid = (experts, own if run.is_set(own) else tensor, pipeline)
             yield from _grid_fits(run, "expert", grid, source("Megatron's initialize_model_parallel", Trait.FSDP2))
         return

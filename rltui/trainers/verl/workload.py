@@ -135,7 +135,7 @@ def _on_megatron(run: Run, stage: Stage, role: Role) -> Role:
         master_weights=role.train is not None,
         tensor_parallel=tensor,
         pipeline_parallel=pipeline,
-        expert_parallel=config.size(f"{section}.expert_model_parallel_size", 1),
+        expert_parallel=config.size(f"{ACTOR}.megatron.expert_model_parallel_size", 1),
         splits_activations=config.flag(f"{section}.sequence_parallel", True),
         offload_weights=_idle_if(offloads_weights),
         offload_gradients=_idle_if(offloads_weights or config.flag(f"{section}.grad_offload")),

@@ -92,6 +92,17 @@ def test_megatron_shards_over_its_data_parallel_ranks():
     assert (actor.sharding, actor.shards, actor.tensor_parallel, actor.weight_dtype) == ("megatron", 4, 2, "bf16")
 
 
+@pytest.mark.parametrize("release", ["0.4.1", "0.7.1"])
+def test_megatrons_critic_has_the_actors_grid_whatever_its_own_keys_say(release):
+    sizes = {f"{ACTOR}.megatron.tensor_model_parallel_size": 2, "critic.megatron.pipeline_model_parallel_size": 4}
+    ppo = {"algorithm.adv_estimator": "gae", "critic.model.path": "Qwen/Qwen2.5-7B"}
+    planned = job(release, {**sizes, **ppo, "critic.ppo_micro_batch_size_per_gpu": 4}, program=MEGATRON)
+    critic = roles(planned)["critic"]
+    assert (critic.shards, critic.tensor_parallel, critic.pipeline_parallel) == (4, 2, 1)
+    turned = [knob.key for knob in VERL.knobs(planned) if knob.key.endswith("megatron.tensor_model_parallel_size")]
+    assert turned == [f"{ACTOR}.megatron.tensor_model_parallel_size"]
+
+
 def test_search_r1_trains_on_the_question_and_every_turn():
     assert VERL.workload(job(None, base=SEARCH)).lengths == Lengths(1024, 2560, 3584)
 
