@@ -108,11 +108,12 @@ rules:
     role: follow-on
     match:
       - message: 'Engine core initialization failed|EngineCore encountered an issue|WorkerProc initialization failed'
+      - exception: [AsyncEngineDeadError, EngineDeadError, MQEngineDeadError]
       - line: 'Received sigquit from a child process'
     title: The rollout engine's process failed
     cause: The engine runs in a process of its own, which logs the real error earlier. This log doesn't hold it.
     fixes: [{text: Keep Ray from dropping repeated lines, env: {RAY_DEDUP_LOGS: '0'}}]
-    sources: [https://github.com/vllm-project/vllm/blob/main/vllm/v1/engine/utils.py]
+    sources: [https://github.com/vllm-project/vllm/blob/v0.11.0/vllm/v1/engine/utils.py]
     sample: |
       Traceback (most recent call last):
         File "/srv/train.py", line 30, in <module>
