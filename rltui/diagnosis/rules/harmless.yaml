@@ -99,3 +99,119 @@ rules:
     sources: [https://github.com/deepspeedai/DeepSpeed/blob/master/op_builder/async_io.py]
     sample: |
       [WARNING]  async_io requires the dev libaio .so object and headers but these were not found.
+
+  - id: nccl-device-guessed
+    category: communication
+    role: harmless
+    match:
+      line: 'to perform barrier as devices used by this process are currently unknown|No device id is provided via `init_process_group`|Guessing device ID based on global rank|barrier\(\): using the device under current context'
+    title: torch guesses which GPU a barrier should use
+    cause: The guess is right when each rank has set its device.
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/distributed/distributed_c10d.py]
+    sample: |
+      [rank0]:[W301 09:00:00.000000000 ProcessGroupNCCL.cpp:4561] [PG ID 0 Rank 0] using GPU 0 to perform barrier as devices used by this process are currently unknown.
+
+  - id: nccl-optional-plugin
+    category: communication
+    role: harmless
+    match:
+      line: 'NCCL INFO (?:NET|TUNER|PROFILER)/Plugin|NCCL INFO (?:Failed to open libibverbs|NET/IB : No device found)'
+    title: NCCL looks for optional plugins and adapters
+    cause: It goes on with what it has.
+    sources: [https://github.com/NVIDIA/nccl-tests/issues/188]
+    sample: |
+      node:41:41 [0] NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libnccl-net.so: cannot open shared object file
+
+  - id: nccl-variable-renamed
+    category: communication
+    role: harmless
+    match:
+      line: 'Environment variable NCCL_\w+ is deprecated|TORCH_NCCL_AVOID_RECORD_STREAMS(?:=1 has no effect| is the default now)|PYTORCH_CUDA_ALLOC_CONF is deprecated'
+    title: One of torch's variables is renamed or no longer needed
+    cause: The run is unaffected.
+    sources: [https://github.com/verl-project/verl/issues/705]
+    sample: |
+      [W301 09:00:00.000000000 Utils.hpp:135] Warning: Environment variable NCCL_ASYNC_ERROR_HANDLING is deprecated; use TORCH_NCCL_ASYNC_ERROR_HANDLING instead
+
+  - id: store-without-ipv6
+    category: communication
+    role: harmless
+    match: {line: 'Address family not supported by protocol|The hostname of the client socket cannot be retrieved'}
+    title: torch's store tries IPv6 or a name lookup first
+    cause: It goes on over IPv4.
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/csrc/distributed/c10d/socket.cpp]
+    sample: |
+      [W301 09:00:00.000000000 socket.cpp:759] [c10d] The client socket cannot be initialized to connect to [localhost]:29500 (errno: 97 - Address family not supported by protocol).
+
+  - id: torchrun-one-thread
+    category: config
+    role: harmless
+    match: {line: 'Setting OMP_NUM_THREADS environment variable for each process'}
+    title: torchrun gives each process one CPU thread
+    cause: It matters only when the optimizer runs on the CPU.
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/distributed/run.py]
+    sample: |
+      Setting OMP_NUM_THREADS environment variable for each process to be 1 in default, to avoid your system being overloaded
+
+  - id: fsdp-one-gpu
+    category: config
+    role: harmless
+    match: {line: 'FSDP is switching to use `NO_SHARD`|When using ``NO_SHARD`` for ``ShardingStrategy``'}
+    title: FSDP has one GPU, and shards nothing
+    cause: Training is the same.
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/distributed/fsdp/_init_utils.py]
+    sample: |
+      UserWarning: FSDP is switching to use `NO_SHARD` instead of ShardingStrategy.FULL_SHARD since the world size is 1.
+
+  - id: vllm-optional-speedups
+    category: dependency
+    role: harmless
+    match:
+      line: 'FlashInfer is not available\. Falling back|Custom allreduce is disabled because|Using default MoE config|not implemented in <vllm|Since, enforce-eager is enabled, async output'
+    title: vLLM goes without an optional speed-up
+    cause: Its results are the same.
+    sources:
+      - https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/v1/sample/ops/topk_topp_sampler.py
+      - https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/distributed/device_communicators/custom_all_reduce.py
+    sample: |
+      FlashInfer is not available. Falling back to the PyTorch-native implementation of top-p & top-k sampling.
+
+  - id: sglang-optional-model
+    category: dependency
+    role: harmless
+    match: {line: 'Ignore import error when loading sglang'}
+    title: SGLang skips a model whose imports are missing
+    cause: It matters only if that is your model.
+    sources: [https://github.com/sgl-project/sglang/blob/v0.4.6.post5/python/sglang/srt/models/registry.py]
+    sample: |
+      Ignore import error when loading sglang.srt.models.glm4v: No module named 'transformers.models.glm4v'
+
+  - id: megatron-optional-libraries
+    category: dependency
+    role: harmless
+    match: {line: 'Apex is not installed\. Falling back|Transformer Engine and Apex are not installed\. Falling back'}
+    title: Megatron falls back to torch's own layers
+    cause: Importing it says so, even in a run that uses FSDP.
+    sources: [https://github.com/NVIDIA/Megatron-LM/blob/core_v0.13.1/megatron/core/optimizer/__init__.py]
+    sample: |
+      UserWarning: Transformer Engine and Apex are not installed. Falling back to Torch optimizers.
+
+  - id: verl-waiting-for-first-worker
+    category: cluster
+    role: harmless
+    match: {line: 'Waiting for register center actor \S+ to be ready\. Elapsed time: 0 seconds'}
+    title: verl waits for its first worker
+    cause: Every run prints it once.
+    sources: [https://github.com/verl-project/verl/blob/v0.4.1/verl/single_controller/ray/base.py]
+    sample: |
+      WARNING:2025-06-01 09:00:00,000:Waiting for register center actor aB3dEf_register_center to be ready. Elapsed time: 0 seconds out of 300 seconds.
+
+  - id: ray-container-cpus
+    category: cluster
+    role: harmless
+    match: {line: 'Detecting docker specified CPUs|Export metrics to agent failed'}
+    title: Ray notes the container's CPUs, or drops its own metrics
+    cause: The job is unaffected.
+    sources: [https://github.com/ray-project/ray/blob/master/python/ray/_private/utils.py]
+    sample: |
+      WARNING utils.py:580 -- Detecting docker specified CPUs. In previous versions of Ray, CPU detection in containers was incorrect.

@@ -169,3 +169,84 @@ rules:
         train.sh: line 14: 40211 Killed                  python3 train.py
       - |
         E0301 09:00:01.000000 311 torch/distributed/elastic/multiprocessing/api.py:869] failed (exitcode: -9) local_rank: 2 (pid: 340) of binary: /env/bin/python
+
+  - id: host-allocation-failed
+    category: host-memory
+    match:
+      - message: 'DefaultCPUAllocator: (?:can''t allocate memory|not enough memory)|\[Errno 12\] Cannot allocate memory|unable to mmap \d+ bytes.{0,300}Cannot allocate memory'
+      - {exception: [MemoryError, _ArrayMemoryError, ArrowMemoryError, std::bad_alloc]}
+    title: An allocation of RAM failed
+    cause: >-
+      The machine, the job's limit or `ulimit -v` had no room. Every rank may load a whole model before sharding it.
+    fixes:
+      - {text: 'If the GPUs have room, turn off {@optimizer_offload}', set: {'@optimizer_offload': false}}
+      - {text: 'Ask for more RAM, or start fewer ranks and loader workers on a node', command: free -g}
+    sources: [https://github.com/pytorch/pytorch/blob/main/c10/core/impl/alloc_cpu.cpp]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/train.py", line 79, in main
+          trainer.fit()
+      RuntimeError: [enforce fail at alloc_cpu.cpp:117] DefaultCPUAllocator: can't allocate memory: you tried to allocate 9000000000 bytes.
+
+  - id: shared-memory-full
+    category: host-memory
+    match:
+      - {message: 'unable to (?:write to file|allocate shared memory\(shm\) for file) </torch_\S+'}
+      - {message: '</torch_\S+ No space left on device'}
+      - {message: 'workers are out of shared memory|insufficient shared memory \(shm\)'}
+    title: /dev/shm is full
+    cause: Data loaders pass batches through it, and a container has 64 MB by default.
+    fixes:
+      - {text: Start the container with --shm-size=32g or --ipc=host}
+      - {text: Load data with 0 workers}
+    sources:
+      - https://github.com/pytorch/pytorch/blob/main/torch/utils/data/_utils/worker.py
+      - https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/MapAllocator.cpp
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/train.py", line 79, in main
+          trainer.fit()
+      RuntimeError: unable to write to file </torch_41_77_0>: No space left on device (28)
+
+  - id: cuda-oom-loading
+    category: gpu-memory
+    match:
+      - {message: 'CUDA out of memory\. Tried to allocate (?P<size>[\d.]+ [KMG]iB)', frame: from_pretrained}
+      - {message: 'CUDA out of memory\. Tried to allocate (?P<size>[\d.]+ [KMG]iB)', frame: _build_model_optimizer}
+    title: Out of GPU memory while loading a model
+    cause: >-
+      An allocation of {size} didn't fit before any batch ran, so batch sizes don't matter. The weights are too large,
+      or another process holds the GPU.
+    fixes:
+      - {text: See what else is on the GPUs, command: nvidia-smi}
+      - text: Keep idle weights in RAM with {@param_offload}
+        set: {'@param_offload': true}
+        trainers: [verl, search-r1]
+      - {text: 'Shard over more GPUs, with ZeRO-3 or FSDP, or use a smaller model'}
+    sources: [https://github.com/pytorch/pytorch/blob/main/c10/cuda/CUDACachingAllocator.cpp]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/verl/workers/fsdp_workers.py", line 121, in _build_model_optimizer
+          module = FSDP(actor_module)
+      torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.03 GiB. GPU 0 has a total capacity of 23.64 GiB of which 1.10 GiB is free.
+
+  - id: cuda-oom-checkpoint
+    category: gpu-memory
+    match:
+      - {message: 'CUDA out of memory\. Tried to allocate (?P<size>[\d.]+ [KMG]iB)', frame: save_checkpoint}
+      - {message: 'CUDA out of memory\. Tried to allocate (?P<size>[\d.]+ [KMG]iB)', frame: load_checkpoint}
+    title: Out of GPU memory saving or loading a checkpoint
+    cause: >-
+      An allocation of {size} didn't fit. Weights and optimizer state are gathered or copied beside what the GPU already
+      holds.
+    fixes:
+      - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
+      - text: Save only shards, leaving hf_model out of the checkpoint's contents, and merge them later
+        trainers: [verl]
+      - {text: 'Gather or load on the CPU, with offload_to_cpu or map_location="cpu"', confirmed: false}
+    sources: [https://github.com/pytorch/pytorch/blob/main/c10/cuda/CUDACachingAllocator.cpp]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/verl/workers/fsdp_workers.py", line 169, in save_checkpoint
+          state = self.actor_module_fsdp.state_dict()
+      torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.03 GiB. GPU 0 has a total capacity of 39.39 GiB of which 1.10 GiB is free.
