@@ -38,7 +38,8 @@ def find_trl(command: Command, search: SourceSearch) -> TrlRelease:
     if search.requested_version:
         version = requested_release("TRL", search.requested_version, table("trl").releases)
         library = _bundled(version, algorithm, "--trainer", search.requested_version)
-        library = replace(library, outgrown=outgrown(search.requested_version, table("trl").releases))
+        newest = outgrown(search.requested_version, table("trl").releases)
+        library = replace(library, release=replace(library.release, outgrown=newest))
     else:
         library = _installed(search, algorithm) or _inferred(command, algorithm)
     release = _with_script(library, command, search)
