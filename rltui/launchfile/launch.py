@@ -106,6 +106,11 @@ class Launch:
     generated: Mapping[str, Text] = field(default_factory=dict, compare=False, repr=False)
     """The files that the script writes before the trainer starts."""
 
+    @property
+    def known_exports(self) -> dict[str, str]:
+        """The variables that the user supplied or the script exports, where their values are known."""
+        return {**self.variables, **{name: word.text for name, word in self.env.items() if not word.unknowns}}
+
     def with_value(self, index: int, start: int, text: str) -> Launch:
         """Make `words[index].text[start:]` equal `text`, by changing only the bytes that win.
 

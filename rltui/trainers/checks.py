@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from math import isqrt
 from typing import TypeVar
 
 from rltui.findings import Effect, Fix
-from rltui.trainers.config import UnusableValueError
+from rltui.trainers.config import Config, UnusableValueError
 
 Subject = TypeVar("Subject")
 Value = TypeVar("Value")
@@ -54,3 +54,12 @@ def nearest_valid(current: int, is_valid: Callable[[int], bool], among: Iterable
 
 def change(key: str, old: object, new: object, effect: Effect = "none") -> Fix:
     return Fix(f"{key} {old} → {new}", set={key: new}, effect=effect)
+
+
+def changed(config: Config, changes: Mapping[str, object], effect: Effect) -> Fix:
+    steps = (f"{key} {_shown(config.values.get(key))} → {_shown(value)}" for key, value in changes.items())
+    return Fix(", ".join(steps), set=changes, effect=effect)
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from rltui.findings import Category, Effect, Finding, Fix, Severity
-from rltui.trainers.checks import run_checks
+from rltui.trainers.checks import changed, run_checks
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.markers import Marker
 from rltui.trainers.memo import by_identity
@@ -144,7 +144,7 @@ class Rulebook(Generic[Subject]):
                 after = self.breaches(replace(job, config=job.config.with_values(changes)))
                 if breach.id in after or _worse(after, before):
                     continue
-                mends.append(_fix(job.config, changes, remedy.effect))
+                mends.append(changed(job.config, changes, remedy.effect))
                 if all(other.severity != "error" for other in after.values()):
                     whole.append((len(after), mends[-1]))
                     break
@@ -245,15 +245,6 @@ def _worse(after: Mapping[str, Breach], before: Mapping[str, Breach]) -> bool:
         name not in before and (breach.severity == "error" or breach.category == "batch-split")
         for name, breach in after.items()
     )
-
-
-def _fix(config: Config, changes: Changes, effect: Effect) -> Fix:
-    steps = (f"{key} {_shown(config.values.get(key))} → {_shown(value)}" for key, value in changes.items())
-    return Fix(", ".join(steps), set=changes, effect=effect)
-
-
-def _shown(value: object) -> str:
-    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @cache

@@ -76,7 +76,7 @@ def configure(launch: Launch, release: Release) -> NemoConfig:
         if path in own and key in written.values
     }
     config = apply_overrides(Config(written.values, origins), read_overrides(launch))
-    environment = {**launch.variables, **{name: word.text for name, word in launch.env.items() if not word.unknowns}}
+    environment = launch.known_exports
     values = interpolate(config.values, environment, RESOLVERS)
     return NemoConfig(values, config.origins, _formulas(config.values), environment)
 

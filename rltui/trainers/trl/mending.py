@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from rltui.findings import Effect, Fix
-from rltui.trainers.checks import if_known, nearest_valid
+from rltui.trainers.checks import changed, if_known, nearest_valid
 from rltui.trainers.config import Config
 
 NEARBY = 64
@@ -48,14 +48,7 @@ def _nearest(config: Config, broken: Callable[[Config], set[str]], tolerated: se
         return bool(if_known(lambda: broken(config.with_values(changes(value))) <= tolerated))
 
     among = turn.among or range(max(1, current - NEARBY), current + NEARBY)
-    return [
-        Fix(
-            ", ".join(f"{key} {config.values.get(key)} → {new}" for key, new in changes(value).items()),
-            set=changes(value),
-            effect=turn.effect,
-        )
-        for value in nearest_valid(current, is_valid, among)
-    ]
+    return [changed(config, changes(value), turn.effect) for value in nearest_valid(current, is_valid, among)]
 
 
 def valid_values(fixes: Iterable[Fix]) -> str:

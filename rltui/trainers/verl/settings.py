@@ -86,7 +86,7 @@ def configure(launch: Launch, release: Release) -> Settings:
         if key in composed.values
     }
     raw = apply_overrides(Config(composed.values, origins), overrides)
-    environment = {**launch.variables, **{name: word.text for name, word in launch.env.items() if not word.unknowns}}
+    environment = launch.known_exports
     return Settings(
         interpolate(raw.values, environment),
         raw.origins,
