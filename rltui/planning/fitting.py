@@ -82,12 +82,17 @@ class _Search:
             return Fit("It fits, but tightly, and no setting gives it more room.", needed=False)
         gpus, spread = self._fewest_gpus()
         options = (*spread, *self._options([knob for knob in self.shrinker.knobs if knob.phases]))[:MOST_OPTIONS]
+        if may_be_tight and not options and not gpus:  # Some phase may be past every setting's reach, yet fit.
+            return self._tight().smaller()
         unless = " without changing the experiment" if options else ""
         would = f"It would on {gpus} GPUs of this size" if gpus else "Nor was a fit found on more of them"
         return Fit(f"Nothing makes it fit on these GPUs{unless}. {would}.", options, gpus_needed=gpus)
 
+    def _tight(self) -> _Search:
+        return _Search(self.start, self.facts, self.repair, self.valid, TIGHT, self.shrinker.trials)
+
     def _tightly(self) -> list[FitOption]:
-        search = _Search(self.start, self.facts, self.repair, self.valid, TIGHT, self.shrinker.trials)
+        search = self._tight()
         turns = search.shrinker.solve(search.harmless)
         return [] if turns is None else list(filter(None, [search._verified(turns)]))
 

@@ -24,7 +24,12 @@ _IN_THE_SETTINGS = frozenset({"batch-split", "config", "sequence-length", "hardw
 def blocking(current: Plan) -> list[Finding]:
     """The errors that settings cause and can cure. Memory is the other half of a fit."""
     errors = (finding for finding in current.findings if finding.severity == "error")
-    return [error for error in errors if error.category in _IN_THE_SETTINGS]
+    return [error for error in errors if error.category in _IN_THE_SETTINGS or _is_of_the_models_shape(error)]
+
+
+def _is_of_the_models_shape(error: Finding) -> bool:
+    """As heads that don't split are, and a missing folder is not."""
+    return error.category == "model" and any(fix.changes_launch for fix in error.fixes)
 
 
 def combined(first: Fix, second: Fix) -> Fix:
@@ -59,6 +64,10 @@ class _Attempt(NamedTuple):
     fix: Fix
     plan: Plan
 
+    @property
+    def remoteness(self) -> tuple[bool, float]:
+        return self.changes_experiment, self.distance
+
 
 class _Mending:
     def __init__(self, start: Plan, facts: Facts) -> None:
@@ -69,16 +78,17 @@ class _Mending:
         self.tried: list[Fix] = []
 
     def run(self) -> _Attempt | None:
-        valid: list[_Attempt] = []
+        best: _Attempt | None = None
         while self.queue:
             attempt = heappop(self.queue)
             if not attempt.errors:
-                valid.append(attempt)
-                if not attempt.uneven:
-                    break
+                best = min(best or attempt, attempt)
+            # More steps only lead further away, so nothing beyond a clean result can beat it.
+            if best and not best.uneven and attempt.remoteness >= best.remoteness:
+                continue
             for step in self._next_steps(attempt.plan) if len(self.tried) < MOST_PLANS_TRIED else ():
                 self.consider(combined(attempt.fix, step))
-        return min(valid, default=None)
+        return best
 
     def consider(self, fix: Fix) -> None:
         if (change := replace(fix, text="")) not in self.tried:

@@ -107,3 +107,34 @@ def test_every_trainers_example_fits_or_is_moved(tmp_path, name, gpus):
         assert not [found.title for found in workbench.plan.findings if found.severity != "info"]
     assert fit.options or not fit.needed or fit.gpus_needed, fit.summary
     assert_valid_and_fits(workbench, fit)
+
+
+def test_a_move_to_six_gpus_keeps_the_number_of_updates(tmp_path):
+    workbench = bench(tmp_path, {f"{ROLLOUT}.n": 5, MICRO: 1, MODEL: "Qwen/Qwen2.5-3B"}, gpus="6xH100")
+    moved = workbench.preview(workbench.fit().options[0].fix).batch
+    assert (moved.world_size, moved.updates_per_step) == (6, 4)
+    assert abs(moved.prompts_per_step - 256) <= 16
+
+
+@pytest.mark.parametrize(("gpus", "size"), [("3xH200", 2), ("8xH100", 8)])
+def test_a_fit_splits_the_models_heads(tmp_path, gpus, size):
+    workbench = bench(tmp_path, {f"{ROLLOUT}.tensor_model_parallel_size": size}, gpus=gpus)
+    fit = workbench.fit()
+    assert fit.needed
+    assert fit.options
+    assert_valid_and_fits(workbench, fit)
+
+
+def test_a_phase_that_no_setting_lowers_does_not_hide_a_fit(tmp_path):
+    """This release gives its engines 90% of their GPUs, and has no flag for it."""
+    roles = " ".join(f"--{role}_num_gpus_per_node 4" for role in ("actor", "ref"))
+    (tmp_path / "train.sh").write_text(
+        "python3 -m openrlhf.cli.train_ppo_ray --pretrain Qwen/Qwen2.5-7B --remote_rm_url r --prompt_data d --bf16 "
+        f"{roles} --colocate_actor_ref --vllm_num_engines 2 --advantage_estimator rloo --n_samples_per_prompt 4 "
+        "--micro_train_batch_size 1 --micro_rollout_batch_size 1 --generate_max_len 64000 --zero_stage 3 --adam_offload"
+    )
+    workbench = Workbench(PlanRequest(str(tmp_path / "train.sh"), gpus="6xA40", trainer="openrlhf@0.5.5"))
+    workbench.gather()
+    fit = workbench.fit()
+    assert fit.options
+    assert_valid_and_fits(workbench, fit)

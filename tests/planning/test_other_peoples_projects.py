@@ -66,7 +66,7 @@ def test_an_unfamiliar_forks_split_is_not_called_uneven(tmp_path):
 
 
 def test_a_rollout_that_overflows_is_certain_only_on_a_known_release(tmp_path):
-    crowded = {MODEL: "Qwen/Qwen2.5-14B", f"{ROLLOUT}.gpu_memory_utilization": 0.85, MICRO: 1}
+    crowded = {MODEL: "Qwen/Qwen2.5-14B", f"{ROLLOUT}.gpu_memory_utilization": 0.95, MICRO: 1}
     inferred = bench(tmp_path, crowded, trainer=None)
     named = bench(tmp_path, crowded, trainer=f"verl@{inferred.plan.release.version}")
     assert [finding(each, "out-of-memory").severity for each in (inferred, named)] == ["warning", "error"]

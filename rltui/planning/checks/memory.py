@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from rltui.workload.estimate import MemoryEstimate
 
 MENDED_BY_FIT = frozenset({"out-of-memory", "memory-tight", "engine-no-room-for-cache", "engine-share-not-free"})
+BEYOND_DOUBT = 1.05
+"""Even the low end of the range is an estimate, so it must pass the card by this much to be an error."""
 
 _PHASES = {
     "start-up": "Start-up",
@@ -41,11 +43,11 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
         else ()
     )
     keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
-    over = {phase.name for phase in memory.phases if phase.gib > capacity}
-    if low > capacity and over <= _WITH_THE_ENGINE and (doubt := _release_doubt(subject)):
-        yield Finding("out-of-memory", "warning", "gpu-memory", needs, _largest_parts(memory) + doubt, keys=keys)
-    elif low > capacity:
-        yield Finding("out-of-memory", "error", "gpu-memory", needs, _largest_parts(memory), keys=keys)
+    if low > capacity:
+        over = {phase.name for phase in memory.phases if phase.gib > capacity}
+        doubt = _release_doubt(subject) if over <= _WITH_THE_ENGINE else ""
+        severity: Severity = "error" if low > capacity * BEYOND_DOUBT and not doubt else "warning"
+        yield Finding("out-of-memory", severity, "gpu-memory", needs, _largest_parts(memory) + doubt, keys=keys)
     elif peak > capacity:
         cause = f"{_largest_parts(memory)} It fits only at the low end. Lengths: {memory.lengths_basis}."
         yield Finding("out-of-memory", "warning", "gpu-memory", needs, cause, keys=keys)

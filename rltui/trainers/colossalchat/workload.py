@@ -30,7 +30,7 @@ def workload(job: Job) -> Workload:
 
 def _shape(job: Job, key: str) -> ModelShape:
     if (shape := job.models.get(path := job.config.text(key))) is None:
-        raise NotModelledError(f"The shape of {path} isn't known. Pass --model.")
+        raise NotModelledError(f"the shape of {path} isn't known: pass --model")
     return shape
 
 
@@ -62,9 +62,9 @@ def _of_buffers(job: Job) -> Workload:
     plugin = config.get("plugin") or config.get("strategy")
     sharding = _ZERO.get(config.get("zero_stage", 0)) if plugin == "3d" else _PLUGINS.get(plugin)
     if sharding is None or (plugin == "3d" and (config.size("pp", 1) > 1 or config.size("sp", 1) > 1)):
-        raise NotModelledError(f"Where the {plugin} plugin puts things in this job isn't modelled.")
+        raise NotModelledError(f"where the {plugin} plugin puts things in this job isn't modelled")
     if config.get("lora_config"):
-        raise NotModelledError("The adapters in lora_config aren't read.")
+        raise NotModelledError("the adapters in lora_config aren't read")
     dtype: Dtype = "bf16" if config.get("mixed_precision") == "bf16" else "fp16"
     generated = min(buffer.generated_at_once, config.size("inference_batch_size", buffer.generated_at_once))
     train = Pass(buffer.micro, padding="longest" if script == "prompts" else "cap")
@@ -97,7 +97,7 @@ def _of_buffers(job: Job) -> Workload:
 def _of_pipeline(job: Job) -> Workload:
     config, pipeline, model = job.config, Pipeline(job), _shape(job, "model")
     if (sharding := _ZERO.get(config.get("zero_stage", 0))) is None:
-        raise NotModelledError("The hybrid plugin has only ZeRO stages 0 to 2.")
+        raise NotModelledError("the hybrid plugin has only ZeRO stages 0 to 2")
     train = Pass(config.size(MICRO), padding="cap", log_probs="chunked", chunk_tokens=2048, temperature_copy=True)
     actor = replace(
         _trained(model, sharding, pipeline.data_parallel, "bf16", train),

@@ -56,14 +56,14 @@ def workload(job: Job) -> Workload:
 def _refuse_what_is_not_modelled(job: Job) -> None:
     config, release = job.config, release_of(job)
     if on_cpu(job):
-        raise NotModelledError("The job runs on the CPU.")
+        raise NotModelledError("the job runs on CPU")
     if config.flag("load_in_4bit") or config.flag("load_in_8bit"):
-        raise NotModelledError("Quantized weights aren't modelled.")
+        raise NotModelledError("quantized weights aren't modelled")
     if config.get("parallelism_config"):
-        raise NotModelledError("accelerate's parallelism_config isn't modelled.")
+        raise NotModelledError("accelerate's parallelism_config isn't modelled")
     spread = release.has("spreads_model") and not release.habits.loads_model and release.launcher == "python"
     if spread and (if_known(lambda: visible_gpus(job)) or 1) > 1:
-        raise NotModelledError("One process spreads the model's layers over all GPUs, which isn't modelled.")
+        raise NotModelledError("one process spreads the model's layers over all GPUs, which isn't modelled")
 
 
 def _layout(job: Job) -> Layout:
@@ -71,14 +71,14 @@ def _layout(job: Job) -> Layout:
     if release.launcher != "yaml" or layout != Layout() or job.config.get("distributed_type"):
         return layout
     if processes(job).total > 1 or release.title == "X-R1":
-        raise NotModelledError("A recipe doesn't say how the model is sharded. Open the script that launches it.")
+        raise NotModelledError("a recipe doesn't say how the model is sharded: open the script that launches it")
     return layout
 
 
 def _shape(job: Job, key: str) -> ModelShape:
     if (shape := if_known(lambda: shape_at(job, key))) is None:
         path = job.config.text(key)
-        raise NotModelledError(f"The shape of {path} isn't known. Pass --model.")
+        raise NotModelledError(f"the shape of {path} isn't known: pass --model")
     return shape
 
 
