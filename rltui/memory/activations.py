@@ -12,15 +12,18 @@ from rltui.memory.units import BYTES, FP32, Parts, part, size
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Pass, Role
 
+MODULES_IN_A_LAYER = 4
+
 
 @dataclass(frozen=True)
 class TokenBytes:
     """Bytes for each token in one layer, on one GPU."""
 
     boundary: float
-    """The layer's input: all that gradient checkpointing saves."""
+    """The layer's input: all that checkpointing a whole layer saves."""
     norm: float
     saved: float
+    saved_by_mlp: float
     backward: float
     """Temporaries of the backward pass, beyond what is saved."""
     forward: float
@@ -52,6 +55,9 @@ def token_bytes(role: Role) -> TokenBytes:
     attention = attention_elements(model, repeats_keys=role.attention != "flash") / tensor
     stream = FP32 if autocasts(role) else width
     trains_base = role.lora is None
+    # Under DTensor's sequence parallelism each of q, k, v, gate and up gathers its input, and saves its own copy.
+    gathered = model.hidden * (role.sharding == "fsdp2" and hidden < model.hidden and trains_base)
+    saved_by_mlp = ((3 + trains_base) * mlp + 3 * routed + 2 * gathered) * width
     if role.sharding == "megatron":
         # Fused kernels: a norm saves only its input, and SwiGLU doesn't save the activated gate.
         norm = 2.0 * hidden * width
@@ -59,12 +65,13 @@ def token_bytes(role: Role) -> TokenBytes:
     else:
         normed = FP32 if architecture(model).norms_in_fp32 else stream
         norm = hidden * (FP32 + trains_base * (normed + width))
-        saved = architecture(model).norms_per_layer * norm + (attention + (3 + trains_base) * mlp + 3 * routed) * width
+        saved = architecture(model).norms_per_layer * norm + (attention + 3 * gathered) * width + saved_by_mlp
         saved += _head_norm_elements(model) / tensor * (FP32 + trains_base * normed) + _adapter_inputs(role) / tensor
     return TokenBytes(
         boundary=hidden * stream,
         norm=norm,
         saved=saved,
+        saved_by_mlp=saved_by_mlp,
         backward=(2 * max(mlp, routed) + hidden) * width,
         forward=(3 * mlp + 2 * routed) * width + 3 * hidden * stream + _adapter_temporary(role) / tensor,
     )
@@ -111,6 +118,16 @@ def _saved_by_layer(role: Role, token: TokenBytes, load: Load) -> float:
     return load.tokens * token.saved + _score_bytes(role, load) * scores + mask
 
 
+def _kept_by_layer(role: Role, token: TokenBytes, load: Load) -> tuple[float, str]:
+    if not role.checkpointing:
+        return _saved_by_layer(role, token, load), "not checkpointed"
+    if role.checkpointed == "mlp":
+        return _saved_by_layer(role, token, load) - load.tokens * token.saved_by_mlp, "only the MLP checkpointed"
+    if role.checkpointed == "modules":
+        return load.tokens * token.boundary * MODULES_IN_A_LAYER, "each module checkpointed"
+    return load.tokens * token.boundary, "checkpointed"
+
+
 def micro_batches_in_flight(role: Role, batch: Pass, load: Load) -> float:
     """A pipeline's first stage goes forward once for each stage before anything comes back."""
     waiting = batch.available / load.rows if batch.available else role.pipeline_parallel
@@ -121,8 +138,7 @@ def saved_activations(role: Role, token: TokenBytes, load: Load, in_flight: floa
     layers = -(-role.model.layers // role.pipeline_parallel) * in_flight
     if role.offload_activations:
         layers = min(layers, 2)
-    each = load.tokens * token.boundary if role.checkpointing else _saved_by_layer(role, token, load)
-    what = "checkpointed" if role.checkpointing else "not checkpointed"
+    each, what = _kept_by_layer(role, token, load)
     formula = f"{load.tokens:,.0f} tokens x {layers:.3g} layers x {size(each / max(load.tokens, 1))} ({what})"
     return part("activations", each * layers, formula)
 

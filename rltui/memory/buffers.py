@@ -23,6 +23,7 @@ ZERO3_STEP_PARAMETERS = 1e9
 ZERO3_REUSED_PARAMETERS = 5e8
 # A layer's activations peak just after the first of its MLP's three matrices has gone backward.
 MADE_AT_ACTIVATION_PEAK = 1 / 3
+FP64 = 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Buffers:
     forward_at_the_head: Parts
     in_the_loss: Parts
     in_the_head: Parts
+    after_the_head: Parts
     in_the_last_layer: Parts
     in_the_first_layer: Parts
     between_layers: Parts
@@ -50,10 +52,11 @@ def role_buffers(role: Role) -> Buffers:
         forward_at_the_head=cast + outer,
         in_the_loss=outer + weights_kept_for_reuse(role) + cast,
         in_the_head=gathered_weights(role, 1) + whole_gradients(role, 0),
+        after_the_head=head_gradient_offloaded(role),
         in_the_last_layer=two_layers + reducing,
         in_the_first_layer=gathered_weights(role, 2, last=True) + reducing,
         between_layers=buckets + gathered_weights(role, 2, last=True) + whole_gradients(role, 1),
-        in_the_embedding=buckets + embedding_gradients(role),
+        in_the_embedding=buckets + embedding_gradients(role) + gradient_norm(role),
         in_the_optimizer=(buckets if role.sharding == "ddp" else []) + optimizer_step(role),
     )
 
@@ -134,6 +137,23 @@ def embedding_gradients(role: Role) -> Parts:
         # The gradient, and the copy of it that is reduced.
         count, width = held.outer, BYTES[role.compute_dtype] + gradient_bytes(role)
     return part("whole gradients", count * width, f"{params(count)} outside the layers x {width} bytes")
+
+
+def gradient_norm(role: Role) -> Parts:
+    """Before ZeRO 1 or 2 sends a rank's part of a gradient to the host, it takes its norm on an fp64 copy."""
+    if role.sharding not in ("zero1", "zero2") or role.offload_optimizer != "always" or role.lora:
+        return []
+    held = role_slice(role)
+    count = min(held.embedding, held.trained / role.shards)
+    return part("gradient norm", count * FP64, f"an fp64 copy of {params(count)}")
+
+
+def head_gradient_offloaded(role: Role) -> Parts:
+    """ZeRO 2 does so as each gradient is made, and an untied head's is made while all activations are held."""
+    norm = gradient_norm(role)
+    if not norm or role.sharding != "zero2" or role.kind != "actor" or role.model.tied_embeddings:
+        return []
+    return embedding_gradients(role) + norm
 
 
 def optimizer_step(role: Role) -> Parts:

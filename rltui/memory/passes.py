@@ -60,6 +60,7 @@ class Passes:
         return buffers.buckets + fullest(
             buffers.in_the_loss + under_the_head + logits(role, batch, load, training=True),
             buffers.in_the_head + under_the_head + logits_gradient(role, batch, load),
+            buffers.after_the_head + under_the_head,
             buffers.in_the_last_layer + saved + activations.layer_backward(role, each, load),
         )
 

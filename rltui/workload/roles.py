@@ -124,6 +124,8 @@ class Role:
     """Whether tensor parallelism also divides the tokens between layers (Megatron's `sequence_parallel`)."""
     own_process: bool = False
     """It has a CUDA context and NCCL buffers of its own, as each of OpenRLHF's Ray actors does."""
+    checkpointed: Literal["layers", "modules", "mlp"] = "layers"
+    """What `checkpointing` wraps: each layer, each of its two norms, attention and MLP, or the MLP alone."""
 
 
 @dataclass(frozen=True)

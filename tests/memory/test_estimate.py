@@ -261,3 +261,30 @@ def test_a_formula_holds_the_users_numbers():
     formulas = {part.name: part.formula for part in phase(estimate(grpo(), H100), "actor-update").parts}
     assert formulas["optimizer"] == "7.62B params x 8 bytes / 8 GPUs"
     assert formulas["activations"] == "8,192 tokens x 28 layers x 7.0 KiB (checkpointed)"
+
+
+def test_checkpointing_parts_of_a_layer_keeps_more_than_its_input():
+    def kept(**actor):
+        return parts(estimate(grpo(**actor), H100), "actor-update")["activations"]
+
+    mlp = 4 * 2048 * QWEN_7B.layers * 8 * QWEN_7B.intermediate / GIB
+    assert kept(checkpointed="modules") == approx(4 * kept())
+    assert kept(checkpointed="mlp") == approx(kept(checkpointing=False) - mlp)
+
+
+@pytest.mark.parametrize("sharding", ["zero1", "zero2"])
+def test_offloading_zero_takes_the_largest_gradients_norm_in_fp64(sharding):
+    def update(**actor):
+        job = grpo(lengths=Lengths(64, 64, 128), sharding=sharding, **ZERO, **actor)
+        return parts(estimate(job, H100), "actor-update")
+
+    assert update(offload_optimizer="always")["gradient norm"] == approx(QWEN_7B.vocab * QWEN_7B.hidden * 8 / GIB)
+    assert "gradient norm" not in update()
+
+
+def test_dtensors_sequence_parallelism_saves_five_gathered_inputs_a_layer():
+    def kept(sharding):
+        job = grpo(sharding=sharding, tensor_parallel=2, shards=4, checkpointing=False)
+        return parts(estimate(job, H100), "actor-update")["activations"]
+
+    assert kept("fsdp2") - kept("fsdp") == approx(4 * 2048 * QWEN_7B.layers * 5 * 2 * QWEN_7B.hidden / GIB)

@@ -61,6 +61,7 @@ MARKERS = {
     "dtensor-heads": Marker(
         _PARALLELIZE, "_parallelize_model", r"def _parallelize_model .*num_key_value_heads % tp_mesh"
     ),
+    "checkpoints-attention": Marker(_PARALLELIZE, "_parallelize_model", r"self_attn = checkpoint_wrapper"),
     "untied-only": Marker(_PARALLELIZE, "_parallelize_qwen", r"assert not model\.config\.tie_word_embeddings"),
     "context-no-packing": Marker(_DTENSOR, "__init__", r"if cp_size > 1 and self\.enable_seq_packing: raise"),
     "context-no-sequence": Marker(_DTENSOR, "__init__", r"assert not tp_size > 1 and sequence_parallel_enabled"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import Literal
 
 from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, KL_PENALTY, VLLM, Layout, Learner
 from rltui.trainers.nemo_rl.releases import TABLE
@@ -72,6 +73,7 @@ def _on_fsdp(layout: Layout, learner: Learner, role: Role) -> Role:
         raise NotModelledError("DTensor's expert parallelism is not modelled")
     if learner.on("dtensor_cfg.cpu_offload" if dtensor else "fsdp_offload_enabled"):
         role = replace(role, offload_weights="always", offload_gradients="always", offload_optimizer="always")
+    wrapped: Literal["modules", "mlp"] = "modules" if "checkpoints-attention" in layout.traits else "mlp"
     one_by_one = layout.config.get(learner.key("optimizer.kwargs.foreach")) is False
     fused = learner.on("optimizer.kwargs.fused") or "Fused" in str(layout.config.get(learner.key("optimizer.name")))
     return replace(
@@ -82,7 +84,9 @@ def _on_fsdp(layout: Layout, learner: Learner, role: Role) -> Role:
         checkpointing=learner.on(
             "dtensor_cfg.activation_checkpointing" if dtensor else "activation_checkpointing_enabled"
         ),
-        attention="flash" if learner.batching == "sequence_packing" else "sdpa",
+        checkpointed=wrapped if dtensor else "layers",
+        # Its attention mask is all ones, so SDPA runs its flash kernel and saves no mask.
+        attention="flash",
         optimizer="fused" if fused else "per-tensor" if one_by_one else "foreach",
     )
 

@@ -197,6 +197,12 @@ def test_the_workload_follows_the_backend_and_placement():
     assert plan.edited(plan.trainer.resize(plan.job, 8, 2)).batch.world_size == 8
 
 
+@pytest.mark.parametrize(("version", "wrapped"), [("0.3.1", "mlp"), ("0.4.0", "modules"), ("0.7.0", "modules")])
+def test_dtensor_checkpoints_less_than_whole_layers(version, wrapped):
+    actor = stock("policy.dtensor_cfg.activation_checkpointing=true", version).workload.roles[0]
+    assert (actor.checkpointing, actor.checkpointed) == (True, wrapped)
+
+
 def test_ppo_has_a_critic_and_epochs():
     plan = planned("uv run examples/run_ppo.py cluster.gpus_per_node=8 policy.train_global_batch_size=256", "0.7.0")
     assert plan.batch.updates_per_step == 8
