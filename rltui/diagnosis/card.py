@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from textwrap import shorten
 from urllib.parse import quote_plus
 
@@ -17,6 +18,7 @@ from rltui.findings import Category, Finding, Fix
 TITLE_WIDTH = 70
 SEARCH_WORDS = 12
 CATEGORY_OF_EXCEPTION: Mapping[str, Category] = {"ImportError": "dependency", "ModuleNotFoundError": "dependency"}
+SELF_EXPLANATORY: frozenset[Category] = frozenset({"gpu-memory", "host-memory", "interrupted"})
 
 _PRIVATE_OR_VARYING = re.compile(r"\S*[/@=]\S*|\S*\d\S*|\S{32,}")
 
@@ -25,7 +27,21 @@ Keys = Mapping[str, Sequence[str]]
 
 def explain(failure: Failure, keys: Keys | None) -> Finding:
     """`keys` are the trainer's keys for the abstract settings, if the trainer is known."""
-    return _known(failure, failure.rule, keys) if failure.rule else _unknown(failure)
+    rule = failure.rule
+    if rule is None:
+        return _unknown(failure)
+    finding = _known(failure, rule, keys)
+    return _with_leads(finding, failure) if rule.fallback and rule.role == "cause" and failure.exception else finding
+
+
+def _with_leads(finding: Finding, failure: Failure) -> Finding:
+    """A catch-all rule knows the kind of error, not its reason, so it keeps what an unknown error gets."""
+    if finding.category in SELF_EXPLANATORY:
+        return finding
+    frame = failure.own_frame
+    is_named = not frame or any(frame.place in text for text in (finding.cause, *(f.text for f in finding.fixes)))
+    cause = finding.cause if is_named else f"{finding.cause} {_whereabouts(failure)}"
+    return replace(finding, cause=cause, fixes=(*finding.fixes, *map(_search_fix, _search_links(failure))))
 
 
 def _known(failure: Failure, rule: Rule, keys: Keys | None) -> Finding:
@@ -55,13 +71,10 @@ def _unknown(failure: Failure) -> Finding:
     frame = failure.own_frame or (failure.frames[-1] if failure.frames else None)
     sentences = ["The log breaks off before the error's message." if failure.cut_off else "No rule knows this error."]
     if frame:
-        where = "The deepest frame in your code is" if failure.own_frame else "It was raised at"
-        function = f", in {frame.function}" if frame.function else ""
-        sentences.append(f"{where} {frame.path}:{frame.line}{function}{f': `{frame.code}`' if frame.code else ''}.")
+        sentences.append(_whereabouts(failure))
     if failure.chained:
         sentences.append(f"It is chained to {shorten(failure.chained[0], 200, placeholder='…')}")
-    words = _PRIVATE_OR_VARYING.sub(" ", failure.message.partition("\n")[0]).split()[:SEARCH_WORDS]
-    link = f"https://github.com/search?type=issues&q={quote_plus(' '.join(words))}"
+    links = _search_links(failure)
     headline = f"{name} in {frame.function or frame.place}" if name and frame else failure.message.partition("\n")[0]
     return Finding(
         id="unknown-error",
@@ -73,9 +86,25 @@ def _unknown(failure: Failure) -> Finding:
         line=failure.line,
         message=failure.message or None,
         recognized=False,
-        fixes=(Fix(f"Search for reports of it: {link}", confirmed=False),) if words else (),
-        sources=(link,) if words else (),
+        fixes=tuple(map(_search_fix, links)),
+        sources=links,
     )
+
+
+def _whereabouts(failure: Failure) -> str:
+    frame = failure.own_frame or failure.frames[-1]
+    where = "The deepest frame in your code is" if failure.own_frame else "It was raised at"
+    function = f", in {frame.function}" if frame.function else ""
+    return f"{where} {frame.path}:{frame.line}{function}{f': `{frame.code}`' if frame.code else ''}."
+
+
+def _search_links(failure: Failure) -> tuple[str, ...]:
+    words = _PRIVATE_OR_VARYING.sub(" ", failure.message.partition("\n")[0]).split()[:SEARCH_WORDS]
+    return (f"https://github.com/search?type=issues&q={quote_plus(' '.join(words))}",) if words else ()
+
+
+def _search_fix(link: str) -> Fix:
+    return Fix(f"Search for reports of it: {link}", confirmed=False)
 
 
 def _clipped(text: str) -> str:

@@ -26,6 +26,7 @@ ROUTINELY_HANDLED = frozenset({"ImportError", "ModuleNotFoundError", "KeyError",
 CLEANUP_FUNCTIONS = frozenset({"__exit__", "__aexit__", "__del__", "close", "cleanup", "shutdown"})
 
 _ADDRESS = re.compile(r"0x[0-9a-f]+|=[0-9a-f]{8,}| [0-9a-f]{8,}")
+_GRADER = re.compile(r"/(?:math_verify|reward_score|mathruler|latex2sympy\w*)/|/\w*(?:reward|grader)\w*\.py$")
 _COMPLAINT = re.compile(r"(?:error|Error|ERROR|FATAL|fatal)(?<!\w.....)(?:: | in )\S")
 
 
@@ -55,6 +56,15 @@ class Incident:
     def is_fatal(self) -> bool:
         return self.is_certain or (self.error.ending == "likely" and self.role != "warning")
 
+    @property
+    def is_caught_by_grader(self) -> bool:
+        """A traceback starts at the frame that caught it. Reward code prints one for a bad answer, and goes on."""
+        frames, error = self.error.chain[-1].frames, self.error
+        is_known = self.match is not None and not (self.match.rule.fallback and self.match.rule.category == "code")
+        if is_known or not (frames and error.has_header) or error.tasks or self.is_fatal:
+            return False
+        return bool(_GRADER.search(frames[0].path))
+
     @cached_property
     def key(self) -> str:
         """The same for the same error from any rank, at any step."""
@@ -63,11 +73,12 @@ class Incident:
         return squeezed(_ADDRESS.sub("", self.raised.message.partition("\n")[0][:200]))
 
 
-def incidents_in(passage: Passage, reading: Reading, rulebook: Rulebook, trainer: str | None) -> list[Incident]:
+def incidents_in(
+    passage: Passage, reading: Reading, quotations: Quotations, rulebook: Rulebook, trainer: str | None
+) -> list[Incident]:
     """In the order that their own lines were logged."""
     incidents = [_judge(error, passage, rulebook, trainer) for error in reading.errors]
     incidents += _bare_lines(reading.other_lines, passage, rulebook, trainer)
-    quotations = Quotations(passage)
     kept = (i for i in incidents if i.role != "harmless" and i.error.ending != "ignored")
     marked = (replace(incident, quoted=True) if quotations.hold(incident.error) else incident for incident in kept)
     return sorted(marked, key=lambda incident: incident.raised.entry.offset)
@@ -77,7 +88,7 @@ def _judge(error: LoggedError, passage: Passage, rulebook: Rulebook, trainer: st
     before = partial(_text_before, passage, error.entries[0].offset)
     chain = _most_telling_first(error.chain)
     matches = [rulebook.best_match(Evidence(raised, error.tasks, before), trainer) for raised in chain]
-    if matches[0] and matches[0].rule.role == "harmless":
+    if len(chain) == 1 or (matches[0] and matches[0].rule.role == "harmless"):
         return Incident(error, chain[0], matches[0])
 
     def worth(index: int) -> tuple[object, ...]:

@@ -35,7 +35,7 @@ class Group:
         return cls(incident, place, place.position, step, line.repeats, ranks)
 
     def with_later(self, later: Group) -> Group:
-        fullest = max(self, later, key=lambda group: (group.incident.is_fatal, bool(group.incident.raised.frames)))
+        fullest = later if _fullness(later.incident) > _fullness(self.incident) else self
         ranks = self.ranks | later.ranks if len(self.ranks) < MAX_RANKS else self.ranks
         first = min(self.first_position, later.first_position)
         return Group(
@@ -59,6 +59,9 @@ class Ledger:
         group = Group.of(incident, place, self.step)
         if incident.quoted:
             self.quoted = group if incident.raised.frames else self.quoted
+            return
+        if incident.is_caught_by_grader:
+            _file_under(self.survived, group)
             return
         if incident.is_fatal:
             self._steps_since_fatal = 0
@@ -94,6 +97,10 @@ def _file_under(groups: dict[str, Group], group: Group) -> None:
             return
         del groups[least]
     groups[key] = group
+
+
+def _fullness(incident: Incident) -> tuple[bool, bool]:
+    return incident.is_fatal, bool(incident.raised.frames)
 
 
 def _importance(incident: Incident) -> tuple[bool, bool, bool]:

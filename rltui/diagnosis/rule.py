@@ -25,17 +25,10 @@ class Evidence:
     tasks: Sequence[str] = ()
     read_before: Callable[[], str] = str
 
-    @cached_property
-    def message(self) -> str:
-        return self.raised.message
-
-    @cached_property
-    def squeezed(self) -> str:
-        return squeezed(self.message)
-
-    @cached_property
-    def stack(self) -> str:
-        return "\n".join([*self.tasks, *map(_describe, self.raised.frames)])
+    def __post_init__(self) -> None:
+        self.message = self.raised.message
+        self.squeezed = squeezed(self.message)
+        self.stack = "\n".join([*self.tasks, *map(_describe, self.raised.frames)])
 
     @cached_property
     def phase(self) -> PhaseName | None:
@@ -62,7 +55,7 @@ class Condition:
     phases: tuple[PhaseName, ...] = ()
     before: Pattern | None = None
 
-    @property
+    @cached_property
     def specificity(self) -> tuple[bool, int, int]:
         context = len(self.frames) + bool(self.phases) + bool(self.before)
         return self.text is not None, context, (self.text.weight if self.text else 0) + bool(self.exceptions)
@@ -70,21 +63,24 @@ class Condition:
     def accepts(self, exception: str) -> bool:
         if not self.exceptions:
             return bool(exception) or self.is_line
-        return any(f".{exception}".endswith(f".{name}") for name in self.exceptions)
+        return f".{exception}".endswith(self._dotted_exceptions)
+
+    @cached_property
+    def _dotted_exceptions(self) -> tuple[str, ...]:
+        return tuple(f".{name}" for name in self.exceptions)
+
+    def may_hold(self, squeezed_text: str, stack: str) -> bool:
+        return (not self.text or self.text.may_match(squeezed_text)) and all(part in stack for part in self.frames)
 
     def captures(self, evidence: Evidence) -> dict[str, str] | None:
-        """None when it doesn't match."""
-        if not self.accepts(evidence.raised.exception):
-            return None
+        """For evidence that it `accepts` and `may_hold` for. None when it doesn't match after all."""
         found: dict[str, str | None] = {}
         if self.text:
             match = self._search(self.text, evidence.message)
             if match is None:
                 return None
             found |= match.groupdict()
-        if any(part not in evidence.stack for part in self.frames) or (
-            self.phases and evidence.phase not in self.phases
-        ):
+        if self.phases and evidence.phase not in self.phases:
             return None
         if self.before:
             matches = list(self.before.regex.finditer(evidence.before))

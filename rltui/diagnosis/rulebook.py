@@ -32,6 +32,7 @@ class Rulebook:
         self._conditions = [(rule, condition) for rule in self.rules.values() for condition in rule.conditions]
         self._lines = [(rule, condition) for rule, condition in self._conditions if condition.is_line]
         self._conditions_for = lru_cache(256)(self._find_conditions)
+        self._accepting = lru_cache(64)(self._find_accepting)
         self._harmless = [c.text for rule, c in self._lines if rule.role == "harmless" and c.text]
 
     @cached_property
@@ -50,10 +51,12 @@ class Rulebook:
 
     def best_match(self, evidence: Evidence, trainer: str | None, among: Candidates | None = None) -> Match | None:
         best = None
-        text = evidence.squeezed
-        for rule, condition in self._conditions_for(evidence.raised.exception, text) if among is None else among:
-            if condition.text and not condition.text.may_match(text):
-                continue
+        exception, text, stack = evidence.raised.exception, evidence.squeezed, evidence.stack
+        if among is None:
+            candidates = self._conditions_for(exception, text, stack)
+        else:
+            candidates = [(rule, c) for rule, c in among if c.may_hold(text, stack) and c.accepts(exception)]
+        for rule, condition in candidates:
             if trainer and rule.trainers and trainer not in rule.trainers:
                 continue
             strength = (not rule.fallback, rule.role != "summary", *condition.specificity)
@@ -61,12 +64,11 @@ class Rulebook:
                 best = Match(rule, strength, captures)
         return best
 
-    def _find_conditions(self, exception: str, squeezed_text: str) -> Candidates:
-        return [
-            (rule, c)
-            for rule, c in self._conditions
-            if (not c.text or c.text.may_match(squeezed_text)) and c.accepts(exception)
-        ]
+    def _find_conditions(self, exception: str, squeezed_text: str, stack: str) -> Candidates:
+        return [(rule, c) for rule, c in self._accepting(exception) if c.may_hold(squeezed_text, stack)]
+
+    def _find_accepting(self, exception: str) -> Candidates:
+        return [(rule, condition) for rule, condition in self._conditions if condition.accepts(exception)]
 
     def is_harmless(self, line: str) -> bool:
         text = squeezed(line)

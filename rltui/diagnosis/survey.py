@@ -22,6 +22,7 @@ from rltui.logs.merged import MergedLog
 from rltui.logs.metrics import Place
 from rltui.logs.passage import Passage, read_passage
 from rltui.logs.prefilter import Trigger
+from rltui.logs.quoting import Quotations
 from rltui.logs.scanner import Scanner, Triggers
 from rltui.logs.steps import LineFormat, StepTracker
 from rltui.logs.syntax import EXCEPTION
@@ -217,7 +218,8 @@ class SourceSurvey:
     def _read_closely(self, passage: Passage, ledger: Ledger) -> list[Fold]:
         survey = self._survey
         reading = read_passage(passage)
-        incidents = incidents_in(passage, reading, survey.rulebook, survey.recognizer.trainer)
+        quotations = Quotations(passage, survey.log.sources[self._source].read)
+        incidents = incidents_in(passage, reading, quotations, survey.rulebook, survey.recognizer.trainer)
         errors: list[Entry] = []
         for incident in incidents:
             offset, number, line = incident.raised.entry
@@ -231,8 +233,12 @@ class SourceSurvey:
 
 
 def _matches(form: LineFormat, data: bytes) -> Iterator[re.Match[str]]:
-    for redraw in data.decode(errors="replace").rstrip("\r\n").split("\r")[-MAX_REDRAWS:]:
-        text = split_prefixes(printable(redraw)).text
+    redraws = data.rstrip(b"\r\n").split(b"\r") if b"\r" in data else [data.rstrip(b"\n")]
+    if len(redraws) > MAX_REDRAWS:
+        # Buffered output is flushed without its last newline, so a bar may go on for long on the same line.
+        redraws = [redraw for redraw in redraws if any(trigger.literal in redraw for trigger in form.triggers)]
+    for redraw in redraws[-MAX_REDRAWS:]:
+        text = split_prefixes(printable(redraw.decode(errors="replace"))).text
         match = form.pattern.match(text)
         if match is None and (rest := after_progress_bar(text)):
             match = form.pattern.match(split_prefixes(rest).text)

@@ -62,5 +62,7 @@ class LoggedError:
     """The Ray tasks that it passed through, outermost first: `WorkerDict.actor_rollout_update_actor`."""
     ending: Literal["certain", "likely", "unknown", "ignored"] = "unknown"
     """Whether it ended the process: Hydra says so, it reached the top of a script, or Python ignored it."""
+    has_header: bool = False
+    """So its outermost frame is there."""
     cut_off: bool = False
     """The log breaks off before the exception's own line."""

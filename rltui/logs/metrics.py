@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan
 from typing import NamedTuple
@@ -57,7 +57,7 @@ class MetricStore:
         self.tables: dict[tuple[str, ...], _Table] = {}
         self.columns: dict[str, list[tuple[_Table, int]]] = {}
 
-    def add(self, step: int, place: Place, names: tuple[str, ...], values: Iterable[float]) -> None:
+    def add(self, step: int, place: Place, names: tuple[str, ...], values: list[float]) -> None:
         table = self.tables.get(names)
         if table is None:
             if len(self.tables) >= MAX_TABLES:
@@ -65,7 +65,7 @@ class MetricStore:
             table = self.tables[names] = _Table(names)
             for name, index in {name: index for index, name in enumerate(names)}.items():
                 self.columns.setdefault(name, []).append((table, index))
-        table.values.extend(values)
+        table.values.fromlist(values)
         table.records.append(len(self.steps))
         self.positions.append(place.position)
         self.line_numbers.append(place.number)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -45,7 +44,7 @@ class Reading:
 def read_passage(passage: Passage) -> Reading:
     reading = Reading([], [])
     readers: dict[str, TracebackReader] = {}
-    for offset, number, text in unwrapped(list(_texts(passage))):
+    for offset, number, text in unwrapped(_texts(passage)):
         for line in _lines_in(text) if len(text) > MAX_CACHED_CHARACTERS else _cached_lines_in(text):
             if line.process not in readers:
                 readers[line.process] = TracebackReader(reading.errors, reading.other_lines)
@@ -55,15 +54,20 @@ def read_passage(passage: Passage) -> Reading:
     return reading
 
 
-def _texts(passage: Passage) -> Iterator[Text]:
-    offset = passage.offset
+def _texts(passage: Passage) -> list[Text]:
+    offset, texts = passage.offset, []
     for number, raw in enumerate(passage.data.removesuffix(b"\n").split(b"\n"), passage.number):
         size = len(raw) + 1
         if size > MAX_LINE_BYTES:
             raw = raw[: MAX_LINE_BYTES // 2] + b"\r" + raw[-MAX_LINE_BYTES // 2 :]
-        for redraw in raw.decode(errors="replace").rstrip("\r").split("\r"):
-            yield Text(offset, number, printable(redraw))
+        for redraw in _redraws(raw) if size > MAX_CACHED_CHARACTERS else _cached_redraws(raw):
+            texts.append(Text(offset, number, redraw))
         offset += size
+    return texts
+
+
+def _redraws(raw: bytes) -> tuple[str, ...]:
+    return tuple(map(printable, raw.decode(errors="replace").rstrip("\r").split("\r")))
 
 
 def _lines_in(text: str) -> tuple[Line, ...]:
@@ -77,4 +81,5 @@ def _lines_in(text: str) -> tuple[Line, ...]:
     return (split_prefixes(rest),) if rest.strip() else ()
 
 
+_cached_redraws = lru_cache(2048)(_redraws)
 _cached_lines_in = lru_cache(2048)(_lines_in)

@@ -18,12 +18,12 @@ MAX_SPELLINGS = 8
 Items = Iterable[tuple[Any, Any]]
 
 _SPACES = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|( +)(?![?*+{ ])")
-_SPACES_AND_DIGITS = str.maketrans("", "", " \t\n0123456789")
+_SPACES_AND_DIGITS = b" \t\n0123456789"
 
 
 def squeezed(text: str) -> str:
     """What stays the same when a message is wrapped, or logged again with other numbers."""
-    return text.translate(_SPACES_AND_DIGITS)
+    return text.encode(errors="replace").translate(None, _SPACES_AND_DIGITS).decode()  # Far faster on bytes.
 
 
 class Pattern:

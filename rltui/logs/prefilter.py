@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SMALL_LOG_BYTES = 1 << 20
 """Below this, compiling for hyperscan costs more than it saves."""
+SMALL_BLOCK_BYTES = 1 << 13
 
 Hit = tuple[int, int]
 """The index of a trigger, and the position of a byte within its match."""
@@ -25,6 +26,7 @@ class Trigger(NamedTuple):
 
 
 PATTERN_REACH = 40
+_DIGITS = b"0123456789"
 
 
 class Prefilter:
@@ -42,10 +44,26 @@ class Prefilter:
         return sorted(self._fast(block) if self._fast else plain_search(self._triggers, block), key=lambda hit: hit[1])
 
 
+class _Vocabulary:
+    """A block's distinct words, less their digits. They rule out most literals without a pass over the block."""
+
+    def __init__(self, block: bytes) -> None:
+        self._words = set(block.translate(None, _DIGITS).split())
+        self._joined = b" ".join(self._words)
+
+    def may_spell(self, literal: bytes) -> bool:
+        words = literal.translate(None, _DIGITS).split()
+        # The first and last may be parts of longer words.
+        return self._words.issuperset(words[1:-1]) and all(word in self._joined for word in words[:1] + words[1:][-1:])
+
+
 def plain_search(triggers: Sequence[Trigger], block: bytes) -> list[Hit]:
     hits = []
+    vocabulary = _Vocabulary(block) if len(block) > SMALL_BLOCK_BYTES else None
     for index, (literal, pattern) in enumerate(triggers):
-        confirm = _compiled(pattern) if pattern and literal in block else None
+        if not (vocabulary.may_spell(literal) if vocabulary else literal in block):
+            continue
+        confirm = _compiled(pattern) if pattern else None
         at = block.find(literal)
         while at >= 0:
             match = confirm and confirm.search(block, max(0, at - PATTERN_REACH), at + PATTERN_REACH)

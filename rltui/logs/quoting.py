@@ -4,69 +4,103 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
-from rltui.logs.errors import LoggedError
+from rltui.logs.errors import Entry, Frame, LoggedError
 from rltui.logs.line import as_shown
 from rltui.logs.passage import Passage
 
-REACH_BYTES = 1 << 14
+TAG_REACH_BYTES = 1 << 14
+SAMPLE_REACH_BYTES = 1 << 17
+"""A response of 32,000 tokens."""
 MAX_MARKERS = 40
 HEADING_BYTES = 200
 
-_TAGS = "think|answer|information|tool_response|tool_result|interpreter|output|stderr|stdout|observation|result|code"
+SAMPLE = "sample"
+_TOOL_TAGS = frozenset(
+    {"information", "tool_response", "tool_result", "interpreter", "output", "stderr", "stdout", "observation"}
+)
+_TAGS = "|".join(sorted({*_TOOL_TAGS, "think", "answer", "result", "code"}))
 _MARKER = re.compile(
     rf"<(?:(?P<open>{_TAGS})|/(?P<close>{_TAGS})|\|im_(?P<turn>start|end)\|)>".encode()
-    + rb"|\[(?:(?P<sample>prompt|response)|(?P<scored>ground_truth|score))\]|`(?P<fence>``)"
+    # `cache[prompt]` is code.
+    + rb"|\[(?<![\w\])]\[)(?:(?P<sample>prompt|response)|(?P<scored>ground_truth|score))\]|`(?P<fence>``)"
 )
 _SANDBOX_PATH = re.compile(
-    r"^<(?:string|stdin|sandbox|code|solution|ipython|exec|generated)|(?:^|/)(?:solution|submission|snippet)\.py$"
+    r"^<(?:string|stdin|sandbox|code|solution|ipython|exec|generated)"
+    r"|(?:^|/)(?:(?:solution|submission|snippet)[-_\d]*|tmp[a-z\d_]{8})\.py$"
     r"|^/tmp/(?:tmp\w{6,8}/)?(?:tmp\w{6,8}|main|code|script|test|prog\w*)\.py$|^/(?:tmp/)?sandbox[\w-]*/"
 )
 _SANDBOX_HEADING = re.compile(
     rb"(?:sandbox|execution|interpreter|tool)[\w ]{0,20}(?:output|result|stderr|returned)[^\n]{0,40}:|stderr:"
 )
-SAMPLE = "sample"
+_PRINTED_TEXT = re.compile(
+    r"""["'](?:\w*_)?(?:prompt|response|completion|content|output|stdout|stderr|observation|solution)s?["']: ?\[?["']"""
+)
+_OFFSET = attrgetter("offset")
 
 
 class _Marker(NamedTuple):
     offset: int
     kind: str
     opens: bool
+    line_start: bytes
+
+    @property
+    def writer(self) -> str:
+        return _writer_of(self.line_start)
 
 
 class Quotations:
-    def __init__(self, passage: Passage) -> None:
-        self._passage = passage
-        self._start = passage.offset - len(passage.lead_in)
+    def __init__(self, passage: Passage, read: Callable[[int, int], bytes]) -> None:
+        """`read` gives the source's bytes by offset and size, for a tag that closes after the passage."""
+        self._passage, self._read = passage, read
 
     def hold(self, error: LoggedError) -> bool:
-        if error.ending == "certain" and not self._is_enclosed(error):
+        first = error.entries[0]
+        unclosed = self._open_before(first)
+        if unclosed and self._closes_after(first, unclosed):
+            return True
+        if error.ending == "certain" or error.tasks:
             return False
         frames = [frame for raised in error.chain for frame in raised.frames]
-        if not error.tasks and frames and _SANDBOX_PATH.search(frames[0].path) and error.entries[0].line.rank is None:
+        if _ran_in_sandbox(error, frames) or (not error.chain[0].exception and _PRINTED_TEXT.search(first.line.text)):
             return True
-        if self._is_enclosed(error):
+        # An actor's real failure reaches the driver as well, so nothing is lost by doubting this copy.
+        if first.line.actor and (SAMPLE in unclosed or (frames and not _TOOL_TAGS.isdisjoint(unclosed))):
             return True
-        if error.tasks or any(frame.in_library for frame in frames):
+        if any(frame.in_library for frame in frames):
             return False
-        # A sample cut at the length limit never closes its tags, so an open one counts against a doubtful error only.
-        first = error.entries[0]
-        unclosed = self._open_before(first.offset, first.line.process)
-        if SAMPLE in unclosed or (first.line.actor and frames and unclosed):
+        # Text cut at the length limit never closes its tags, so an open one counts against a doubtful error only.
+        if SAMPLE in unclosed or (frames and (unclosed if first.line.actor else unclosed & _TOOL_TAGS)):
             return True
         line_before = self._passage.before(first.offset, HEADING_BYTES).rstrip().rpartition(b"\n")[2].lower()
         return line_before.endswith(b":") and bool(_SANDBOX_HEADING.search(line_before))
 
-    def _is_enclosed(self, error: LoggedError) -> bool:
-        first = error.entries[0]
-        unclosed = self._open_before(first.offset, first.line.process)
-        if not first.line.actor:
-            unclosed.discard("fence")  # People paste whole logs between fences.
-        index = bisect_left(self._markers, first.offset, key=lambda marker: marker.offset)
-        for marker in self._markers[index : index + MAX_MARKERS] if unclosed else ():
-            if self._writer(marker.offset) != first.line.process:
+    def _open_before(self, first: Entry) -> set[str]:
+        if not self._markers:
+            return set()
+        end = bisect_left(self._markers, self._passage.end_of_line(first.offset), key=_OFFSET)
+        near = max(end - MAX_MARKERS, bisect_left(self._markers, first.offset - TAG_REACH_BYTES, key=_OFFSET))
+        samples = bisect_left(self._sample_markers, near)
+        unclosed: set[str] = set()
+        for index in (*self._sample_markers[max(0, samples - MAX_MARKERS) : samples], *range(near, end)):
+            marker = self._markers[index]
+            if marker.writer != first.line.process:
+                continue
+            if marker.opens and not (marker.kind == "fence" and "fence" in unclosed):
+                unclosed.add(marker.kind)
+            elif marker.offset < first.offset:
+                unclosed = set() if marker.kind == SAMPLE else unclosed - {marker.kind}
+        return unclosed if first.line.actor else unclosed - {"fence"}  # People paste whole logs between fences.
+
+    def _closes_after(self, first: Entry, unclosed: set[str]) -> bool:
+        for marker in islice(self._markers_from(first.offset), MAX_MARKERS):
+            if marker.writer != first.line.process:
                 continue
             if marker.kind in unclosed and (not marker.opens or marker.kind == "fence"):
                 return True
@@ -74,40 +108,53 @@ class Quotations:
                 break
         return False
 
-    def _open_before(self, offset: int, process: str) -> set[str]:
-        end = bisect_left(self._markers, self._passage.end_of_line(offset), key=lambda marker: marker.offset)
-        unclosed: set[str] = set()
-        for marker in self._markers[max(0, end - MAX_MARKERS) : end]:
-            if offset - marker.offset > REACH_BYTES or self._writer(marker.offset) != process:
-                continue
-            if marker.opens and not (marker.kind == "fence" and "fence" in unclosed):
-                unclosed.add(marker.kind)
-            elif marker.offset < offset:
-                unclosed = set() if marker.kind == SAMPLE else unclosed - {marker.kind}
-        return unclosed
-
-    @cached_property
-    def _data(self) -> bytes:
-        return self._passage.lead_in + self._passage.data
+    def _markers_from(self, offset: int) -> Iterator[_Marker]:
+        start = bisect_left(self._markers, offset, key=_OFFSET)
+        yield from self._markers[start : start + MAX_MARKERS]
+        yield from self._later_markers
 
     @cached_property
     def _markers(self) -> list[_Marker]:
-        markers = []
-        # Nothing stays open past the end of a sample.
-        first = max(0, self._passage.lead_in.rfind(b"[score]"))
-        for match in _MARKER.finditer(self._data, first):
-            group = str(match.lastgroup)
-            word = match[group].decode()
-            kind = word if group in ("open", "close") else SAMPLE if group == "scored" else group
-            markers.append(
-                _Marker(self._start + match.start(), kind, group not in ("close", "scored") and word != "end")
-            )
-        return markers
+        lead_in = self._passage.lead_in
+        data, offset = lead_in + self._passage.data, self._passage.offset - len(lead_in)
+        # Nothing stays open past the end of a sample, and only a sample stays open for long.
+        ended = lead_in.rfind(b"[score]") + 1
+        near = max(ended, len(lead_in) - TAG_REACH_BYTES)
+        far = (_MARKER.match(data, at) for at in [lead_in.rfind(b"[response]", ended, near)] if at >= 0)
+        return [*_markers_among(filter(None, far), offset), *_markers_among(_MARKER.finditer(data, near), offset)]
 
-    def _writer(self, offset: int) -> str:
-        at = offset - self._start
-        start = self._data.rfind(b"\n", 0, at) + 1
-        return _writer_of(self._data[start : min(at, start + 300)])
+    @cached_property
+    def _sample_markers(self) -> list[int]:
+        return [index for index, marker in enumerate(self._markers) if marker.kind == SAMPLE]
+
+    @cached_property
+    def _later_markers(self) -> list[_Marker]:
+        end = self._passage.offset + len(self._passage.data)
+        return _markers_among(islice(_MARKER.finditer(self._read(end, TAG_REACH_BYTES)), MAX_MARKERS), end)
+
+
+def _ran_in_sandbox(error: LoggedError, frames: Sequence[Frame]) -> bool:
+    if not frames or error.entries[0].line.rank is not None:
+        return False
+    if _SANDBOX_PATH.search(frames[0].path):
+        # multiprocessing starts its children with `python -c`.
+        return not any(frame.function == "spawn_main" for frame in frames[1:2]) or _ran_in_sandbox(error, frames[1:])
+    # Something ran the model's code and caught what it raised. Dataclasses generate their `__init__`.
+    return error.ending != "likely" and any(
+        frame.function != "__init__" and _SANDBOX_PATH.search(frame.path) for frame in frames[1:]
+    )
+
+
+def _markers_among(matches: Iterable[re.Match[bytes]], offset: int) -> list[_Marker]:
+    markers = []
+    for match in matches:
+        group, at = str(match.lastgroup), match.start()
+        word = match[group].decode()
+        kind = word if group in ("open", "close") else SAMPLE if group == "scored" else group
+        line = match.string.rfind(b"\n", 0, at) + 1
+        opens = group not in ("close", "scored") and word != "end"
+        markers.append(_Marker(offset + at, kind, opens, match.string[line : min(at, line + 300)]))
+    return markers
 
 
 @lru_cache(256)

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from rltui.logs.passage import Passage
 from rltui.logs.prefilter import Prefilter, Trigger
-from rltui.logs.quoting import REACH_BYTES
+from rltui.logs.quoting import SAMPLE_REACH_BYTES, TAG_REACH_BYTES
 
 HEAD_BYTES = 1 << 16
 """A log's start is always read closely: a paste may be wrapped anywhere, even inside a trigger."""
@@ -124,7 +124,7 @@ class Scanner:
 
     def before(self, offset: int) -> bytes:
         """What precedes a line that the listener is being told of."""
-        return self._before(offset - self._offset, REACH_BYTES)
+        return self._before(offset - self._offset, TAG_REACH_BYTES)
 
     def _scan(self, block: bytes) -> None:
         self._block, self._counted = block, 0
@@ -147,7 +147,7 @@ class Scanner:
         if self._open:
             self._fill(self._open, len(block))
         self.number_at(self._offset + len(block))
-        self._recent = (self._recent + block[-REACH_BYTES:])[-REACH_BYTES:]
+        self._recent = self._before(len(block), SAMPLE_REACH_BYTES)
         self._offset += len(block)
         self._block = b""
 
@@ -168,13 +168,13 @@ class Scanner:
             return
         self._open = self._open or self._passage_around(start)
         self._open.has_suspect |= is_known_text
-        in_box = _BOX_CORNER in line or _BOX_ARROW in line
+        in_box = not line.isascii() and (_BOX_CORNER in line or _BOX_ARROW in line)
         reach = BOX_REACH if in_box else TRACEBACK_REACH if in_traceback else LINE_REACH
         self._open.until = max(self._open.until, self._offset + end + reach)
 
     def _passage_around(self, start: int) -> _OpenPassage:
         """It begins a few lines early, where a complaint that no trigger knows may stand."""
-        offset, before = self._offset + start, self._before(start, REACH_BYTES)
+        offset, before = self._offset + start, self._before(start, SAMPLE_REACH_BYTES)
         reach = min(BACKWARD_REACH, max(0, offset - self._read_to))
         split = before.find(b"\n", max(0, len(before) - reach - 1)) + 1 or len(before)
         early = before[split:]

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rltui.logs.metrics import MetricStore, Place
 from rltui.logs.prefilter import Trigger
 
-Kind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "finished"]
+Kind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "limit", "finished"]
 """See the table in docs/rules.md."""
+
+MAX_BURST = 200
 
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|nan|inf)"
 _BOXED = rf"(?:[\w.]+\(\[?)?['\"]?({_NUMBER})"
@@ -36,6 +38,14 @@ class LineFormat:
     """Whether the line alone shows which trainer wrote it. If not, it is read only once that is known."""
 
 
+class _Burst(NamedTuple):
+    """The records logged while the bar stood at one step."""
+
+    after: int
+    step: int
+    records: list[int]
+
+
 class StepTracker:
     def __init__(self) -> None:
         self.store = MetricStore()
@@ -43,6 +53,7 @@ class StepTracker:
         self.finished = False
         self.bar_step_seconds: float | None = None
         self._stated_total: int | None = None
+        self._limit: int | None = None
         self._bar: tuple[int, int, int] | None = None
         """The last training bar's step and total, and the source that it was in."""
         self._main_bar_total: int | None = None
@@ -55,6 +66,7 @@ class StepTracker:
         self._unsaved: dict[str, float] = {}
         self._place = Place()
         self._epoch = 1, 1
+        self._burst = _Burst(0, 0, [])
         self._readers: Mapping[Kind, Callable[[LineFormat, re.Match[str]], None]] = {
             "metrics": self._read_metrics,
             "evaluation": self._read_evaluation,
@@ -63,6 +75,7 @@ class StepTracker:
             "bar": self._read_bar,
             "begins": self._read_beginning,
             "total": self._read_total,
+            "limit": self._read_limit,
             "finished": self._read_finish,
         }
 
@@ -72,6 +85,8 @@ class StepTracker:
 
     @property
     def total(self) -> int | None:
+        if self._stated_total and self._limit:
+            return min(self._stated_total, self._limit)
         if self._stated_total or not self._bar:
             return self._stated_total
         # Some releases' bars count prompts, not steps.
@@ -97,7 +112,7 @@ class StepTracker:
             if self._current is None:
                 self._current = (self.step or 0) + 1
             self.step = self._current
-            self.store.add(self.step, self._place, tuple(self._unsaved), self._unsaved.values())
+            self.store.add(self.step, self._place, tuple(self._unsaved), list(self._unsaved.values()))
             self._unsaved = {}
 
     def _begin(self, step: int | None) -> None:
@@ -115,6 +130,7 @@ class StepTracker:
             step, self._numbered_in, self._unsaved = int(match["step"]), self._place.source, {}
         elif self._bar and self._bar[2] == self._place.source:
             step, self._main_bar_total = self._bar[0], self._bar[1]
+            self._spread_burst(step)
         else:
             step = steps[-1] + 1 if steps else 1
         # A Ray session holds each line twice: in the worker's log and in the driver's.
@@ -123,6 +139,17 @@ class StepTracker:
         self.step = step if self._numbers_its_steps or not self._bar else self._bar[0]
         # verl logs its last step after it announces the final validation.
         self.finished = self.finished and step >= (self.total or 0)
+
+    def _spread_burst(self, step: int) -> None:
+        """Redirected stdout is buffered and the bar isn't, so the lines of many steps can come at once."""
+        if step != self._burst.step:
+            self._burst = _Burst(self._burst.step, step, [])
+        after, _, records = self._burst
+        steps = self.store.steps
+        if len(records) < min(step - after, MAX_BURST) and records[-1:] != [len(steps)]:
+            for number, record in enumerate(records, 1):
+                steps[record] = after + (step - after) * number // (len(records) + 1)
+            records.append(len(steps))
 
     def _read_evaluation(self, form: LineFormat, match: re.Match[str]) -> None:
         names, values = _pairs(form.pairs, match["pairs"])
@@ -164,6 +191,9 @@ class StepTracker:
     def _read_total(self, _: LineFormat, match: re.Match[str]) -> None:
         self._stated_total = int(match["total"]) or None
 
+    def _read_limit(self, _: LineFormat, match: re.Match[str]) -> None:
+        self._limit = int(match["total"])
+
     def _read_finish(self, _form: LineFormat, _match: re.Match[str]) -> None:
         self.finished = True
 
@@ -176,11 +206,12 @@ def _over_epochs(match: re.Match[str], step: int, total: int) -> tuple[int, int]
 
 def _pairs(style: str, text: str) -> tuple[tuple[str, ...], list[float]]:
     if style == "dashes":
-        parts = text.replace(" - ", ":").split(":")
+        plain = text.replace(":np.float64(", ":").replace(") - ", " - ").rstrip(")") if "(" in text else text
+        words = plain.replace(":", " ").split(" ")
         try:
-            if len(parts) % 2 == 0:
-                return tuple(parts[::2]), list(map(float, parts[1::2]))
+            if words[2::3].count("-") * 3 + 2 == len(words):
+                return tuple(words[::3]), list(map(float, words[1::3]))
         except ValueError:
-            pass  # A value such as np.float64(0.5) needs the pattern.
+            pass  # A name with a space, or a value such as tensor(0.5), needs the pattern.
     found = _PAIR_PATTERNS[style].findall(text)
     return tuple(name for name, _ in found), [float(value) for _, value in found]

@@ -53,7 +53,7 @@ class TracebackReader:
         self._link: Link = "first"
         self._lead = self._wrapped_exception = ""
         self._since_frame = self._message_lines = self._frame_indent = 0
-        self._has_header = self._in_group = self._is_block = self._at_top = False
+        self._in_group = self._is_block = self._at_top = False
 
     def feed(self, entry: Entry) -> None:
         text = entry.line.text
@@ -110,7 +110,7 @@ class TracebackReader:
             self._frames, self._link = list(wrapper.frames), wrapper.link
         elif self._phase is not _Phase.LINKED:
             self._begin(entry)
-            self._has_header = True
+            self._error.has_header = True
             self._at_top = self._at_top and lead in ("", "+ Exception Group")
         self._in_group = self._in_group or lead.endswith("Exception Group")
         self._phase, self._since_frame = _Phase.FRAMES, 0
@@ -127,7 +127,7 @@ class TracebackReader:
     def _take_ray_task(self, entry: Entry, text: str, task: str) -> None:
         if self._phase not in (_Phase.FRAMES, _Phase.LINKED):
             self._begin(entry)
-        self._has_header = True
+        self._error.has_header = True
         self._error.tasks.append(task)
         if wrapper := syntax.RAY_WRAPPER.search(text):
             self._wrapped_exception = wrapper["exception"]
@@ -155,7 +155,7 @@ class TracebackReader:
         if not text:
             return True
         indented = text[0].isspace()
-        exception = syntax.EXCEPTION.match(text)
+        exception = syntax.EXCEPTION.match(text) if ":" in text or " " not in text.lstrip() else None
         if exception is None and self._since_frame <= 3 and not indented:
             exception = syntax.ANY_EXCEPTION.match(text)
             if exception and not (exception["colon"] or self._frame_indent):
@@ -176,7 +176,8 @@ class TracebackReader:
     def _raise(self, entry: Entry, match: re.Match[str]) -> None:
         text = (match["text"] or "")[:MAX_MESSAGE_CHARACTERS]
         self._error.chain.append(Raised(match["exception"], text, entry, tuple(self._frames), self._link))
-        self._phase = _Phase.MESSAGE if match["colon"] and (self._frames or self._has_header or text) else _Phase.AFTER
+        may_go_on = match["colon"] and (self._frames or self._error.has_header or text)
+        self._phase = _Phase.MESSAGE if may_go_on else _Phase.AFTER
         self._frames, self._is_block, self._message_lines = [], not text, 1
 
     def _take_message_line(self, entry: Entry, text: str) -> bool:
@@ -253,7 +254,7 @@ class TracebackReader:
         if self._phase is not _Phase.LINKED:
             self._begin(self._box[0])
         self._error.entries += self._box
-        self._box, self._frames, self._has_header = [], frames, True
+        self._box, self._frames, self._error.has_header = [], frames, True
         self._phase, self._since_frame, self._frame_indent = _Phase.FRAMES, 0, 0
 
     def close(self) -> None:
@@ -263,7 +264,7 @@ class TracebackReader:
         error = self._error
         if self._phase is _Phase.STACK:
             error.chain[-1].frames = tuple(reversed(self._frames))
-        elif not error.chain and self._has_header and (self._frames or error.tasks):
+        elif not error.chain and error.has_header and (self._frames or error.tasks):
             error.chain.append(Raised(self._wrapped_exception, "", error.entries[-1], tuple(self._frames)))
             error.cut_off = True
         if error.chain:
@@ -274,7 +275,7 @@ class TracebackReader:
 
     def _reached_top(self) -> bool:
         error = self._error
-        if not self._at_top or not (self._has_header or error.tasks):
+        if not self._at_top or not (error.has_header or error.tasks):
             return False
         outermost = [raised.frames[0].function for raised in error.chain if raised.frames]
         # torch's excepthook writes the rank, and so only on an exception that nothing caught.

@@ -56,6 +56,8 @@ def _rejoined(run: list[Text]) -> list[Text]:
         for index, (line, following) in enumerate(pairwise(run))
         if len(line.text) + 1 + len(following.text.partition(" ")[0]) > width and _may_continue(line, following)
     }
+    if not breaks:
+        return run
     full = {index for index in breaks if len(run[index].text) == width}
     # A terminal breaks at the last column, a mail client or editor at the last space.
     by_column = 2 * len(full) > sum(len(run[index].text) != width - 1 for index in breaks)
@@ -63,9 +65,9 @@ def _rejoined(run: list[Text]) -> list[Text]:
         breaks = {index for index in breaks if len(run[index].text) in (width, width - 1)}
     else:
         breaks = {index for index in breaks if not _is_whole_frame(run[index].text)}
-    distinct = {re.sub(r"\d+", "", run[index].text) for index in breaks}
+    distinct = {run[index].text.encode().translate(None, b"0123456789") for index in breaks}
     if not (
-        any(_BROKEN_FRAME.search(run[index].text) for index in breaks)
+        any("File" in run[index].text and _BROKEN_FRAME.search(run[index].text) for index in breaks)
         or len(distinct) >= (2 if by_column else 3)
         or (
             by_column
@@ -87,7 +89,7 @@ def _may_continue(line: Text, following: Text) -> bool:
     text = following.text
     if line.number == following.number or line.text.endswith(("│", "╮", "╯")):
         return False
-    if _BROKEN_FRAME.search(line.text):
+    if "File" in line.text and _BROKEN_FRAME.search(line.text):
         return True
     if line.text.endswith("()") and text.lstrip().startswith("(pid="):
         return True

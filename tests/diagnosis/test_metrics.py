@@ -62,6 +62,7 @@ CONSOLES = [
     ("x-r1", "+ accelerate launch src/x_r1/grpo.py\n" + trl("")),
     ("nemo-rl", NEMO_RL),
     ("openrlhf", OPENRLHF),
+    ("openrlhf", OPENRLHF.replace("✨ ", "")),
     ("openrlhf", with_postfix("pg=0.1, rm={}, act_lr=1e-6")),
     ("colossalchat", with_postfix("reward={}")),
 ]
@@ -82,7 +83,8 @@ def test_colossalchats_consumer_is_read_a_line_at_a_time():
 
 def test_the_breakdown_has_the_phases_longest_first():
     assert list(scan(VERL).breakdown.items()) == [("gen", 30), ("update_actor", 10)]
-    assert list(scan(NEMO_RL).breakdown.items()) == [("generation", 30), ("policy_training", 10)]
+    nested = "  • prepare_for_generation/transfer_and_update_weights: 1.00s (2.4%)\n"
+    assert list(scan(NEMO_RL + nested).breakdown.items()) == [("generation", 30), ("policy_training", 10)]
 
 
 def test_trls_steps_come_from_its_bar_and_not_from_an_evaluations():
@@ -90,6 +92,32 @@ def test_trls_steps_come_from_its_bar_and_not_from_an_evaluations():
     snapshot = scan(f"{bar(5)}\r{{'loss': 0.1}}\n{evaluation}{bar(10)}\r{{'loss': 0.2}}\n{{'train_runtime': 9.0}}\n")
     assert (snapshot.state, list(snapshot.metrics.series("loss").steps)) == ("finished", [5, 10])
     assert list(snapshot.metrics.series("validation").steps) == [5]
+
+
+def test_lines_that_a_buffer_held_back_are_spread_over_their_steps():
+    def flushed(*steps):
+        return "\n".join(f"{{'loss': {step}}}" for step in steps)
+
+    log = f"{bar(6)}\r{flushed(2, 4, 6)}{bar(7) * 60}{bar(10)}\r\n{flushed(8, 10)}\n"
+    steps, losses = scan(log).metrics.series("loss")
+    assert list(steps) == list(losses) == [2, 4, 6, 8, 10]
+
+
+def test_openrlhfs_evaluation_is_charted():
+    line = "✨ Evaluation completed in 0:01:00, global_step 3, eval_metrics: {'eval_math_pass1': 0.4}\n"
+    steps, values = scan(OPENRLHF + line).metrics.series("validation")
+    assert (list(steps), list(values)) == ([3], [0.4])
+
+
+@pytest.mark.parametrize("last", ["b:2", "b:np.float64(2.0)", "b:np.int32(2)", "b:tensor(2.) ", "c:True - b:2"])
+@pytest.mark.parametrize("name", ["a", "val/open r1/acc", "acc(mean)"])
+def test_verls_pairs_in_every_spelling(name, last):
+    assert scan(f"step:1 - {name}:np.float64(-1e-3) - {last}\n").metrics.record(0) == (1, {name: -0.001, "b": 2})
+
+
+@pytest.mark.parametrize(("limit", "total"), [("'max_num_steps': 25,", 25), ("max_num_steps=9000,", 500)])
+def test_nemo_rl_ends_at_its_last_epoch_or_its_step_limit(limit, total):
+    assert scan(f"   {limit}\n{'=' * 25} Epoch 1/50 {'=' * 25}\n{NEMO_RL}").total_steps == total
 
 
 def test_a_summary_spans_steps_with_different_names_and_passes_over_nan():

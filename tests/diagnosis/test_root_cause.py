@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from tests.diagnosis.reading import PAST_THE_HEAD, RUNNER, WORKER, prefixed, scan, traceback, verl_steps
+from tests.diagnosis.reading import CHATTER, PAST_THE_HEAD, RUNNER, WORKER, prefixed, scan, traceback, verl_steps
 from tests.diagnosis.wrappings import WRAPPINGS, flattened, in_a_rich_box, wrapped_at_column, wrapped_at_words
 
 MESSAGE = (
@@ -10,6 +12,8 @@ MESSAGE = (
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 UNKNOWN = traceback(MESSAGE, "<module>", "fit", "score", path="/srv/experiments/2025/long-horizon/rewards/table.py")
 CAUGHT = prefixed(WORKER, traceback("TimeoutError: the judge took too long", "score"))
+IN_LIBRARY = traceback(OOM, path="/env/site-packages/torch/nn.py")
+IN_EXEC = '  File "<string>", line 2, in <module>\nNameError: x'
 DIED = traceback("ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task.")
 CAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
 CONTEXT = "\nDuring handling of the above exception, another exception occurred:\n\n"
@@ -38,6 +42,13 @@ def test_an_unknown_error_reads_the_same_however_it_is_wrapped(name):
     snapshot = scan({**WRAPPINGS, **MORE_WRAPPINGS}[name](UNKNOWN))
     assert (snapshot.state, snapshot.root_cause.message) == ("failed", MESSAGE)
     assert snapshot.failure.own_frame[:3] == ("/srv/experiments/2025/long-horizon/rewards/table.py", 30, "score")
+
+
+def test_a_catch_all_rule_keeps_the_own_frame_and_the_search_link():
+    root = scan(traceback("RuntimeError: CUDA error: a novel complaint")).root_cause
+    assert root.recognized
+    assert "train.py:20" in root.cause + " ".join(fix.text for fix in root.fixes)
+    assert root.fixes[-1].text.endswith("a+novel+complaint")
 
 
 def test_an_unknown_error_gets_the_deepest_own_frame_and_a_search_link_without_private_text():
@@ -133,7 +144,7 @@ def sample(text):
         pytest.param(UNKNOWN + verl_steps(2, 9), id="restarted"),
         pytest.param(CAUGHT + verl_steps(2, 2) + CAUGHT, id="survived before"),
         pytest.param(UNKNOWN + "+ python3 -m verl.trainer.main_ppo a=1\n", id="relaunched"),
-        pytest.param(sample(traceback(OOM, path="/env/site-packages/torch/nn.py")), id="generated"),
+        pytest.param(sample(IN_LIBRARY), id="generated"),
         pytest.param(sample("Segmentation fault (core dumped)"), id="generated line"),
         pytest.param(f"<tool_response>\n{UNKNOWN}</tool_response>\n", id="tool"),
         pytest.param(prefixed(WORKER, f"```\n{UNKNOWN}```"), id="fenced"),
@@ -142,6 +153,17 @@ def sample(text):
         pytest.param(traceback("NameError: x", "<module>", path="/tmp/tmpab12cd34.py"), id="sandbox"),
         pytest.param(prefixed(WORKER, f"Sandbox stderr:\n{UNKNOWN}"), id="sandbox output"),
         pytest.param(f"result: { ({'stderr': UNKNOWN})!r}\n", id="in a printed string"),
+        pytest.param(sample(CHATTER * 200 + IN_LIBRARY), id="far into a response"),
+        pytest.param(sample(IN_LIBRARY + CHATTER * 200), id="long before a response ends"),
+        pytest.param(sample("<think>a</think>\n" * 50 + IN_LIBRARY), id="after many turns"),
+        pytest.param(prefixed(RUNNER, f"[response] I ran it:\n{IN_LIBRARY}"), id="in a sample that ends the log"),
+        pytest.param(f"<think>\n{UNKNOWN}{CHATTER * 20}</think>\n", id="long before its tag closes"),
+        pytest.param(f"<tool_response>\n{UNKNOWN}", id="in a tool's output that ends the log"),
+        pytest.param(prefixed(WORKER, f"<tool_response>\n{IN_LIBRARY}"), id="in an actor's tool output"),
+        pytest.param(json.dumps({"run_result": {"stderr": IN_LIBRARY}}) + "\n", id="a known error in JSON"),
+        pytest.param(traceback("NameError: x", "<module>", path="/scratch/tmpab12cd34.py"), id="another TMPDIR"),
+        pytest.param("Process Process-3:\n" + traceback(IN_EXEC, "_bootstrap", "run"), id="exec in a child"),
+        pytest.param(traceback(MESSAGE, "compare", path="/env/site-packages/math_verify/grader.py"), id="grader"),
         pytest.param(f"Exception ignored in: <function Pool.__del__>\n{UNKNOWN}", id="ignored"),
         pytest.param(f"{WORKER}Error: could not parse the answer\n", id="complaint"),
     ],
@@ -155,6 +177,25 @@ def test_what_is_no_failure(lead, log):
 def test_a_crash_after_a_sample_with_open_tags_still_counts():
     assert message(sample("<think>\n```python") + prefixed(RUNNER, UNKNOWN)) == MESSAGE
     assert message("<think>\nunfinished\n" + UNKNOWN) == MESSAGE
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        pytest.param(traceback(IN_EXEC, "<module>", "reward"), id="nothing caught the model's code"),
+        pytest.param(traceback(MESSAGE, "<module>", path="/srv/train_reward.py"), id="a script named like a grader"),
+        pytest.param(traceback(OOM, "score", path="/srv/reward.py"), id="a known error in a grader"),
+        pytest.param(prefixed(WORKER, f"  x = cache[prompt]\n{IN_LIBRARY}"), id="a subscript"),
+        pytest.param(
+            traceback(
+                '  File "/env/multiprocessing/spawn.py", line 9, in spawn_main\n' + MESSAGE, "<module>", path="<string>"
+            ),
+            id="a spawned process",
+        ),
+    ],
+)
+def test_what_only_looks_quoted_is_a_failure(log):
+    assert scan(verl_steps(1, 1) + log + "bye\n").state == "failed"
 
 
 FINISHED = verl_steps(1, 2) + f'{RUNNER}"Final validation metrics: None"\n'

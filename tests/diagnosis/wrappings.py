@@ -4,7 +4,10 @@ import gzip
 import re
 import textwrap
 
-from tests.diagnosis.reading import PAST_THE_HEAD, WORKER, prefixed
+from tests.diagnosis.reading import PAST_THE_HEAD, prefixed
+
+WORKER = "\x1b[36m(Learner pid=22)\x1b[0m "
+"""A name that points to no trainer."""
 
 
 def ranks_interleaved(text):
@@ -48,7 +51,7 @@ def in_a_rich_box(text):
 
 WRAPPINGS = {
     "colours": lambda text: prefixed(WORKER, text),
-    "spelled colours": lambda text: prefixed("^[[36m(WorkerDict pid=22, ip=192.0.2.5)^[[0m ", text),
+    "spelled colours": lambda text: prefixed("^[[36m(Learner pid=22, ip=192.0.2.5)^[[0m ", text),
     "repeated": lambda text: prefixed(WORKER, text).replace("\n", "\x1b[32m [repeated 7x across cluster]\x1b[0m\n"),
     "ranks interleaved": ranks_interleaved,
     "another actor interleaved": another_actor_interleaved,

@@ -32,6 +32,13 @@ def test_hyperscan_and_its_fallback_hit_the_same_lines():
     assert {index for index, _ in fast} == {0, 1}
 
 
+@pytest.mark.parametrize("literal", [b"rror", b"code 137 in 2", b"ode 137 in 2 seconds, s", b" in ", b"137", b"s,\tso"])
+def test_the_fallback_finds_literals_that_hold_digits_or_parts_of_words(literal):
+    line = b"Error code 137 in 2 seconds, seconds,\tso\n"
+    log = b"chatter\n" * 5000 + line
+    assert plain_search([Trigger(literal), Trigger(b"code 138")], log) == [(0, log.index(literal))]
+
+
 class Recorder:
     def __init__(self, log, sizes):
         self.lines, self.passages = [], []

@@ -6,6 +6,8 @@ launch: [examples/run_]
 lines:
   - {kind: begins, pattern: '=+ Epoch (?P<epoch>\d{1,6})/(?P<epochs>\d{1,6}) =', literal: '==== Epoch ', recognizes: false}
   - {kind: begins, pattern: '={25} Step (?P<step>\d{1,9})/(?P<total>\d{1,9}) =', literal: '==== Step '}
+  # In the printed config. Many recipes set far more epochs than this allows.
+  - {kind: limit, pattern: '.*?\bmax_num_steps(?:'': |=)(?P<total>\d{1,12})', recognizes: false}
   - kind: value
     literal: '  • '
     pattern: ' *• (?P<name>[A-Z][\w ]+): (?P<value>-?\d+\.?\d*|nan|-?inf)(?:s| tokens| steps)?$'
@@ -15,11 +17,26 @@ lines:
     pattern: ' *• (?P<name>[a-z][\w/]+): (?P<value>\d+\.\d+)s \('
     name: 'timing/{}'
     recognizes: false
-  - {kind: finished, pattern: 'Max number of steps has been reached|Async GRPO training complete'}
+  - {kind: finished, pattern: 'Max number of steps has been reached|Timeout has been reached, stopping|Async GRPO training complete'}
 series:
   reward: [Avg Reward, Avg Total Reward]
   length: [Mean Generation Length]
   loss: [Loss]
   validation: [Accuracy]
   step_time: [Total step time]
-phases: [timing/*]
+# The timers that lie side by side within a step. Others are parts of these.
+phases:
+  - timing/data_processing
+  - timing/prepare_for_generation
+  - timing/prepare_for_generation/total
+  - timing/generation
+  - timing/exposed_generation
+  - timing/reward_calculation
+  - timing/dynamic_sampling
+  - timing/logprob_inference_prep
+  - timing/policy_and_reference_logprobs
+  - timing/advantage_calculation
+  - timing/training_prep
+  - timing/policy_training
+  - timing/weight_sync
+  - timing/checkpointing
