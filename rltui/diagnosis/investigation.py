@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rltui.diagnosis.courtesy import Courtesy
 from rltui.diagnosis.pace import Pace
 from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
 from rltui.findings import InputError
@@ -31,6 +32,8 @@ LAST_WORDS_SECONDS = 2.0
 BACKLOG_BYTES = 1 << 22
 """With more than this still arriving, the scan hasn't caught up."""
 SAMPLE_SECONDS, MAX_SAMPLES = 1.0, 7200
+FIRST_PAGE_SECONDS, BETWEEN_BLOCKS_SECONDS = 1.0, 0.1
+"""How long a scan in the background waits for a busy screen."""
 NOTHING_KNOWN = JobStatus()
 
 
@@ -61,6 +64,7 @@ class Investigation:
         self._shows_end = False
         self._closed, self._wake = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
+        self._courtesy = Courtesy()
         self.view = LineView(Pages(self._log), lambda: self._snapshot.marks)
 
     def snapshot(self) -> Snapshot:
@@ -138,11 +142,15 @@ class Investigation:
         while not self._closed.is_set():
             self._log.refresh(final=final)
             # The view has its last page by now, so the rules load while the user is already reading.
+            if self._survey is None:
+                self._give_way(FIRST_PAGE_SECONDS)
             from rltui.diagnosis.summing_up import tally
 
             survey = self._current_survey()
             backlog, shown_at = self._log.size - survey.position, time.monotonic()
             while not self._closed.is_set() and survey.advance():
+                if survey.position < self._log.size:
+                    self._give_way(BETWEEN_BLOCKS_SECONDS)
                 if time.monotonic() - shown_at > POLL_SECONDS:
                     self._show_progress(tally(survey))
                     shown_at = time.monotonic()
@@ -150,6 +158,10 @@ class Investigation:
                 break
         if final and self._survey:
             self._survey.finish()
+
+    def _give_way(self, at_most: float) -> None:
+        if self._thread:
+            self._courtesy.give_way(at_most)
 
     def _show_progress(self, counts: Snapshot) -> None:
         if self._snapshot.caught_up:

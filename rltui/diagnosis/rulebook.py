@@ -111,4 +111,4 @@ def _trainer_names() -> list[str]:
 
 
 def _yaml_files(folder: Path) -> list[Path]:
-    return sorted(path for pattern in ("*.yaml", "*.yml") for path in folder.glob(pattern))
+    return sorted(path for path in folder.glob("*") if path.suffix.lower() in (".yaml", ".yml"))

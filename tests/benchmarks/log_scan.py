@@ -1,25 +1,37 @@
 """Times `rltui tail` on large and hostile logs.
 
-python tests/benchmarks/log_scan.py big BIG.log [SMALLER.log]   beside rg; a second log shows the scaling
+python tests/benchmarks/log_scan.py big BIG.log [SMALLER.log]   beside rg and lnav; a second log shows the scaling
+python tests/benchmarks/log_scan.py screen BIG.log              the last page in a terminal, beside toolong and lnav
 python tests/benchmarks/log_scan.py hostile                     a 100 MB line, 100,000 tracebacks, a flood
 
-Each command is run $RUNS times (3 by default).
+Each command is run $RUNS times (3 by default). toolong's `tl` and `lnav` are taken from PATH, or skipped.
+conda-forge's lnav may need TERMINFO=/lib/terminfo.
 """
 
 import argparse
 import json
+import math
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
 from rltui.diagnosis.investigation import Investigation
+from rltui.logs.line import as_shown, printable
 from rltui.logs.source import FileSource
+from tests.ui.real_terminal import RealTerminal
 
 RUNS = int(os.environ.get("RUNS", 3))
 PAGE_ROWS = 50
+KEY_PRESSES = 5
+PATIENCE_SECONDS = 20
+RLTUI_TAIL = [sys.executable, "-m", "rltui", "tail"]
 TRACEBACK = (
     "(WorkerDict pid={pid}) Traceback (most recent call last):\n"
     '(WorkerDict pid={pid})   File "/srv/reward.py", line 12, in score\n'
@@ -30,20 +42,20 @@ TRACEBACK = (
 )
 
 
-def measure(command):
-    """The run with the least CPU time: wall and CPU seconds, peak megabytes, and its output."""
+def measure(command, repeats=RUNS):
+    """The quickest run: wall and CPU seconds, peak megabytes, and its output."""
     runs = []
-    for _ in range(RUNS):
+    for _ in range(repeats):
         started = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             output = process.stdout.read()
             usage = os.wait4(process.pid, 0)[2]
         runs.append((time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, output))
-    return min(runs, key=lambda run: run[1])
+    return min(runs, key=lambda run: run[0])
 
 
 def tail(path):
-    wall, cpu, megabytes, output = measure([sys.executable, "-m", "rltui", "tail", "--json", str(path)])
+    wall, cpu, megabytes, output = measure([*RLTUI_TAIL, "--json", str(path)])
     result = json.loads(output)
     cause = result["root_cause"] or {}
     print(f"tail --json {Path(path).name}: {wall:.2f} s, {cpu:.2f} s CPU, {megabytes:.0f} MB")
@@ -75,12 +87,66 @@ def big(path, smaller):
     print(f"rg: {rg_wall:.2f} s, {rg_cpu:.2f} s CPU")
     wall, cpu = tail(path)
     print(f"  {wall / rg_wall:.1f} times rg's time, {cpu / rg_cpu:.1f} times its CPU time")
-    page_while_scanning(path)
     if smaller:
-        _, smaller_cpu = tail(smaller)
-        print(
-            f"{os.path.getsize(path) / os.path.getsize(smaller):.1f} times the size costs {cpu / smaller_cpu:.1f} times"
-        )
+        smaller_wall, _ = tail(smaller)
+        ratio = os.path.getsize(path) / os.path.getsize(smaller)
+        print(f"{ratio:.1f} times the size costs {wall / smaller_wall:.1f} times the time")
+    if is_installed("lnav"):
+        limit = 3 * PATIENCE_SECONDS
+        wall, cpu, megabytes, _ = measure(["timeout", "-k1", str(limit), "lnav", "-n", "-q", path], repeats=1)
+        outcome = "stopped unfinished" if wall >= limit else "ended"
+        print(f"lnav, indexing only: {outcome} after {wall:.2f} s, {cpu:.2f} s CPU, {megabytes:.0f} MB")
+
+
+def is_installed(program):
+    if not shutil.which(program):
+        print(f"{program} is not on PATH: skipped")
+    return bool(shutil.which(program))
+
+
+def wait_to_see(terminal, text, since):
+    """Reads the raw output, because emulating the screen would take a core from the program being timed."""
+    seen = len(terminal.raw)
+    while text not in printable(terminal.raw[seen:].decode(errors="replace")):
+        if time.perf_counter() - since > PATIENCE_SECONDS:
+            return math.inf
+        seen, read = max(seen, len(terminal.raw) - 1000), len(terminal.raw)
+        terminal.read(0.05)
+        if b"\x1b[c" in terminal.raw[read:]:
+            terminal.type("\x1b[?62c")  # lnav waits until the terminal has said what it is.
+    return time.perf_counter() - since
+
+
+def open_at_the_end(command, last_words, presses=0):
+    """Seconds until the log's last words show, and until each press of `?` shows the help."""
+    started, waits = time.perf_counter(), []
+    with RealTerminal(command, size=(200, 50)) as terminal:
+        page = wait_to_see(terminal, last_words, started)
+        for _ in range(presses):
+            terminal.type("?")
+            waits.append(wait_to_see(terminal, "This screen", time.perf_counter()))
+            terminal.type("\x1b")
+            wait_to_see(terminal, last_words, time.perf_counter())
+    return page, waits
+
+
+def screen(path):
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - 4096))
+        last_line = file.read().rstrip().rpartition(b"\n")[2]
+    last_words = as_shown(last_line).text[:30]
+    # toolong shows lines near the end long before the last one, so any line that starts like it will do.
+    writer = printable(last_line.decode(errors="replace"))[:12]
+    runs = [open_at_the_end([*RLTUI_TAIL, path], last_words, KEY_PRESSES) for _ in range(RUNS)]
+    waits = [wait for _, waits in runs for wait in waits]
+    print(f"rltui: last page after {statistics.median(page for page, _ in runs):.2f} s")
+    print(f"  a key during the scan: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s")
+    for program in filter(is_installed, ("tl", "lnav")):
+        if (first := open_at_the_end([program, path], writer)[0]) == math.inf:
+            print(f"{program}: nothing from the end within {PATIENCE_SECONDS} s")
+            continue
+        pages = [first, *(open_at_the_end([program, path], writer)[0] for _ in range(RUNS - 1))]
+        print(f"{program}: lines near the end after {statistics.median(pages):.2f} s")
 
 
 def hostile(folder):
@@ -112,14 +178,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     kinds = parser.add_subparsers(dest="kind", required=True)
     kinds.add_parser("hostile")
+    kinds.add_parser("screen").add_argument("log")
     logs = kinds.add_parser("big")
     logs.add_argument("log")
     logs.add_argument("smaller", nargs="?")
     arguments = parser.parse_args()
-    if arguments.kind == "big":
-        big(arguments.log, arguments.smaller)
-    else:
-        with tempfile.TemporaryDirectory() as folder:
+    print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory() as folder:
+        # No program reads the user's settings or leaves anything behind.
+        os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "STATE", "CACHE")})
+        os.environ.update(HOME=folder, TMPDIR=folder, TERM="xterm-256color", LNAVSECURE="1")
+        subprocess.run([*RLTUI_TAIL, "--json", __file__], capture_output=True, check=False)  # Caches the rules.
+        if arguments.kind == "big":
+            big(arguments.log, arguments.smaller)
+        elif arguments.kind == "screen":
+            screen(arguments.log)
+        else:
             hostile(Path(folder))
 
 

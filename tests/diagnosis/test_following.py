@@ -1,3 +1,4 @@
+import threading
 import time
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ from rltui.diagnosis.events import FindingEvent, StateEvent, StepEvent, events_b
 from rltui.diagnosis.investigation import Investigation
 from rltui.diagnosis.snapshot import JobStatus, MemorySample
 from rltui.logs.source import FileSource, MemorySource
-from tests.diagnosis.reading import WORKER, prefixed, traceback, verl_steps
+from tests.diagnosis.reading import PAST_THE_HEAD, WORKER, prefixed, traceback, verl_steps
 
 
 class Live:
@@ -104,3 +105,19 @@ def test_the_background_scan_forgets_a_crash_when_the_file_is_rewritten(tmp_path
         while investigation.snapshot().steps != 7:
             time.sleep(0.02)
         assert investigation.snapshot().findings == ()
+
+
+def test_a_scan_that_gives_way_to_a_thread_that_never_rests_still_ends():
+    done = threading.Event()
+
+    def compute():
+        while not done.is_set():
+            sum(range(1000))
+
+    threading.Thread(target=compute, daemon=True).start()
+    with Investigation([MemorySource((PAST_THE_HEAD * 40 + verl_steps(1, 2)).encode())]) as investigation:
+        investigation.start()
+        while not investigation.snapshot().caught_up:
+            time.sleep(0.05)
+    done.set()
+    assert investigation.snapshot().steps == 2

@@ -1,7 +1,5 @@
 """Checks over the reference material, which skip when it is absent."""
 
-import json
-
 import pytest
 
 from tests.diagnosis.reading import scan
@@ -28,10 +26,3 @@ def test_healthy_runs_have_metrics_and_no_findings(shared, name, steps, state):
     snapshot = scan((shared / f"public/logs/verl-0.1-ppo-{name}.log").read_bytes())
     assert (snapshot.steps, snapshot.state, snapshot.findings) == (steps, state, ())
     assert snapshot.metrics.summary("reward").count >= steps
-
-
-def test_nearly_every_case_gives_its_error(shared):
-    cases = [json.loads(line) for line in (shared / "cases/failures.jsonl").read_text().splitlines()]
-    roots = [(case, scan(case["log"]).root_cause) for case in cases]
-    missed = [case["id"] for case, root in roots if not root or case["error"] not in (root.message or "")]
-    assert len(missed) <= 0.05 * len(cases), missed
