@@ -27,6 +27,7 @@ from rltui.planning.plan import Fit, Plan
 from rltui.planning.planner import plan
 from rltui.planning.request import PlanRequest
 from rltui.planning.trials import valid_values
+from rltui.planning.typed_keys import key_meant
 from rltui.planning.values import parse_lengths, parse_value
 from rltui.trainers.config import Config
 from rltui.workload.hardware import Hardware
@@ -53,7 +54,8 @@ class Workbench:
         self._open(request)
         if request.devices:
             self.choose_devices(device_ids(request.devices))
-        for key, text in request.settings.items():
+        for typed, text in request.settings.items():
+            key = key_meant(typed, self._config())
             self.set(key, self.parse(key, text))
 
     def _open(self, request: PlanRequest) -> None:
@@ -118,9 +120,11 @@ class Workbench:
     # Edits
 
     def parse(self, key: str, text: str) -> object:
+        return parse_value(key, text, self._config().values.get(key))
+
+    def _config(self) -> Config:
         facts = self.facts
-        config = facts.trainer.configure(self.launch, facts.release) if facts.trainer and facts.release else Config({})
-        return parse_value(key, text, config.values.get(key))
+        return facts.trainer.configure(self.launch, facts.release) if facts.trainer and facts.release else Config({})
 
     def valid_values(self, key: str) -> list[object]:
         """Values that the trainer's rules accept with everything else as it is; empty where there is no short list."""

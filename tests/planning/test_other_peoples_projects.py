@@ -72,6 +72,11 @@ def test_a_rollout_that_overflows_is_certain_only_on_a_known_release(tmp_path):
     assert [finding(each, "out-of-memory").severity for each in (inferred, named)] == ["warning", "error"]
 
 
+def test_a_model_far_too_large_is_an_error_on_any_release(tmp_path):
+    workbench = bench(tmp_path, {MODEL: "Qwen/Qwen2.5-72B"}, trainer=None, gpus="8x24GB")
+    assert finding(workbench, "out-of-memory").severity == "error"
+
+
 def test_missing_arguments_are_one_finding_that_says_how_to_give_them(tmp_path):
     workbench = bench(tmp_path, {MODEL: "$2", "trainer.n_gpus_per_node": "${10}", "data.train_files": "$4"})
     (missing,) = (found for found in workbench.plan.findings if found.id == "shell-unset-variable")

@@ -132,3 +132,28 @@ def test_a_value_of_the_wrong_type_is_refused(text, current):
 def test_impossible_lengths_are_refused(text):
     with pytest.raises(InputError):
         parse_lengths(None, text)
+
+
+@pytest.mark.parametrize(
+    ("typed", "key"),
+    [
+        ("rollout.n", "actor_rollout_ref.rollout.n"),
+        ("ppo_micro_batch_size_per_gpu", MICRO),
+        ("+data.train_batch_sizes", "data.train_batch_sizes"),
+        ("game.rounds", "game.rounds"),
+    ],
+)
+def test_set_takes_the_end_of_a_key_or_a_new_one(tmp_path, typed, key):
+    before = bench(tmp_path).plan.config.values
+    after = bench(tmp_path, settings={typed: "2"}).plan.config.values
+    assert after[key] == 2
+    assert after.keys() - before.keys() <= {key}
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [("data.train_batch_sise", "Did you mean data.train_batch_size"), ("optim.lr", "critic.optim.lr")],
+)
+def test_set_refuses_a_misspelt_or_ambiguous_key(tmp_path, typed, said):
+    with pytest.raises(InputError, match=said):
+        bench(tmp_path, settings={typed: "2"})

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MENDED_BY_FIT = frozenset({"out-of-memory", "memory-tight", "engine-no-room-for-cache", "engine-share-not-free"})
 BEYOND_DOUBT = 1.05
 """Even the low end of the range is an estimate, so it must pass the card by this much to be an error."""
+BEYOND_ANY_RELEASE = 2
 
 _PHASES = {
     "start-up": "Start-up",
@@ -24,7 +25,6 @@ _PHASES = {
     "actor-update": "The update",
     "checkpoint": "Saving a checkpoint",
 }
-_WITH_THE_ENGINE = frozenset({"weight-sync", "rollout"})
 _ENGINE = {
     "no-room-for-cache": ("has no room for its KV cache", "Its share of the GPU is used up by weights and the rest."),
     "share-not-free": ("can't have its share of the GPU", "It refuses to start unless that much is free."),
@@ -44,8 +44,7 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
     )
     keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
     if low > capacity:
-        over = {phase.name for phase in memory.phases if phase.gib > capacity}
-        doubt = _release_doubt(subject) if over <= _WITH_THE_ENGINE else ""
+        doubt = _release_doubt(subject) if low < capacity * BEYOND_ANY_RELEASE else ""
         severity: Severity = "error" if low > capacity * BEYOND_DOUBT and not doubt else "warning"
         yield Finding("out-of-memory", severity, "gpu-memory", needs, _largest_parts(memory) + doubt, keys=keys)
     elif peak > capacity:
@@ -75,7 +74,7 @@ def the_engine_starts(subject: Subject) -> Iterator[Finding]:
 
 
 def _release_doubt(subject: Subject) -> str:
-    """What an engine's share of the GPU is a share of has changed between releases."""
+    """Releases differ in what they offload and recompute, and in what the engine's share is a share of."""
     release = subject.job.release
     if release.source != "inferred" or not release.version:
         return ""
