@@ -11,7 +11,7 @@ from rltui.workload.model import ModelShape
 
 
 def splits_heads(model: ModelShape, tensor_parallel: int) -> bool:
-    """KV heads are divided among the GPUs, or copied when there are fewer of them."""
+    """KV heads are divided among the GPUs, or copied when there are fewer, as vLLM's `Qwen2Attention` asserts."""
     copied_or_divided = not model.kv_heads % tensor_parallel or not tensor_parallel % model.kv_heads
     return not model.heads % tensor_parallel and (copied_or_divided or model.latent is not None)
 
