@@ -51,3 +51,53 @@ rules:
     sources: [https://slurm.schedmd.com/sbatch.html#OPT_mem]
     sample: |
       slurmstepd: error: Detected 1 oom_kill event in StepId=7001.batch. Some of the step tasks have been OOM Killed.
+
+  - id: slurm-request-refused
+    category: cluster
+    ends_job: true
+    match:
+      - {line: '(?:Batch job submission failed|Unable to allocate resources): (?P<reason>.{1,150})'}
+    title: Slurm refused the job
+    cause: 'It said: {reason}'
+    fixes:
+      - text: Compare the partition, account, GPUs, memory and time with what exists
+        command: sinfo -o '%P %G %m %c %l'
+    sources: [https://slurm.schedmd.com/sbatch.html]
+    sample: |
+      sbatch: error: Batch job submission failed: Invalid partition name specified
+
+  - id: slurm-step-refused
+    category: cluster
+    match:
+      - {line: 'Unable to create step for job \d+: (?P<reason>.{1,150})'}
+    title: srun couldn't start a step
+    cause: 'It said: {reason}'
+    fixes:
+      - {text: Ask srun for no more than the job has; add --overlap for steps that run side by side}
+    sources: [https://slurm.schedmd.com/srun.html]
+    sample: |
+      srun: error: Unable to create step for job 7001: More processors requested than permitted
+
+  - id: slurm-program-missing
+    category: config
+    match:
+      - {line: 'error: execve\(\): (?P<program>\S+): No such file'}
+    title: Slurm can't find {program} on the node
+    cause: The environment isn't active in the job, or the path isn't mounted there.
+    fixes:
+      - {text: 'Activate the environment in the batch script, or give the program''s full path'}
+    sources: [https://slurm.schedmd.com/srun.html]
+    sample: |
+      slurmstepd: error: execve(): torchrun: No such file or directory
+
+  - id: slurm-container-failed
+    category: cluster
+    match:
+      - {line: 'pyxis: (?:couldn''t start container|failed to import docker image)'}
+    title: The job's container didn't start
+    cause: The image or a mount is missing on this node. The pyxis lines around this one say which.
+    fixes:
+      - {text: Check --container-image and every source in --container-mounts}
+    sources: [https://github.com/NVIDIA/pyxis/blob/main/pyxis_slurmstepd.c]
+    sample: |
+      slurmstepd: error: pyxis: couldn't start container
