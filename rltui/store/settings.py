@@ -54,5 +54,6 @@ def _stored() -> dict[str, Any]:
     if not isinstance(stored, dict):
         raise InputError(f"{path} must hold one JSON object. Mend or delete it.")
     if stored.get("version", VERSION) != VERSION:
-        raise InputError(f"{path} has version {stored['version']}, and this rltui reads {VERSION}. Upgrade rltui.")
+        version = json.dumps(stored["version"])
+        raise InputError(f"{path} has version {version}, and this rltui reads {VERSION}. Upgrade rltui.")
     return stored

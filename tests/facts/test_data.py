@@ -7,6 +7,7 @@ from dataclasses import replace
 import pyarrow
 import pytest
 from pyarrow import ipc, parquet
+from pyarrow import json as arrow_json
 
 from rltui.facts.data.inspecting import MOST_PROMPTS, inspect_data
 from rltui.facts.known import DataQuestion
@@ -142,3 +143,14 @@ print(json.dumps([sample.rows, [len(value) for value in sample.values], peak]))
     assert MOST_PROMPTS / 2 <= len(sizes) <= MOST_PROMPTS
     assert sizes.count(600) / len(sizes) == pytest.approx(0.5, abs=0.01)
     assert peak_kib < 250_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [LINES.replace("\n", "\r"), LINES.replace(", ", ",\n"), "".join(json.dumps(row, indent=2) + "\n" for row in ROWS)],
+)
+def test_objects_that_are_not_one_to_a_line_are_not_called_broken(tmp_path, inspect, text):
+    (tmp_path / "a.jsonl").write_bytes(text.encode())
+    assert arrow_json.read_json(tmp_path / "a.jsonl").num_rows == len(ROWS)
+    report = inspect("a.jsonl")
+    assert (report.unreadable, report.rows) == (None, None)

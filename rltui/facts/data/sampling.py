@@ -40,10 +40,13 @@ def sample_file(host: Host, path: str, column: str | None, most: int) -> Sample:
         return _table(host, path, column, most)
     if not path.endswith((".json", ".jsonl", ".jsonl.gz")):
         return Sample()
-    first_line = start.removeprefix(b"\xef\xbb\xbf").lstrip().partition(b"\n")[0].strip()
-    if first_line.startswith(b"[") or first_line == b"{":
+    start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    first_line, newline, _ = start.partition(b"\n")
+    if start.startswith(b"["):
         return _json_document(host, path, column, most)
-    return _json_lines(host, path, column, most)
+    spans_lines = start.startswith(b"{") and newline and not first_line.rstrip(b", \t\r").endswith(b"}")
+    # Arrow's reader, which `datasets` uses, takes objects however they are laid out on lines.
+    return Sample() if spans_lines or b"}\r{" in first_line else _json_lines(host, path, column, most)
 
 
 def evenly(items: Sequence[Item], most: int) -> Sequence[Item]:
