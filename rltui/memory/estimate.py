@@ -27,9 +27,17 @@ NEGLIGIBLE_PADDING = 0.1
 
 
 def estimate(
-    workload: Workload, gpu: Gpu | None, real: RealLengths | None = None, measured: Sequence[MeasuredPeak] = ()
+    workload: Workload,
+    gpu: Gpu | None,
+    real: RealLengths | None = None,
+    measured: Sequence[MeasuredPeak] = (),
+    *,
+    ranged: bool = True,
 ) -> MemoryEstimate:
-    """`gpu` is the one with the least free memory; its `used_bytes` is what other processes hold."""
+    """`gpu` is the one with the least free memory; its `used_bytes` is what other processes hold.
+
+    Unless `ranged`, the range is the likely peak alone, which takes a third of the work.
+    """
     capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
     if reason := next(_reasons_unknown(workload), None):
         return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=tuple(measured))
@@ -57,7 +65,8 @@ def estimate(
     if capacity is None:
         return replace(result, reason="the GPU's memory isn't known")
 
-    low, high = pools(lowest_lengths(caps, real), LOW), pools(highest_lengths(caps, real), HIGH)
+    low = pools(lowest_lengths(caps, real), LOW) if ranged else likely
+    high = pools(highest_lengths(caps, real), HIGH) if ranged else likely
     cache = next((pool.cache for pool in likely if pool.cache), None)
     largest_cache = next((pool.size_cache(profiled=0) for pool in low if pool.cache), None)
     others = ((gpu and gpu.used_bytes) or 0) / GIB

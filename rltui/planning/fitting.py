@@ -80,13 +80,17 @@ class _Search:
             return Fit("Each change below is valid and fits.", options)
         if fits_tightly:
             return Fit("It fits, but tightly, and no setting gives it more room.", needed=False)
-        gpus, spread = self._fewest_gpus()
-        options = (*spread, *self._options([knob for knob in self.shrinker.knobs if knob.phases]))[:MOST_OPTIONS]
-        if may_be_tight and not options and not gpus:  # Some phase may be past every setting's reach, yet fit.
-            return self._tight().smaller()
+        gpus, options = self._last_resorts()
+        if may_be_tight and not options and not gpus:  # A phase that no setting lowers may be tight, yet fit.
+            gpus, options = self._tight()._last_resorts()
         unless = " without changing the experiment" if options else ""
-        would = f"It would on {gpus} GPUs of this size" if gpus else "Nor was a fit found on more of them"
-        return Fit(f"Nothing makes it fit on these GPUs{unless}. {would}.", options, gpus_needed=gpus)
+        would = f"It would fit on {gpus} GPUs of this size" if gpus else "Nor was one on more of them"
+        return Fit(f"No fit was found on these GPUs{unless}. {would}.", options, gpus_needed=gpus)
+
+    def _last_resorts(self) -> tuple[int | None, tuple[FitOption, ...]]:
+        """More GPUs, and changes to the experiment."""
+        gpus, spread = self._fewest_gpus()
+        return gpus, (*spread, *self._options([knob for knob in self.shrinker.knobs if knob.phases]))[:MOST_OPTIONS]
 
     def _tight(self) -> _Search:
         return _Search(self.start, self.facts, self.repair, self.valid, TIGHT, self.shrinker.trials)

@@ -116,7 +116,7 @@ class Shrinker:
         return (
             trial is not None
             and self._excess(turns) == 0
-            and (trial.memory.high_gib or inf) <= (trial.memory.capacity_gib or 0)
+            and (trial.high_gib or inf) <= (trial.memory.capacity_gib or 0)
         )
 
     def _could_help(self, knob: Knob, turns: Sequence[Turn]) -> bool:

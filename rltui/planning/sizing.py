@@ -45,7 +45,9 @@ def real_lengths(needs: Needs, facts: Facts) -> RealLengths | None:
     return replace(responses, source=source, prompt_mean=prompts.prompt_mean, prompt_max=prompts.prompt_max)
 
 
-def estimate_job(trainer: Trainer, job: Job, needs: Needs, facts: Facts, real: RealLengths | None) -> MemoryEstimate:
+def estimate_job(
+    trainer: Trainer, job: Job, needs: Needs, facts: Facts, real: RealLengths | None, *, ranged: bool = True
+) -> MemoryEstimate:
     gpu = fullest_gpu(job.hardware, needs)
     try:
         if job.release.unfamiliar:
@@ -58,7 +60,7 @@ def estimate_job(trainer: Trainer, job: Job, needs: Needs, facts: Facts, real: R
         reason = _unusable(job, error.key) if isinstance(error, UnusableValueError) else str(error)
         return MemoryEstimate(reason=reason, capacity_gib=gpu.total_bytes / GIB if gpu and gpu.total_bytes else None)
     measured = facts.past.peaks.get(gpu.name, ()) if facts.past and gpu else ()
-    memory = estimate(workload, gpu, real, measured)
+    memory = estimate(workload, gpu, real, measured, ranged=ranged)
     if gpu is None and memory.phases:
         return replace(memory, reason=f"{job.hardware.problem or 'the GPU size is unknown'}: pass --gpus")
     return memory

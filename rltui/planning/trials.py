@@ -62,8 +62,16 @@ class Trial:
 
     @cached_property
     def memory(self) -> MemoryEstimate:
+        """Without its range."""
+        return self._estimate(ranged=False)
+
+    @cached_property
+    def high_gib(self) -> float | None:
+        return self._estimate(ranged=True).high_gib
+
+    def _estimate(self, *, ranged: bool) -> MemoryEstimate:
         trials = self._trials
-        return estimate_job(trials.trainer, self.job, trials.needs, trials.facts, trials.lengths)
+        return estimate_job(trials.trainer, self.job, trials.needs, trials.facts, trials.lengths, ranged=ranged)
 
 
 def valid_values(plan: Plan, facts: Facts, key: str) -> list[object]:
