@@ -60,7 +60,7 @@ class Ledger:
         if incident.quoted:
             self.quoted = group if incident.raised.frames else self.quoted
             return
-        if incident.is_caught_by_grader:
+        if self.step is not None and incident.is_caught_by_grader:
             _file_under(self.survived, group)
             return
         if incident.is_fatal:

@@ -198,6 +198,10 @@ def test_what_only_looks_quoted_is_a_failure(log):
     assert scan(verl_steps(1, 1) + log + "bye\n").state == "failed"
 
 
+def test_a_graders_error_counts_when_no_step_shows_that_the_run_got_going():
+    assert message(prefixed(WORKER, traceback(MESSAGE, "score", path="/srv/reward.py"))) == MESSAGE
+
+
 FINISHED = verl_steps(1, 2) + f'{RUNNER}"Final validation metrics: None"\n'
 
 
