@@ -138,3 +138,13 @@ def test_a_phase_that_no_setting_lowers_does_not_hide_a_fit(tmp_path):
     fit = workbench.fit()
     assert fit.options
     assert_valid_and_fits(workbench, fit)
+
+
+def test_an_engine_too_large_for_its_share_is_split_before_the_share_is_raised(tmp_path):
+    script = copy_example("openrlhf", tmp_path)
+    script.write_text(script.read_text().replace("$GPUS", "8"))
+    workbench = Workbench(PlanRequest(str(script), gpus="8x24GB"))
+    workbench.gather(only_quick=True)
+    fit = workbench.fit()
+    assert fit.options[0].fix.set["vllm.tensor_parallel_size"] > 1
+    assert_valid_and_fits(workbench, fit)

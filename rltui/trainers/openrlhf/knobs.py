@@ -59,13 +59,14 @@ def _engine(layout: Layout) -> Iterator[Knob]:
         return
     if layout.engines_colocated:
         yield Knob(layout.key("vllm_enable_sleep"), (True,), "none", "vLLM reloads each step", PASSES)
-    share = layout.key("vllm_gpu_memory_utilization")
-    yield Knob(share, ENGINE_SHARES, "none", "a smaller KV cache, so slower rollouts", ALL_PHASES)
     gpus = layout.engine_gpus
     for size in divisors(gpus):
         if size <= layout.shape_of("actor")[1] and size != layout.size("vllm_tensor_parallel_size"):
             engines = {layout.key("vllm_num_engines"): gpus // size}
             yield Knob(layout.key("vllm_tensor_parallel_size"), (size,), "none", "fewer engines", ALL_PHASES, engines)
+    # Last: a share that is raised to make room for the weights would leave splitting them nothing to gain.
+    share = layout.key("vllm_gpu_memory_utilization")
+    yield Knob(share, ENGINE_SHARES, "none", "a smaller KV cache, so slower rollouts", ALL_PHASES)
 
 
 def _parallelism(layout: Layout) -> Iterator[Knob]:
