@@ -10,8 +10,8 @@ from rltui.agent import ray_link, slurm
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.mirror import Mirror
 from rltui.agent.records import Record
-from rltui.agent.runfolder import CLUSTER, ERROR_LOG, LOG, REDIRECTED_LOG, RUN, SUBMITTED_LOG, RunFolder
-from rltui.agent.submissions import SEARCHED_BYTES, submitted_jobs
+from rltui.agent.runfolder import CLUSTER, ERROR_LOG, EXIT, LOG, REDIRECTED_LOG, RUN, SUBMITTED_LOG, RunFolder
+from rltui.agent.submissions import SEARCHED_BYTES, announced_jobs, unannounced_jobs
 
 LONGEST_SLURM_PAUSE_SECONDS = 20
 
@@ -40,18 +40,29 @@ class Follower:
 
     def _adopt(self) -> Record:
         size = sum(min(SEARCHED_BYTES, self._folder.size(name)) for name in (LOG, REDIRECTED_LOG))
-        jobs = submitted_jobs(self._folder, self._run) if size != self._searched else []
+        announced = announced_jobs(self._folder, self._run) if size != self._searched else []
+        jobs = announced or self._unannounced()
         if not jobs:
             self._searched = size
             return {}
         self._folder.write(CLUSTER, jobs[0])
         return jobs[0]
 
+    def _unannounced(self) -> list[Record]:
+        if self._run.get("submits_quietly") and (self._folder.read(EXIT) or self._may_ask_slurm()):
+            return unannounced_jobs(self._folder, self._run)
+        return []
+
+    def _may_ask_slurm(self) -> bool:
+        """A shared controller is asked less often as the job gets older."""
+        if time.time() < self._next_query and not self._folder.stop_requested:
+            return False
+        age = time.time() - self._run["started"]
+        self._next_query = time.time() + min(LONGEST_SLURM_PAUSE_SECONDS, age / 30)
+        return True
+
     def _follow_slurm(self, job: Record) -> None:
-        # A shared controller is asked less often as the job gets older.
-        if job["phase"] != "ended" and (time.time() >= self._next_query or self._folder.stop_requested):
-            age = time.time() - self._run["started"]
-            self._next_query = time.time() + min(LONGEST_SLURM_PAUSE_SECONDS, age / 30)
+        if job["phase"] != "ended" and self._may_ask_slurm():
             job = slurm.refreshed(job)
             self._folder.write(CLUSTER, job)
         if job.get("stdout"):

@@ -14,6 +14,8 @@ from rltui.agent.dispatch import RefusalError
 from rltui.agent.records import Record
 
 COMMAND_SECONDS = 60
+CLOCK_SKEW_SECONDS = 5
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S"
 WAITING = {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
 OVER = {
     "BOOT_FAIL",
@@ -42,6 +44,18 @@ def submit(script: str, run: Record) -> Record:
 
 def queued(job_id: str, cluster: str | None) -> Record:
     return {"kind": "slurm", "id": job_id, "cluster": cluster, "state": "PENDING", "phase": "pending"}
+
+
+def submitted_from(session: int, since: float) -> list[Record]:
+    """This user's jobs whose sbatch ran in that session, oldest first. The time tells a reused session id."""
+    columns = "--Format=ArrayJobID:30,AllocSID:30,SubmitTime:30"
+    try:
+        answer = _ask(["squeue", "--noheader", "--all", "--states=all", f"--user={os.getuid()}", columns])
+    except RefusalError:
+        return []
+    earliest = time.strftime(TIME_FORMAT, time.localtime(since - CLOCK_SKEW_SECONDS))
+    rows = re.findall(rf"^(\d+) +{session} +(\d\S+) *$", answer, re.MULTILINE)
+    return [queued(job, None) for job in sorted({job for job, submitted in rows if submitted >= earliest}, key=int)]
 
 
 def cancel(job: Record) -> None:
@@ -86,7 +100,8 @@ def parse_job(text: str) -> Record:
 
     return {
         **_outcome(field("JobState"), field("ExitCode"), field("EndTime")),
-        "reason": field("Reason", r".*?(?= Dependency=|\n)") or None,
+        # A cancelled job keeps the reason that it was waiting for.
+        "reason": (field("JobState") != "CANCELLED" and field("Reason", r".*?(?= Dependency=|\n)")) or None,
         "where": field("NodeList") or None,
         "time_limit": field("TimeLimit"),
         "restarts": int(field("Restarts") or 0),
@@ -126,7 +141,7 @@ def _outcome(state: str, exit_code: str, end: str) -> Record:
     if state != "COMPLETED" and not outcome["code"]:
         outcome["code"] = None
     with suppress(ValueError):
-        outcome["time"] = time.mktime(time.strptime(end, "%Y-%m-%dT%H:%M:%S"))
+        outcome["time"] = time.mktime(time.strptime(end, TIME_FORMAT))
     return {**outcome, "failed": state not in ("COMPLETED", "CANCELLED"), "cancelled": state == "CANCELLED"}
 
 

@@ -1,4 +1,4 @@
-"""Finds the cluster jobs that a run's own script submitted, from what sbatch and `ray job submit` print."""
+"""Finds the cluster jobs that a run's own script submitted."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from rltui.agent import ray_link, slurm
 from rltui.agent.records import Record
-from rltui.agent.runfolder import LOG, REDIRECTED_LOG, RunFolder
+from rltui.agent.runfolder import LOG, PROCESS, REDIRECTED_LOG, RunFolder
 
 SEARCHED_BYTES = 4 * 2**20
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -16,6 +16,16 @@ _RAY = re.compile(r"Job submission server address: (https?://\S+)|Job '([^'\n]+)
 
 
 def submitted_jobs(folder: RunFolder, run: Record) -> list[Record]:
+    return list({job["id"]: job for job in (*unannounced_jobs(folder, run), *announced_jobs(folder, run))}.values())
+
+
+def unannounced_jobs(folder: RunFolder, run: Record) -> list[Record]:
+    """`JOB=$(sbatch ...)` prints nothing, but Slurm records the session that submitted, and the script leads one."""
+    script = folder.read(PROCESS).get("job")
+    return slurm.submitted_from(script[0], run["started"]) if script and run.get("submits_quietly") else []
+
+
+def announced_jobs(folder: RunFolder, run: Record) -> list[Record]:
     if not run.get("submits"):
         return []
     text = ""

@@ -127,6 +127,8 @@ class Supervisor:
         successor = self._retry(log) if ending["seems_failed"] and self._run["retries"] else None
         if (count := len(submitted_jobs(self._folder, self._run))) > 1:
             self._state["notes"].append(f"Its script submitted {count} jobs. This is the outcome of the first.")
+        elif self._run["outlives_script"] and not self._folder.read(CLUSTER) and not ending["code"]:
+            self._state["notes"].append("Only the script ended: if it submitted a job, rltui couldn't find that.")
         if not successor:
             remove_files(self._run["temporary"])
         self._save(ending={**ending, "time": ending["time"] or time.time()}, retried_as=successor)

@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import isclose, isfinite
-from statistics import fmean
+from math import isclose
 from typing import TYPE_CHECKING
 
 from rltui.diagnosis.allocation import FailedAllocation
+from rltui.diagnosis.lengths import logged_lengths, logged_values
 from rltui.findings import Fix
 from rltui.workload.hardware import GIB, Gpu, Hardware
-from rltui.workload.roles import RealLengths
 
 if TYPE_CHECKING:
     from rltui.diagnosis.failure import Failure
-    from rltui.logs.metrics import Metrics
     from rltui.planning.plan import Plan
     from rltui.planning.workbench import Workbench
     from rltui.workload.estimate import MemoryEstimate, PhaseName
 
-RECENT_STEPS = 5
 NOTABLE_GROWTH = 1.3
 MOST_UNDERESTIMATE = 2.0
 """Past this, the memory model doesn't describe the job, and its numbers are not shown."""
@@ -28,7 +25,7 @@ _ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF"
 
 
 def sentences_about(failure: Failure, allocation: FailedAllocation | None, plan: Plan | None) -> Iterator[str]:
-    lengths = _finite(failure.metrics, "length")
+    lengths = logged_values(failure.metrics, "length")
     if lengths and lengths[-1] > lengths[0] * NOTABLE_GROWTH:
         yield f"Responses grew from {lengths[0]:,.0f} to {lengths[-1]:,.0f} tokens."
     if allocation is None:
@@ -62,7 +59,7 @@ def assume_as_logged(workbench: Workbench, failure: Failure, allocation: FailedA
         others = int(allocation.others * GIB) if allocation.is_crowded else None
         card = Gpu(0, f"{allocation.capacity:.0f} GiB", int(allocation.capacity * GIB), others)
         hardware = Hardware.of(card, 1, source="the log", count_known=False)
-    workbench.assume(hardware, workbench.facts.choices.lengths or _logged_lengths(failure.metrics))
+    workbench.assume(hardware, workbench.facts.choices.lengths or logged_lengths(failure.metrics, "from the log"))
 
 
 def fitted_fixes(workbench: Workbench, failure: Failure, allocation: FailedAllocation | None) -> list[Fix]:
@@ -93,21 +90,6 @@ def fitted_fixes(workbench: Workbench, failure: Failure, allocation: FailedAlloc
 
 def _gib(memory: MemoryEstimate, name: PhaseName | None) -> float:
     return max((phase.gib for phase in memory.phases if phase.name == name), default=0.0)
-
-
-def _finite(metrics: Metrics, name: str) -> list[float]:
-    return [value for value in metrics.series(name).values if isfinite(value) and value > 0]
-
-
-def _logged_lengths(metrics: Metrics) -> RealLengths | None:
-    def mean(name: str) -> float | None:
-        return fmean(values[-RECENT_STEPS:]) if (values := _finite(metrics, name)) else None
-
-    def longest(name: str) -> int | None:
-        return round(max(_finite(metrics, name), default=0)) or None
-
-    lengths = (mean("prompt_length"), longest("max_prompt_length"), mean("length"), longest("max_length"))
-    return RealLengths("from the log", *lengths) if any(lengths) else None
 
 
 def _tokens_if_logits(allocation: FailedAllocation, plan: Plan) -> int | None:

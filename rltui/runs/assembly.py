@@ -86,7 +86,7 @@ def assemble_run(known: KnownRun, status: Record, verdict: Verdict) -> Run:
         root_cause=verdict.root_cause,
         findings=verdict.findings,
         notes=tuple(_notes(known.id, status)),
-        estimated_gib=(summary["estimate"] or {}).get("peak_gib"),
+        estimated_gib=(summary["estimate"] or {}).get("uncorrected_gib"),
         measured_gib=peak and peak / GIB,
         changes=tuple(Change(**change) for change in summary["changes"]),
         relaunch_of=summary["relaunch_of"],
@@ -118,6 +118,7 @@ def assemble_cluster(cluster: Record | None) -> ClusterJob | None:
         state=cluster["state"],
         reason=cluster.get("problem") or cluster.get("waiting") or cluster.get("reason"),
         where=cluster.get("where"),
+        time_limit=cluster.get("time_limit") or None,
         nodes=tuple(RayNode(**node) for node in cluster.get("nodes", ())),
         actors=tuple(RayActor(**actor) for actor in cluster.get("actors", ())),
     )

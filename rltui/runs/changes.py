@@ -15,13 +15,18 @@ MOST_CHANGES = 200
 
 
 def changes_since_last_run(plan: Record, relaunch_of: str | None) -> list[Record]:
-    earlier = _run_before(plan, relaunch_of)
+    earlier, trainer = _run_before(plan, relaunch_of), plan["trainer"]
     try:
         before = earlier.describe()["plan"] if earlier else {}
     except (InputError, OSError):
         return []
-    changes = [Change("config", *entry) for entry in _differences(before.get("config"), plan["config"])]
-    changes += [Change("version", *entry) for entry in _differences(before.get("versions"), plan["versions"])]
+    # Defaults follow the release, which may be only a guess, and other values follow the ones that were given.
+    given = {*before.get("given", ()), *plan["given"]}
+    settings = _differences(before.get("config"), plan["config"])
+    changes = [Change("config", key, old, new) for key, old, new in settings if key in given]
+    versions = _differences(before.get("versions"), plan["versions"])
+    # The trainer's release may have been known for only one of the two.
+    changes += [Change("version", name, old, new) for name, old, new in versions if name != trainer or (old and new)]
     return [asdict(change) for change in changes[:MOST_CHANGES]]
 
 

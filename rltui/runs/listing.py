@@ -20,7 +20,6 @@ from rltui.planning.request import PlanRequest
 from rltui.runs.assembly import assemble_run, job_status, verdict_from
 from rltui.runs.fixable import open_fixable
 from rltui.runs.known import KnownRun, known_runs
-from rltui.runs.measuring import record_what_was_measured
 from rltui.runs.run import Run
 from rltui.runs.verdict import Verdict
 from rltui.store.run_notes import forget_run
@@ -99,6 +98,8 @@ def investigate(known: KnownRun, status: Record, config: PlanRequest | None = No
 
 def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:
     """`snapshot` covers the whole log of a job that has ended."""
+    from rltui.runs.measuring import record_what_was_measured  # The memory model's types would slow every `tail`.
+
     verdict = verdict_from(snapshot, status)
     run = assemble_run(known, status, verdict)
     if snapshot.trouble:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from math import isfinite
-
 from rltui.agent.records import Record
+from rltui.diagnosis.lengths import logged_lengths
 from rltui.logs.metrics import Metrics
 from rltui.runs.run import Run
 from rltui.store.peaks import Measurement, record_measurement
 from rltui.workload.estimate import MeasuredPeak
 from rltui.workload.hardware import GIB
-from rltui.workload.roles import RealLengths
 
-RECENT_STEPS = 20
 STEPS_FOR_A_PEAK = 2
 """The optimizer's state first meets a whole step's activations in the second one."""
 
@@ -27,23 +24,7 @@ def record_what_was_measured(run: Run, summary: Record, peaks: Record, metrics: 
     peak = None
     if gpu and estimated and (out_of_memory or reached_its_peak):
         peak = MeasuredPeak(run.id, peaks[gpu] / GIB, estimated, lower_bound=out_of_memory)
-    lengths = _lengths(run.id, metrics)
+    lengths = logged_lengths(metrics, f"run {run.id}")
     if peak or lengths:
         ended, data = run.ended or run.started or 0.0, tuple(summary["data"])
         record_measurement(Measurement(run.id, ended, run.trainer, summary["model"], gpu, data, peak, lengths))
-
-
-def _lengths(run_id: str, metrics: Metrics) -> RealLengths | None:
-    def logged(name: str) -> list[float]:
-        return [value for value in metrics.series(name).values if isfinite(value)]
-
-    def mean(name: str) -> float | None:
-        """Of the last steps, because responses grow as training goes on."""
-        recent = logged(name)[-RECENT_STEPS:]
-        return sum(recent) / len(recent) if recent else None
-
-    def longest(name: str) -> int | None:
-        return round(max(logged(name), default=0)) or None
-
-    lengths = (mean("prompt_length"), longest("max_prompt_length"), mean("length"), longest("max_length"))
-    return RealLengths(f"run {run_id}", *lengths) if any(lengths) else None

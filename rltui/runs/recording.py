@@ -24,6 +24,7 @@ from rltui.store.settings import load_settings
 from rltui.trainers.config import Unknown
 
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
+_QUIET_SBATCH = re.compile(r"--parsable\b|(\$\(|`)\s*sbatch\s|\bsbatch\s.*([|>]|\s-Q\b|--quiet\b)")
 
 
 def run_record(workbench: Workbench, options: RunOptions) -> Record:
@@ -55,6 +56,7 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         "output": output,
         "may_append": ">>" in code or re.search(r"tee\s+(-a|--append)", code) is not None,
         "submits": submits,
+        "submits_quietly": submits == "slurm" and _QUIET_SBATCH.search(code) is not None,
         "outlives_script": outlives_script,
         "gpu_uuids": [gpu.uuid for gpu in plan.hardware.gpus if gpu.uuid],
         "checkpoints": _checkpoints(plan),
@@ -81,7 +83,8 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
             for change in saving.changed_files(launch)
         },
         "config": {key: storable(value) for key, value in plan.config.values.items()},
-        "versions": dict(workbench.facts.versions or {}),
+        "given": sorted(plan.config.origins),
+        "versions": _versions(workbench),
         "estimate": {key: getattr(plan.memory, key) for key in ("peak_gib", "low_gib", "high_gib", "uncorrected_gib")},
         "model": models[0].path if models else None,
         "data": data[0].paths if data else (),
@@ -92,6 +95,15 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
 
 def digest(data: bytes | None) -> str:
     return hashlib.sha256(data or b"").hexdigest()
+
+
+def _versions(workbench: Workbench) -> dict[str, str]:
+    """The trainer's own counts where it was read or given, and not where it was only inferred from the keys."""
+    trainer, release = workbench.plan.trainer, workbench.plan.release
+    versions = dict(workbench.facts.versions or {})
+    if trainer and release and release.version and release.source != "inferred":
+        versions.setdefault(trainer.name, release.version)
+    return versions
 
 
 def _ray_client(workbench: Workbench) -> Record:

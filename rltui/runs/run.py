@@ -47,6 +47,7 @@ class Run:
     notes: tuple[str, ...] = ()
     """One line each: why it is pending or unknown, why it wasn't retried, what it left running."""
     estimated_gib: float | None = None
+    """Without what other processes held, so that it compares with `measured_gib`."""
     measured_gib: float | None = None
     """The most that this job held on one GPU."""
     changes: tuple[Change, ...] = ()

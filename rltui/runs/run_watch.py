@@ -62,7 +62,8 @@ class RunWatch(Watch):
             run = replace(run, state="running")  # So that the end is announced once, and with its cause.
         cluster = assemble_cluster(status.get("cluster"))
         is_final = "gone" in status or self._concluded is not None
-        return Observation(run.state, run, self._sample, cluster, self._disconnected, is_final)
+        sample = None if self._disconnected else self._sample  # Old readings would pass for live ones.
+        return Observation(run.state, run, sample, cluster, self._disconnected, is_final)
 
     def _take_sample(self, reading: Record | None) -> None:
         if reading is None:

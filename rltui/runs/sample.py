@@ -59,3 +59,4 @@ class ClusterJob:
     """Ray's address, or Slurm's nodes."""
     nodes: tuple[RayNode, ...] = ()
     actors: tuple[RayActor, ...] = ()
+    time_limit: str | None = None

@@ -88,9 +88,11 @@ def test_the_time_limit_is_named(slurm):
     assert (run.state, run.root_cause.title) == ("failed", "Slurm ended the job at its time limit")
 
 
-def test_a_job_that_the_script_submits_is_adopted():
+@pytest.mark.parametrize("script", ["sbatch job.sh", "JOB=$(sbatch --parsable job.sh)", "sbatch job.sh | cut -c21-"])
+def test_a_job_that_the_script_submits_is_adopted(slurm, script):
     write("job.sh", "#!/bin/bash\npython gated.py 4\n")
-    run = start("sbatch job.sh\n")
+    slurm.ask("sbatch", "--hold", "--wrap=true")
+    run = start(f"{script}\n")
     pid = trainer_pid(run)
     assert find_run(run.id).state == "running"
     let_go()
@@ -98,10 +100,16 @@ def test_a_job_that_the_script_submits_is_adopted():
     assert (run.state, run.exit_code, log_of(run)) == ("failed", 4, f"started {pid}\nwent on\n")
 
 
+def test_a_submission_that_is_not_found_is_noted():
+    run = wait_for(start("JOB=$(sbatch --parsable --test-only --wrap=true)\n"))
+    assert run.notes == ("Only the script ended: if it submitted a job, rltui couldn't find that.",)
+
+
 def test_stop_cancels_every_job_that_the_script_submitted_and_no_other(slurm):
     other = slurm.ask("sbatch", "--parsable", "--hold", "--wrap=true")
     write("job.sh", "#!/bin/bash\npython gated.py\n")
-    run = start("sbatch --hold job.sh\nsbatch --hold job.sh\n")
+    run = start("sbatch --hold job.sh\nJOB=$(sbatch --parsable --hold job.sh)\necho Submitted $JOB\n")
     eventually(lambda: log_of(run).count("Submitted") == 2)
     assert stop_run(run).run.state == "stopped"
+    assert record(run, "cluster.json")["reason"] is None
     assert slurm.ask("squeue", "-h", "-o", "%A") == other

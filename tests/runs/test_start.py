@@ -133,3 +133,14 @@ def test_runs_say_what_changed_since_the_one_before():
     assert len(list_runs()) == 1
     with pytest.raises(InputError, match="No run is called"):
         find_run(second.id)
+
+
+def test_another_release_is_a_change_of_version_and_its_defaults_are_no_changes():
+    wait_for(start_verl(["1 ok"]))
+    second = wait_for(start_verl(["1 ok"], save_freq=9, trainer="verl@0.5.0"))
+    assert [(one.kind, one.name, one.before, one.after) for one in second.changes] == [
+        ("config", "trainer.save_freq", 5, 9),
+        ("version", "verl", "0.4.1", "0.5.0"),
+    ]
+    inferred = wait_for(start_verl(["1 ok"], save_freq=7, trainer=None))
+    assert [one.name for one in inferred.changes] == ["trainer.save_freq"]
