@@ -31,9 +31,13 @@ def demo_workspace() -> Iterator[PlanRequest]:
     from rltui.runs.listing import list_runs
     from rltui.runs.stop import stop_run
 
-    with tempfile.TemporaryDirectory(prefix="rltui-demo-", ignore_cleanup_errors=True) as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="rltui-demo-", ignore_cleanup_errors=True) as folder,
+        # Directly under /tmp, since the path of Ray's sockets may not pass 107 bytes.
+        tempfile.TemporaryDirectory(prefix="rltui-ray-", dir="/tmp", ignore_cleanup_errors=True) as ray_folder,
+    ):
         script = shutil.copy(Path(__file__).with_name("train.sh"), folder)
-        with _environment(XDG_STATE_HOME=os.path.join(folder, "state"), HF_HUB_OFFLINE="1"):
+        with _environment(XDG_STATE_HOME=os.path.join(folder, "state"), RAY_TMPDIR=ray_folder, HF_HUB_OFFLINE="1"):
             try:
                 yield demo_request(script)
             finally:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
@@ -24,8 +24,10 @@ from rltui.ui.theme import DEFAULT, SIXTEEN_COLOURS, load_theme, theme_files
 
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
-    from rltui.runs.run import Run
+    from rltui.runs.run import Run, State
     from rltui.runs.watch import Watch
+
+_WITHOUT_COLOUR = (NoColor(),)
 
 
 class Rltui(OrderlyApp[Outcome]):
@@ -37,18 +39,15 @@ class Rltui(OrderlyApp[Outcome]):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, first: Callable[[], MainScreen], run_hint: str = "") -> None:
+    def __init__(self, first: Callable[[], MainScreen], run_hints: Mapping[State, str] | None = None) -> None:
         super().__init__()
-        self._first, self._run_hint = first, run_hint
+        self._first, self.run_hints = first, run_hints or {}
         self._quitting = False
         self._ascii = () if speaks_utf8() else (terminal.AsciiFilter(),)
         self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS = [(150, "-wide")], [(32, "-tall")]
         self.animation_level = "none"
         self.settings = Settings()
         self._complaint: str | None = None
-        if self.no_color:
-            # Under the terminal's own colours Textual drops colour altogether, rather than turning it to greys.
-            self._filters = [NoColor()]
         try:
             self.settings = load_settings()
             few_colours = self.no_color or self.console.color_system in (None, "standard", "windows")
@@ -59,7 +58,8 @@ class Rltui(OrderlyApp[Outcome]):
             self.theme = DEFAULT
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._ascii]
+        # Textual's own filter for NO_COLOR turns colours to greys, where this one drops them.
+        return [*(_WITHOUT_COLOUR if self.no_color else super().get_line_filters()), *self._ascii]
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, and the environment's secrets are among them."""
@@ -106,7 +106,7 @@ class Rltui(OrderlyApp[Outcome]):
 
         while len(self.screen_stack) > 1 and not (isinstance(self.screen, MainScreen) and self.screen.IS_A_LIST):
             self.pop_screen()
-        self.push_screen(MonitorScreen(watch, self._run_hint))
+        self.push_screen(MonitorScreen(watch))
 
     def go_back(self) -> None:
         if len(self.screen_stack) > 2:

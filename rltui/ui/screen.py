@@ -81,10 +81,6 @@ class MainScreen(Screen[None]):
         super().__init__()
         self.header = Panel(id="header")
         self.status = StatusLine(hint)
-        # Textual puts inherited bindings first, and the footer goes by order.
-        own = [binding.key for binding in Binding.make_bindings(self.BINDINGS)]
-        keys = self._bindings.key_to_bindings
-        self._bindings.key_to_bindings = {key: keys[key] for key in (*own, *keys)}
 
     @property
     def rltui(self) -> Rltui:

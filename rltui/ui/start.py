@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from rltui.ui.app import Rltui
@@ -13,16 +13,21 @@ from rltui.ui.terminal import claim_keyboard
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
     from rltui.runs.options import RunOptions
+    from rltui.runs.run import State
     from rltui.runs.watch import Watch
 
 
 def show_plan(
-    workbench: Workbench, options: RunOptions | None = None, *, hint: str = "", run_hint: str = ""
+    workbench: Workbench,
+    options: RunOptions | None = None,
+    *,
+    hint: str = "",
+    run_hints: Mapping[State, str] | None = None,
 ) -> Outcome:
-    """Slow facts are gathered once it shows. `options` is how `r` runs it; `run_hint` is shown on that monitor."""
+    """Slow facts are gathered once it shows. `options` is how `r` runs it; its monitor shows `run_hints`."""
     from rltui.ui.plan.screen import PlanScreen
 
-    return _show(lambda: PlanScreen(workbench, options, hint), run_hint)
+    return _show(lambda: PlanScreen(workbench, options, hint), run_hints)
 
 
 def show_monitor(watch: Watch) -> Outcome:
@@ -44,9 +49,9 @@ def show_home() -> Outcome:
     return _show(HomeScreen)
 
 
-def _show(first: Callable[[], MainScreen], run_hint: str = "") -> Outcome:
+def _show(first: Callable[[], MainScreen], run_hints: Mapping[State, str] | None = None) -> Outcome:
     claim_keyboard()
-    app = Rltui(first, run_hint)
+    app = Rltui(first, run_hints)
     outcome = app.run()
     if app.return_code:  # Textual has printed the traceback.
         raise SystemExit(app.return_code)

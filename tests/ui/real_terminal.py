@@ -9,6 +9,7 @@ import struct
 import subprocess
 import termios
 import time
+from contextlib import suppress
 
 import pyte
 
@@ -40,9 +41,17 @@ class RealTerminal:
         return self
 
     def __exit__(self, *exception):
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(PATIENCE_SECONDS)
         self.process.kill()
         self.process.wait()
         os.close(self._master)
+
+    def hang_up(self):
+        """As when the window closes, or the SSH connection drops."""
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._master)
 
     def _set_size(self, columns, lines):
         fcntl.ioctl(self._master, termios.TIOCSWINSZ, struct.pack("HHHH", lines, columns, 0, 0))

@@ -9,12 +9,12 @@ from rltui.logs.metrics import Series
 from rltui.runs.observation import Observation
 from rltui.runs.run import Run
 from rltui.runs.sample import ClusterJob, JobProcess, RayActor, RayNode, Sample
-from rltui.ui.drawing.charts import chart, thinned
+from rltui.ui.drawing.charts import chart, round_steps, thinned
 from rltui.ui.drawing.data import histogram
 from rltui.ui.drawing.findings import card
 from rltui.ui.drawing.memory import memory_summary
 from rltui.ui.monitor.banner import notices
-from rltui.ui.monitor.machine import machine_in_full
+from rltui.ui.monitor.machine import machine_in_full, machine_summary
 from rltui.ui.plan.settings import short_names
 from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Part, Phase
 from rltui.workload.hardware import GIB, Gpu, GpuProcess
@@ -93,3 +93,15 @@ def test_a_lost_connection_and_a_queue_s_reason_are_announced():
     shown = text(notices(Snapshot(), Observation("pending", cluster=queued, disconnected="No route."), 78))
     assert "Connection lost, reconnecting" in shown
     assert "Slurm job 41 is PENDING: Resources" in shown
+
+
+def test_steps_are_marked_at_round_and_even_places():
+    assert list(round_steps(1, 12, 8)) == [2, 4, 6, 8, 10, 12]
+    assert list(round_steps(1, 1234, 3)) == [500, 1000]
+    assert list(round_steps(0, 1, 3)) == [0, 1]
+
+
+def test_eight_lines_show_all_of_eight_gpus():
+    gpus = tuple(Gpu(index, "H100", 80 * GIB, 0) for index in range(8))
+    sample = Sample(time=0, gpus=gpus, job_gpus=frozenset(), processes=(), ram_used_bytes=1, ram_total_bytes=2)
+    assert [row.plain.split()[0] for row in machine_summary(sample, 50, 8)[:8]] == list("01234567")

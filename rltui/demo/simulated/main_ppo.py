@@ -20,8 +20,7 @@ LOG_FORWARDING_SECONDS = 0.5
 
 def main(overrides: list[str]) -> None:
     print(LABEL, flush=True)
-    # Directly under /tmp, since the path of Ray's sockets may not pass 107 bytes.
-    with tempfile.TemporaryDirectory(prefix="rltui-ray-", dir="/tmp", ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix="", dir=os.environ.get("RAY_TMPDIR"), ignore_cleanup_errors=True) as folder:
         os.environ.update(loopback_environment(Path(folder, "home")))
         # Under `uv run`, Ray would otherwise upload the working folder and build each worker an environment.
         os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"

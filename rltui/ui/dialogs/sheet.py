@@ -35,5 +35,9 @@ class Sheet(Dialog[str]):
     def body(self) -> Iterable[Widget]:
         yield self._page
 
+    def show(self, draw: Callable[[int], Sequence[Content]]) -> None:
+        self._page.show(draw)
+        self._page.refresh(layout=True)
+
     def action_answer(self, key: str) -> None:
         self.dismiss(key)

@@ -53,6 +53,13 @@ def _ticks(low: float, high: float, count: int) -> list[float]:
     return [low + (high - low) * index / (count - 1) for index in range(count)]
 
 
+def round_steps(first: float, last: float, most: int) -> range:
+    """Evenly spaced by 1, 2 or 5 times a power of ten."""
+    gaps = (digit * 10**power for power in range(len(f"{last:.0f}") + 1) for digit in (1, 2, 5))
+    gap = next(gap for gap in gaps if last // gap - math.ceil(first / gap) < most)
+    return range(math.ceil(first / gap) * gap, int(last) + 1, gap)
+
+
 @lru_cache(maxsize=16)
 def _plotted(points: tuple[Point, ...], width: int, height: int) -> list[str]:
     from textual_plotext.plot import Plot
@@ -71,7 +78,7 @@ def _plotted(points: tuple[Point, ...], width: int, height: int) -> list[str]:
     plot.yaxes(True, False)
     plot.xlim(first, last)
     plot.ylim(low, high)
-    along = sorted({round(tick) for tick in _ticks(first, last, max(width // 16, 2))})
+    along = round_steps(first, last, max(width // 12, 3))
     up = _ticks(low, high, min(max(height // 3, 2), 5))
     plot.xticks([*along], [f"{step:,}" for step in along])
     plot.yticks(up, [figure(value) for value in up])

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from textual.content import Content
 
+from rltui.planning.plan import Plan
 from rltui.ui.drawing.bars import bar
 from rltui.ui.text import BLANK, BOLD, MUTED, SERIES, WARNING, line, paragraphs, spread
-from rltui.workload.needs import DataNeed
 from rltui.workload.prompts import DataReport
 
 BINS = 10
@@ -47,10 +46,12 @@ def _report(report: DataReport, limit: int | None, width: int, bins: int) -> lis
     return lines
 
 
-def data_lines(reports: Sequence[DataReport], needs: Sequence[DataNeed], width: int, height: int) -> list[Content]:
+def data_lines(plan: Plan, checking: bool, width: int, height: int) -> list[Content]:
     """Only the first report, the training set's, gets a histogram where room is short."""
+    reports, needs = plan.data, plan.needs.data
     if not reports:
-        return paragraphs("Not checked." if needs else "This launch names no data that rltui can check.", width, MUTED)
+        why = "Still being read." if checking else "Not checked."
+        return paragraphs(why if needs else "This launch names no data that rltui can check.", width, MUTED)
     limits = {need.key: need.length_limit for need in needs}
     spare = height - sum(len(_report(report, limits.get(report.key), width, 0)) + 1 for report in reports) + 1
     lines: list[Content] = []

@@ -24,13 +24,14 @@ def peak_against_estimate(run: Run | None) -> str:
 
 def run_row(run: Run, width: int) -> Content:
     age = f"{duration(time.time() - run.started)} ago" if run.started else ""
-    progress = "" if run.steps is None else f"{run.steps:,}" + (f"/{run.total_steps:,}" if run.total_steps else "")
-    names = min(width // 4, 32)
+    progress = steps(run.steps, run.total_steps)
+    names = min(width // 5, 32)
     return line(
         padded(state_label(run.state), 11),
         padded(clipped_left(line(f"{run.host}:" if run.host else "", run.name), names), names + 1),
-        (f"{age:>13} ", MUTED),
-        f"{progress:>9}  ",
+        (f"{age:>12}  ", MUTED),
+        # Short of room, the cause matters more than a column of its own.
+        f"{progress:<20} " if width >= 100 else "" if run.root_cause else progress and f"{progress}  ",
         run.root_cause.title if run.root_cause else (run.notes[0] if run.notes else "", MUTED),
     )
 
@@ -55,6 +56,6 @@ def run_details(run: Run, width: int, height: int) -> list[Content]:
         ("Retried as", run.retried_as or ""),
         ("Memory", peak_against_estimate(run)),
         ("Script", run.script or ""),
-        ("Log", run.log or ""),
+        ("Log", f"{run.host}:{run.log}" if run.host and run.log else run.log or ""),
     ]
     return at_most(labelled([(label, value) for label, value in facts if value], width), height, width)

@@ -12,7 +12,6 @@ from rltui.diagnosis.snapshot import Snapshot
 from rltui.logs.metrics import Metrics
 from rltui.report.run_text import duration
 from rltui.runs.observation import Observation
-from rltui.runs.run import Run
 from rltui.runs.sample import Sample
 from rltui.ui.drawing.bars import sparkline
 from rltui.ui.drawing.charts import figure, trend
@@ -21,25 +20,28 @@ from rltui.ui.drawing.gpus import size
 from rltui.ui.drawing.run_state import state_label, steps
 from rltui.ui.monitor.machine import cluster_line
 from rltui.ui.monitor.metrics_view import main_metrics
-from rltui.ui.text import BOLD, MUTED, SERIES, at_most, clipped_left, fitting, joined, line, spread, wrapped
+from rltui.ui.text import BOLD, MUTED, SERIES, WARNING, at_most, clipped_left, fitting, joined, line, spread, wrapped
 
 
-def title_line(name: str, snapshot: Snapshot, run: Run | None, width: int) -> Content:
+def title_line(name: str, snapshot: Snapshot, seen: Observation, width: int) -> Content:
+    run = seen.run
     state = run.state if run else snapshot.state
     ending = run and (run.signal or (f"exit {run.exit_code}" if run.exit_code else None))
+    out_of_date = seen.disconnected and state in ("pending", "running")
+    label = state_label(state) if run or state != "unknown" else ""
     facts = [
-        state_label(state) if run or state != "unknown" else "",
+        line((f"? last seen {state}", f"bold {WARNING}")) if out_of_date else label,
         steps(snapshot.steps, snapshot.total_steps or (run.total_steps if run else None)),
         f"ETA {duration(snapshot.eta_seconds)}" if snapshot.eta_seconds and state == "running" else "",
         duration((run.ended or time.time()) - run.started) if run and run.started and state != "unknown" else "",
         (run.host or "") if run else "",
-        (ending or "", MUTED),
+        (ending if ending and state != "running" else "", MUTED),
         (snapshot.trainer or "", MUTED),
-        (f"{snapshot.lines:,} lines" if snapshot.lines else "", MUTED),
+        (f"{snapshot.lines:,} line{'s' * (snapshot.lines > 1)}" if snapshot.lines else "", MUTED),
     ]
     counts = tally([finding for finding in snapshot.findings if finding.severity != "info"])
-    label = clipped_left(line((run.name if run else name, BOLD)), max(width // 4, 24))
-    return spread(fitting([label, *filter(None, facts)], width - counts.cell_length - 1), counts, width)
+    title = clipped_left(line((run.name if run else name, BOLD)), max(width // 4, 24))
+    return spread(fitting([title, *filter(None, facts)], width - counts.cell_length - 1), counts, width)
 
 
 def _machine_signs(sample: Sample) -> list[Content]:

@@ -59,9 +59,9 @@ def _host(sample: Sample, width: int) -> list[Content]:
 
 
 def machine_summary(sample: Sample, width: int, height: int) -> list[Content]:
-    """Short of room, this job's GPUs come first."""
+    """Short of room, the host gives way, and then the GPUs that aren't this job's."""
     host = _host(sample, width)
-    kept = sorted(sample.gpus, key=lambda gpu: gpu.index not in sample.job_gpus)[: max(height - 1, 1)]
+    kept = sorted(sample.gpus, key=lambda gpu: gpu.index not in sample.job_gpus)[:height]
     return [*(_gpu(gpu, sample, width) for gpu in sample.gpus if gpu in kept), *host]
 
 
@@ -86,6 +86,8 @@ def cluster_line(cluster: ClusterJob) -> str:
 
 def _cluster(cluster: ClusterJob, width: int) -> list[Content]:
     rows = [line(("Cluster", HEADING)), *wrapped(cluster_line(cluster), width, "  ")]
+    if cluster.time_limit:
+        rows.append(line(f"  Time limit {cluster.time_limit}"))
     for node in cluster.nodes:
         state = (f"{node.state:<8}", "" if node.state == "ALIVE" else WARNING)
         rows.append(

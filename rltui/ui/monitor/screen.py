@@ -43,8 +43,8 @@ class MonitorScreen(MainScreen):
     AUTO_FOCUS = "#log"
     BINDINGS: ClassVar[list[BindingType]] = KEYS
 
-    def __init__(self, watch: Watch, hint: str = "") -> None:
-        super().__init__(hint)
+    def __init__(self, watch: Watch) -> None:
+        super().__init__()
         self._watch = watch
         self.snapshot = watch.investigation.snapshot()
         self.seen = Observation("unknown")
@@ -86,6 +86,8 @@ class MonitorScreen(MainScreen):
             before, self.seen = self.seen, await off_thread(self._watch.poll)
             if self.seen != before:
                 self._draw()
+            else:
+                self._draw_title()  # Its clock moves even when nothing else does.
             if run := self.run:
                 was_active |= run.is_active
                 if was_active and run.retried_as and self.is_active:
@@ -103,10 +105,14 @@ class MonitorScreen(MainScreen):
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, LOOK_SECONDS)
 
+    def _draw_title(self) -> None:
+        self.header.show(lambda width, _: [title_line(self._watch.name, self.snapshot, self.seen, width)])
+
     def _draw(self) -> None:
         snapshot, run = self.snapshot, self.run
-        self.header.show(lambda width, _: [title_line(self._watch.name, snapshot, run, width)])
+        self._draw_title()
         self._views.show(snapshot, self.seen)
+        self.status.suggest(self.rltui.run_hints.get(run.state, "") if run else "")
         scanning = not (snapshot.caught_up or snapshot.trouble)
         self.status.progress("scan", "Reading the log" if scanning else None, snapshot.progress)
         self.refresh_bindings()
@@ -137,7 +143,7 @@ class MonitorScreen(MainScreen):
             "cause": in_log and self._views.cause_position is not None,
             "search": self._views.current != "machine",
             "findings": bool(self._findings()),
-            "actor": in_log and bool(self.snapshot.actors),
+            "actor": in_log and len(self.snapshot.actors) > 1,
             **dict.fromkeys(("detach", "stop"), active),
             **dict.fromkeys(("open_row", "follow", "copy"), in_log and pane.current is not None),
         }

@@ -51,6 +51,7 @@ class MemoryPage(Dialog[str]):
     def on_mount(self) -> None:
         rows = [Row(phase, partial(phase_bar, self._memory, phase)) for phase in self._memory.phases]
         self._phases.show(rows, select=peak_phase(self._memory))
+        self.on_row_list_moved()
 
     def on_row_list_moved(self) -> None:
         if (phase := self._phases.current) is None:

@@ -62,6 +62,7 @@ class PlanScreen(MainScreen):
         self._batch = Panel("Batch split", id="batch", classes="box")
         self._data = Panel("Data", id="data", classes="box")
         self._basis = Panel("What this plan rests on", id="basis", classes="box")
+        self._data_sheet: Sheet | None = None
         self._gathering = self._gather_again = self._launching = self._has_edits = False
         self._drawn = workbench.plan
 
@@ -85,13 +86,16 @@ class PlanScreen(MainScreen):
         plan = self._drawn = self._editor.plan
         dirty, host = self.workbench.dirty, self.workbench.host.name
         self._has_edits = dirty or bool(self.workbench.outside_files)
-        self.header.show(lambda width, _: [title_line(plan, dirty, host, width)])
+        gpus_unread = self._gathering and self.workbench.facts.hardware is None
+        self.header.show(lambda width, _: [title_line(plan, dirty, host, gpus_unread, width)])
         self._editor.draw()
-        needs_a_gpu = plan.trainer and not plan.hardware.gpus and plan.needs.gpus_per_node != 0
+        needs_a_gpu = plan.trainer and not plan.hardware.gpus and plan.needs.gpus_per_node != 0 and not gpus_unread
         set_titles(self._memory, note=("no GPU here: g picks one", WARNING) if needs_a_gpu else verdict(plan.memory))
         self._memory.show(partial(memory_summary, plan.memory))
         self._draw_batch()
-        self._data.show(lambda width, _: data_lines(plan.data, plan.needs.data, width, self.size.height // 3))
+        self._data.show(lambda width, _: data_lines(plan, self._gathering, width, self.size.height // 3))
+        if self._data_sheet:
+            self._data_sheet.show(partial(data_lines, plan, self._gathering, height=UNLIMITED))
         self._basis.show(lambda width, height: at_most(basis(plan, width), height, width))
         self._findings.show_plan(plan, checking=self._gathering)
 
@@ -240,9 +244,11 @@ class PlanScreen(MainScreen):
     def action_batch(self) -> None:
         self.app.push_screen(Sheet("Batch split", lambda width: batch_tree(self._drawn.batch, width, UNLIMITED)))
 
-    def action_data(self) -> None:
-        plan = self._drawn
-        self.app.push_screen(Sheet("Data", lambda width: data_lines(plan.data, plan.needs.data, width, UNLIMITED)))
+    @flow
+    async def action_data(self) -> None:
+        self._data_sheet = Sheet("Data", partial(data_lines, self._drawn, self._gathering, height=UNLIMITED))
+        await self.ask(self._data_sheet)
+        self._data_sheet = None
 
     def action_basis(self) -> None:
         self.app.push_screen(Sheet("What this plan rests on", partial(basis, self._drawn), wide=True))

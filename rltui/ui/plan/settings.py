@@ -16,7 +16,7 @@ from rltui.planning.values import format_value
 from rltui.report.masking import mask_setting
 from rltui.trainers.config import Unknown
 from rltui.ui.drawing.findings import mark
-from rltui.ui.text import ACCENT, BOLD, MUTED, WARNING, clipped, clipped_left, joined, line, spread
+from rltui.ui.text import ACCENT, BOLD, MUTED, WARNING, clipped, clipped_left, fitting, joined, line, spread
 from rltui.ui.widgets.field import matches
 from rltui.ui.widgets.rows import Row
 
@@ -118,12 +118,26 @@ def setting_name(plan: Plan, setting: Setting, width: int) -> Content:
     return spread(line((setting.name, BOLD), f" = {shown_value(plan, setting.name)}"), clipped_left(origin, 24), width)
 
 
+def _variable_help(plan: Plan, name: str) -> str:
+    if any(re.search(rf"(\$\(|`)\s*{re.escape(name)}\b", text) for text in plan.launch.files.values()):
+        return f"What $({name}) prints. A value here is for the plan; the job runs the command."
+    return "A shell variable; the job gets the value that you give it here."
+
+
+def _valid_values(valid: Sequence[object], width: int) -> Content:
+    """Only whole values, since 3072 cut short reads as 30."""
+    label, values = "valid: ", list(map(format_value, valid))
+    if not values or len(label + values[0]) > width:
+        return line()
+    return line((label, MUTED), fitting([(value, ACCENT) for value in values], width - len(label), " "))
+
+
 def setting_help(plan: Plan, setting: Setting, valid: Sequence[object], editing: bool, width: int) -> Content:
     """While a value is typed, the valid ones matter more than the explanation."""
     text = next((entry.text for entry in plan.key_help if entry.key == setting.name), "")
     if setting.is_variable:
-        text = "A shell variable; the job gets the value that you give it here."
+        text = _variable_help(plan, setting.name)
     elif isinstance(unknown := plan.config.values.get(setting.name), Unknown) and unknown.variables:
         text = f"Unknown until {', '.join(unknown.variables)} has a value: v gives it one."
-    listed = line(("valid: ", MUTED), (" ".join(map(format_value, valid)), ACCENT)) if valid else ""
+    listed = _valid_values(valid, width if editing else width - len(text) - 2)
     return clipped(joined("  ", (listed, (text, MUTED)) if editing else ((text, MUTED), listed)), width)

@@ -33,17 +33,17 @@ def _trainer(plan: Plan) -> Content:
     return joined(" ", (plan.trainer.title, plan.release.version or "", (f"({plan.release.source})", MUTED)))
 
 
-def _gpus(plan: Plan) -> Content:
-    if not plan.hardware.gpus:
-        return line(("no GPU", MUTED if plan.needs.gpus_per_node == 0 else WARNING))
-    return line(describe_hardware(plan.hardware))
+def _gpus(plan: Plan, unread: bool = False) -> Content:
+    if plan.hardware.gpus:
+        return line(describe_hardware(plan.hardware))
+    return line(("GPUs…", MUTED) if unread else ("no GPU", MUTED if plan.needs.gpus_per_node == 0 else WARNING))
 
 
-def title_line(plan: Plan, dirty: bool, host: str | None, width: int) -> Content:
+def title_line(plan: Plan, dirty: bool, host: str | None, gpus_unread: bool, width: int) -> Content:
     """Short of room, the file's and the model's names are cut; the dirty mark and the GPUs never are."""
     name = line((PurePosixPath(plan.launch.path).name, BOLD), ("*" * dirty, f"bold {WARNING}"))
     model = line(PurePosixPath(plan.model.name).name if plan.model else ("model unknown", MUTED))
-    trainer, gpus = _trainer(plan), line(_gpus(plan), f" on {host}" if host else "")
+    trainer, gpus = _trainer(plan), line(_gpus(plan, gpus_unread), f" on {host}" if host else "")
     room = width - trainer.cell_length - gpus.cell_length - 6
     name = clipped_left(name, max(room - model.cell_length, room // 2, 8))
     pieces = (name, trainer, clipped(model, room - name.cell_length), gpus)

@@ -23,6 +23,11 @@ class StatusLine(Panel):
     def on_mount(self) -> None:
         self.show(self._status)
 
+    def suggest(self, hint: str) -> None:
+        if hint != self._hint:
+            self._hint = hint
+            self.show(self._status)
+
     def say(self, text: str, severity: Severity = "info") -> None:
         self._message = (text, severity)
         if self._expiry:
