@@ -44,8 +44,8 @@ class Incident:
 
     @property
     def is_stray(self) -> bool:
-        """An unknown line that merely looks like an error."""
-        return not (self.match or self.raised.frames or self.error.tasks)
+        """An unknown line that merely looks like an error. torch's C++ exceptions have no Python frames."""
+        return not (self.match or self.raised.frames or self.error.tasks or self.raised.exception.startswith("c10::"))
 
     @property
     def is_certain(self) -> bool:

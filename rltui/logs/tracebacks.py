@@ -105,7 +105,10 @@ class TracebackReader:
     def _take_header(self, entry: Entry, text: str) -> None:
         lead = text[: text.index(syntax.HEADER)].strip()
         chain = self._error.chain
-        if self._phase in (_Phase.MESSAGE, _Phase.AFTER) and _WRAPS_ANOTHER.search(chain[-1].text[-200:]):
+        if self._phase is _Phase.FRAMES and (outer := syntax.EXCEPTION.match(lead)) and outer["text"]:
+            self._raise(entry, outer)  # Its message goes on with a server's traceback.
+            self._link = "cause"
+        elif self._phase in (_Phase.MESSAGE, _Phase.AFTER) and _WRAPS_ANOTHER.search(chain[-1].text[-200:]):
             wrapper = chain.pop()
             self._frames, self._link = list(wrapper.frames), wrapper.link
         elif self._phase is not _Phase.LINKED:

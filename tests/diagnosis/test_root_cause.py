@@ -202,6 +202,17 @@ def test_a_graders_error_counts_when_no_step_shows_that_the_run_got_going():
     assert message(prefixed(WORKER, traceback(MESSAGE, "score", path="/srv/reward.py"))) == MESSAGE
 
 
+def test_a_message_that_goes_on_with_a_servers_traceback():
+    log = traceback("RuntimeError: the server said: " + traceback("KeyError: 'job'", "submit"))
+    assert message(log) == "KeyError: 'job'"
+    assert message(log.partition("KeyError")[0]) == "RuntimeError: the server said:"
+
+
+def test_an_unknown_abort_in_torch_fails_an_actor():
+    log = prefixed(WORKER, f"{THROWN} 'c10::Error'\n  what():  a novel complaint")
+    assert message(log) == "c10::Error: a novel complaint"
+
+
 FINISHED = verl_steps(1, 2) + f'{RUNNER}"Final validation metrics: None"\n'
 
 
