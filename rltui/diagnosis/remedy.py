@@ -148,11 +148,15 @@ def _either(numbers: Iterable[int]) -> str:
     return " or ".join(map(str, numbers))
 
 
+def _subjects(fix: Fix) -> set[str]:
+    """Two fixes that share one give the same advice."""
+    return {fix.text, *fix.set, *fix.env, *filter(None, [fix.command])}
+
+
 def _with(finding: Finding, sentences: Iterable[str], computed: Iterable[Fix]) -> Finding:
     first = tuple(computed)
-    covered = {key for fix in first for key in (*fix.set, *fix.env)}
-    commands = {fix.command for fix in first if fix.command}
-    rest = (fix for fix in finding.fixes if not covered & {*fix.set, *fix.env} and fix.command not in commands)
+    covered = {subject for fix in first for subject in _subjects(fix)}
+    rest = (fix for fix in finding.fixes if not covered & _subjects(fix))
     keys = dict.fromkeys((*(key for fix in first for key in fix.set), *finding.keys))
     cause = " ".join((finding.cause, *sentences))
     return replace(finding, cause=cause, keys=tuple(keys), fixes=(*first, *rest)[: max(MOST_FIXES, len(finding.fixes))])

@@ -117,3 +117,9 @@ def test_a_rule_that_captures_both_numbers_gets_the_nearest_values_with_no_confi
     )
     cause = cause_of(crash("fit", "ValueError: cannot deal 256 among 6"))
     assert "252 or 258 in place of 256, or 4 or 8 in place of 6" in cause.cause
+
+
+def test_advice_that_both_the_rule_and_the_planner_give_is_shown_once():
+    cause = cause_of(traced({"trainer.colour": "red"}) + "Could not override 'trainer.colour'.\n")
+    assert "In this config" in cause.cause
+    assert [fix.text.split()[0] for fix in cause.fixes] == ["Remove", "Add"]

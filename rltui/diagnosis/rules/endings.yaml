@@ -59,17 +59,21 @@ rules:
     match:
       - exception: [ActorDiedError, RayActorError, ActorUnavailableError, WorkerCrashedError, OwnerDiedError]
       - line: 'A worker died or was killed while executing a task'
+      - line: 'The actor is dead because its worker process has died'
     title: A Ray worker died
     cause: Ray only saw the process vanish. The usual reasons are the kernel's OOM killer and a crash in native code.
     fixes:
       - {text: Read the workers' own logs, command: rltui tail /tmp/ray/session_latest}
       - {text: See whether the kernel killed it, command: "dmesg -T | grep -i -E 'out of memory|oom-kill'"}
     sources: [https://github.com/ray-project/ray/blob/master/python/ray/exceptions.py]
-    sample: |
-      Traceback (most recent call last):
-        File "/srv/train.py", line 70, in <module>
-          ray.get(trainer.fit.remote())
-      ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task.
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 70, in <module>
+            ray.get(trainer.fit.remote())
+        ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task.
+      - |
+        The actor is dead because its worker process has died. Worker exit type: SYSTEM_ERROR
 
   - id: ray-node-lost
     category: interrupted

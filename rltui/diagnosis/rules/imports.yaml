@@ -237,3 +237,33 @@ rules:
       Traceback (most recent call last):
         File "/env/site-packages/accelerate/accelerator.py", line 32, in unwrap_model
       TypeError: extract_model() got an unexpected keyword argument 'keep_torch_compile'
+
+  - id: package-hidden-by-upload
+    category: dependency
+    match:
+      - message: 'cannot import name ''\w+'' from ''(?P<module>datasets|transformers|tokenizers|wandb)'' \(\S*working_dir_files/'
+    title: A folder in the job's working_dir shadows the package {module}
+    cause: Ray puts working_dir first on the path, so your {module} folder is imported in place of the installed one.
+    fixes:
+      - {text: 'Set working_dir to the repository''s root, not to a package in it, or rename the folder'}
+    sources: [https://docs.ray.io/en/latest/ray-core/handling-dependencies.html]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/train.py", line 3, in <module>
+      ImportError: cannot import name 'load_dataset' from 'datasets' (/tmp/ray/s/working_dir_files/p/datasets/__init__.py)
+
+  - id: native-symbol-missing
+    category: dependency
+    match:
+      - line: 'Invalid handle\. Cannot load symbol (?P<symbol>\w+)'
+    title: A CUDA library has no {symbol}
+    cause: >-
+      cuDNN loads cuBLAS and its own parts while the job runs. It didn't find one, or found another CUDA release's.
+    fixes:
+      - {text: 'Take other CUDA toolkits off LD_LIBRARY_PATH, or put site-packages/nvidia/*/lib first'}
+      - text: Check that cuDNN and cuBLAS are for the same major CUDA version as torch
+        command: pip list | grep -i -E 'torch|cudnn|cublas'
+        confirmed: false
+    sources: [https://github.com/verl-project/verl/issues/5659, https://github.com/PaddlePaddle/PaddleOCR/issues/16512]
+    sample: |
+      Invalid handle. Cannot load symbol cudnnCreateTensorDescriptor

@@ -189,3 +189,16 @@ rules:
       Traceback (most recent call last):
         File "/srv/train.py", line 69, in main
       ModuleNotFoundError: No module named 'triton.ops'
+
+  - id: triton-layout-on-old-gpu
+    category: hardware
+    match:
+      - line: 'LLVM ERROR: Failed to compute parent layout'
+    title: Triton can't compile a kernel for this GPU
+    cause: It is reported on V100s with Triton 3.2, mostly in vLLM's kernel for chunked prefill and prefix caching.
+    fixes:
+      - {text: Turn off the engine's enable_chunked_prefill and enable_prefix_caching, confirmed: false}
+      - {text: 'Use an Ampere or newer GPU, or a torch that comes with Triton 3.1', confirmed: false}
+    sources: [https://github.com/vllm-project/vllm/issues/17152, https://github.com/verl-project/verl/issues/1633]
+    sample: |
+      LLVM ERROR: Failed to compute parent layout for slice layout.

@@ -251,3 +251,18 @@ rules:
         File "/env/site-packages/megatron/core/transformer/transformer_config.py", line 115, in __post_init__
           raise ValueError(message)
       ValueError: CUDA graphs not supported with activation recomputation.
+
+  - id: megatron-weight-not-saved
+    category: checkpoint
+    match: {message: '(?P<name>[\w.]{1,200}) from model not in (?:state dict|checkpoint)', exception: KeyError}
+    title: The Megatron checkpoint lacks a weight that the model has
+    cause: >-
+      It has no {name}. It was made for another layer layout, or by another Megatron release, or without the adapters
+      or optimizer state that this run wants.
+    fixes:
+      - {text: 'Convert the model again with these settings and versions, into a new folder', confirmed: false}
+    sources: [https://github.com/NVIDIA/Megatron-LM/blob/main/megatron/core/dist_checkpointing/strategies/torch.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/megatron/core/dist_checkpointing/strategies/torch.py", line 52, in _validate_global_shapes
+      KeyError: "output_layer.weight from model not in state dict: ['embedding.weight']"

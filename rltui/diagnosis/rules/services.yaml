@@ -193,3 +193,16 @@ rules:
       Traceback (most recent call last):
         File "/srv/train.py", line 78, in main
       requests.exceptions.HTTPError: 404 Client Error: Not Found
+
+  - id: tensorboard-setting-type
+    category: config
+    match: {message: 'value should be one of int, float, str, bool, or torch\.Tensor'}
+    title: TensorBoard can't record one of the settings
+    cause: add_hparams takes numbers, text and booleans, and the trainer gave it a list or a mapping.
+    fixes:
+      - {text: 'Log to something other than tensorboard, or turn such values into text before add_hparams'}
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/utils/tensorboard/summary.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/site-packages/torch/utils/tensorboard/summary.py", line 318, in hparams
+      ValueError: value should be one of int, float, str, bool, or torch.Tensor

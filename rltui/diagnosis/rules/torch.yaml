@@ -466,3 +466,19 @@ rules:
         File "/srv/train.py", line 79, in main
           trainer.fit()
       RuntimeError: The size of tensor a (1024) must match the size of tensor b (1031) at non-singleton dimension 1
+
+  - id: fsdp-inner-module-first
+    category: code
+    match: {message: 'Non-root FSDP instance''s `?_is_root`? should not have been set'}
+    title: An inner FSDP module was used before the whole model
+    cause: >-
+      The first FSDP module to run or to gather its weights takes itself for the root. Syncing weights to an engine
+      layer by layer, before any forward pass, does that.
+    fixes:
+      - {text: 'Run a forward pass, or summon_full_params, on the outermost module first'}
+      - {text: 'Use FSDP2 (fsdp_version: 2 for accelerate), which has no such check', confirmed: false}
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/distributed/fsdp/_runtime_utils.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/site-packages/torch/distributed/fsdp/_runtime_utils.py", line 211, in _share_state_and_init_handle_attrs
+      AssertionError: Non-root FSDP instance's `_is_root` should not have been set yet or should have been set to `False`

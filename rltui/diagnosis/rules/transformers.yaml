@@ -292,6 +292,7 @@ rules:
     fixes:
       - {text: 'Raise {@prompt_length}', set: {'@prompt_length': '{double}'}, effect: experiment}
       - {text: 'Lower the processor''s max_pixels, or filter out overlong prompts', effect: experiment}
+      - {text: 'With more tokens than features, keep the model from sampling the image token', confirmed: false}
     sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/models/qwen2_vl/modeling_qwen2_vl.py]
     sample: |
       Traceback (most recent call last):
@@ -480,3 +481,17 @@ rules:
       Traceback (most recent call last):
         File "/srv/train.py", line 29, in main
       TypeError: LoraConfig.__init__() got an unexpected keyword argument 'lora_bias'
+
+  - id: trainer-tokenizer-argument
+    category: dependency
+    match:
+      - {message: '(?<!\w)Trainer\.__init__\(\) got an unexpected keyword argument ''processing_class'''}
+    title: This transformers is too old for the trainer
+    cause: Trainer takes processing_class from transformers 4.46 on.
+    fixes:
+      - {text: Upgrade transformers, command: "pip install 'transformers>=4.46,<5'"}
+    sources: [https://github.com/huggingface/transformers/blob/v4.46.0/src/transformers/trainer.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/site-packages/trl/trainer/rloo_trainer.py", line 41, in __init__
+      TypeError: Trainer.__init__() got an unexpected keyword argument 'processing_class'

@@ -928,3 +928,45 @@ rules:
         File "/env/site-packages/vllm/v1/core/sched/scheduler.py", line 115, in schedule
           assert num_new_tokens > 0
       AssertionError
+
+  - id: vllm-block-size
+    category: config
+    match: {message: 'RuntimeError: Unsupported block size: (?P<size>\d+)'}
+    title: vLLM's attention kernel has no block size {size}
+    cause: Its paged attention, which the xformers backend uses, is compiled for blocks of 8, 16 and 32 tokens.
+    fixes:
+      - {text: Set the engine's block_size to 16}
+    sources: [https://github.com/vllm-project/vllm/blob/v0.6.5/csrc/attention/paged_attention_v1.cu]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/site-packages/vllm/_custom_ops.py", line 115, in paged_attention_v1
+      RuntimeError: Unsupported block size: 128
+
+  - id: vllm-worker-failed
+    category: code
+    role: follow-on
+    fallback: true
+    match: {message: 'Worker failed with error .{0,2000}please check the stack trace above'}
+    title: One of vLLM's workers failed
+    cause: The engine only passes on the worker's message. The worker logged its own traceback before this.
+    fixes:
+      - {text: Look earlier in the log for that worker's error, env: {RAY_DEDUP_LOGS: '0'}}
+    sources: [https://github.com/vllm-project/vllm/blob/v0.11.0/vllm/v1/executor/multiproc_executor.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/site-packages/vllm/v1/executor/multiproc_executor.py", line 248, in get_response
+      RuntimeError: Worker failed with error 'bad shape', please check the stack trace above for the root cause
+
+  - id: pluggable-allocator-teardown
+    category: code
+    role: follow-on
+    fallback: true
+    match: {message: 'Trying to free a pointer not allocated here'}
+    title: A worker aborted while freeing a custom allocator's memory
+    cause: vLLM's sleep mode uses such an allocator. This usually comes as a worker shuts down after another error.
+    fixes:
+      - {text: Look earlier in the log for the first error, env: {RAY_DEDUP_LOGS: '0'}}
+    sources: [https://github.com/pytorch/pytorch/blob/main/torch/csrc/cuda/CUDAPluggableAllocator.cpp]
+    sample: |
+      terminate called after throwing an instance of 'c10::Error'
+        what():  Trying to free a pointer not allocated here

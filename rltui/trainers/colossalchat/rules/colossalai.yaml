@@ -20,16 +20,22 @@ rules:
     match:
       - {message: 'cannot import name ''\w+'' from ''(?:colossalai|coati)|No module named ''(?:colossalai|coati)\.'}
       - message: launch(?:_from_torch)?\(\) (?:missing 1 required positional argument:|got an unexpected keyword argument) 'config'
+      - message: Booster\.\w+\(\) (?:missing \d+ required|got an unexpected keyword)
       - {message: '(?:Trainer|Strategy|Plugin)\.__init__\(\) got an unexpected keyword', frame: Chat/examples/}
     title: The script, coati and colossalai are from different versions
     cause: They change together, and work only as one commit.
     fixes:
-      - {text: 'Run `pip install .` at the checkout''s root, and again in its applications/ColossalChat'}
+      - text: Install colossalai and coati from one checkout, with `pip install .` at its root and in its chat folder
     sources: [https://github.com/hpcaitech/ColossalAI/issues/3614]
-    sample: |
-      Traceback (most recent call last):
-        File "/srv/train.py", line 86, in main
-      ImportError: cannot import name 'GeminiDDP' from 'colossalai.zero'
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 86, in main
+        ImportError: cannot import name 'GeminiDDP' from 'colossalai.zero'
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 58, in main
+        TypeError: Booster.save_model() got an unexpected keyword argument 'use_async'
 
   - id: colossalai-no-launcher
     category: config

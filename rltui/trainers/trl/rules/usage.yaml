@@ -107,6 +107,8 @@ rules:
         frame: in _generate_and_score_completions
       - message: '(?P<function>\w*reward\w*)\(\) missing \d+ required (?:positional|keyword-only) arguments?: ''(?P<column>\w+)'''
         frame: grpo
+      - message: '(?P<function>\w+)\(\) missing \d+ required (?:positional|keyword-only) arguments?: ''(?P<column>\w+)'''
+        before: 'output_reward_func = reward_func\('
     title: '{function} needs a dataset column named {column}'
     cause: TRL passes each column to the reward functions by name, and there is none with this one.
     fixes:
@@ -114,10 +116,14 @@ rules:
       - {text: Keep the extra columns, set: {remove_unused_columns: false}}
       - {text: Or take that function out of reward_funcs, effect: experiment}
     sources: [https://github.com/huggingface/trl/blob/v0.24.0/trl/trainer/grpo_trainer.py]
-    sample: |
-      Traceback (most recent call last):
-        File "/env/site-packages/trl/trainer/grpo_trainer.py", line 23, in _calculate_rewards
-      TypeError: exact_match() missing 1 required positional argument: 'answer'
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/env/site-packages/trl/trainer/grpo_trainer.py", line 23, in _calculate_rewards
+        TypeError: exact_match() missing 1 required positional argument: 'answer'
+      - |
+        output_reward_func = reward_func(
+        TypeError: is_close() missing 1 required positional argument: 'target'
 
   - id: trl-reward-without-kwargs
     category: code
@@ -268,3 +274,29 @@ rules:
       Traceback (most recent call last):
         File "/srv/train.py", line 84, in main
       ValueError: Liger loss does not support two-sided GRPO loss yet.
+
+  - id: trl-command-missing
+    category: dependency
+    ends_job: true
+    match: {line: 'error: argument command: invalid choice: ''(?P<command>vllm-serve|grpo|rloo)'''}
+    title: This TRL has no {command} command
+    cause: It is older than the instructions that you follow. vllm-serve came with 0.16.
+    fixes:
+      - {text: 'Upgrade TRL, in the environment that `which trl` shows', command: pip install -U trl}
+    sources: [https://github.com/huggingface/trl/blob/v0.16.0/trl/cli.py]
+    sample: |
+      usage: trl
+      TRL CLI: error: argument command: invalid choice: 'rloo' (choose from 'dpo', 'env', 'sft')
+
+  - id: trl-value-head-in-grpo
+    category: model
+    match: {message: '''\w+WithValueHead'' object has no attribute ''warnings_issued'''}
+    title: The trainer was given a model with a value head
+    cause: That wrapper belongs to the old PPOTrainer. GRPO has no critic, and takes a plain model.
+    fixes:
+      - {text: Load the policy with AutoModelForCausalLM}
+    sources: [https://github.com/huggingface/trl/issues/3257]
+    sample: |
+      Traceback (most recent call last):
+        File "/env/site-packages/trl/trainer/grpo_trainer.py", line 264, in __init__
+      AttributeError: 'AutoModelForSeq2SeqLMWithValueHead' object has no attribute 'warnings_issued'

@@ -264,3 +264,30 @@ rules:
         File "/srv/verl/workers/config/rollout.py", line 160, in __post_init__
           assert self.expert_parallel_size == size
       AssertionError: expert_parallel_size must be equal to tensor_model_parallel_size * data_parallel_size
+
+  - id: verl-tools-need-grpo
+    category: config
+    match: {message: 'only GRPO is tested for multi-turn with tool'}
+    title: This verl allows multi-turn rollouts only with GRPO
+    cause: verl 0.4 refuses every other advantage estimator there.
+    fixes:
+      - {text: 'Upgrade to verl 0.5, which drops the check'}
+      - {text: Set algorithm.adv_estimator=grpo, set: {algorithm.adv_estimator: grpo}, effect: experiment}
+    sources: [https://github.com/verl-project/verl/blob/v0.4.1/verl/trainer/ppo/ray_trainer.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/verl/trainer/ppo/ray_trainer.py", line 479, in _validate_config
+      AssertionError: only GRPO is tested for multi-turn with tool
+
+  - id: verl-reference-reload
+    category: code
+    match: {message: 'Checkpoint loading is only supported for Actor'}
+    title: A checkpoint was loaded into the reference model's worker
+    cause: Only the actor's worker loads checkpoints. The SPIN recipe tries it to refresh the reference model.
+    fixes:
+      - {text: 'In SPIN, keep the reference fixed with trainer.ref_update_freq=-1', effect: experiment}
+    sources: [https://github.com/verl-project/verl/blob/v0.5.0/verl/workers/fsdp_workers.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/verl/workers/fsdp_workers.py", line 889, in load_checkpoint
+      AssertionError: Checkpoint loading is only supported for Actor or standalone Rollout Workers, but got False and False

@@ -212,3 +212,17 @@ rules:
         File "/srv/train.py", line 79, in main
           trainer.fit()
       RuntimeError: Cannot modify locked TensorDict. For in-place modification, consider using the `set_()` method.
+
+  - id: verl-one-gpu-weight-sync
+    category: dependency
+    match: {message: 'load_format hf not implemented'}
+    title: verl 0.2 can't sync weights to vLLM 0.7 on one GPU
+    cause: On one GPU it switches to whole weights, which it can load only into vLLM 0.6.3 and earlier.
+    fixes:
+      - {text: Upgrade verl to 0.3 or later}
+      - {text: 'Or use two GPUs, with the default load_format, or vLLM 0.6.3'}
+    sources: [https://github.com/verl-project/verl/blob/v0.2/verl/workers/sharding_manager/fsdp_vllm.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/verl/workers/sharding_manager/fsdp_vllm.py", line 86, in __enter__
+      NotImplementedError: load_format hf not implemented
