@@ -24,15 +24,15 @@ rules:
     category: dependency
     fallback: true
     match:
-      - {message: 'cannot import name ''(?P<name>\w+)'' from ''(?P<module>[\w.]+)'''}
-      - {message: 'No module named ''(?P<module>\w+)\.(?P<name>[\w.]+)'''}
-      - {message: 'module ''(?P<module>[\w.]+)'' has no attribute ''(?P<name>\w+)'''}
+      - {message: 'cannot import name ''(?P<name>\w+)'' from ''(?P<module>(?P<package>\w+)(?:\.\w+)*)'''}
+      - {message: 'No module named ''(?P<module>(?P<package>\w+))\.(?P<name>[\w.]+)'''}
+      - {message: 'module ''(?P<module>(?P<package>\w+)(?:\.\w+)*)'' has no attribute ''(?P<name>\w+)'''}
     title: The installed {module} has no {name}
     cause: >-
       The code at {frame} was written for another version of it. A local file or folder of the same name can also hide
       the package.
     fixes:
-      - {text: 'Install the version of {module} that the trainer pins'}
+      - {text: 'Install the version of {package} that the trainer pins'}
       - &check {text: See which requirements are broken, command: pip check}
     sources: [https://docs.python.org/3/library/exceptions.html#ImportError]
     sample: |

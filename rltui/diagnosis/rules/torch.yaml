@@ -476,7 +476,7 @@ rules:
       layer by layer, before any forward pass, does that.
     fixes:
       - {text: 'Run a forward pass, or summon_full_params, on the outermost module first'}
-      - {text: 'Use FSDP2 (fsdp_version: 2 for accelerate), which has no such check', confirmed: false}
+      - {text: 'Use FSDP2 (fsdp_version: 2 for accelerate)', confirmed: false}
     sources: [https://github.com/pytorch/pytorch/blob/main/torch/distributed/fsdp/_runtime_utils.py]
     sample: |
       Traceback (most recent call last):
