@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from rltui.workload.hardware import Gpu, Hardware
     from rltui.workload.needs import Needs
 
+# A low end over the card blocks a launch, so it also allows for the formulas' own error and for a wrong release.
+LOW_MARGIN = 0.95
+LOW_ON_AN_INFERRED_RELEASE = 0.75
+
 
 def gpus_used(hardware: Hardware, needs: Needs) -> tuple[Gpu, ...]:
     """Launchers and Ray hand out the visible GPUs in order."""
@@ -61,6 +65,9 @@ def estimate_job(
         return MemoryEstimate(reason=reason, capacity_gib=gpu.total_bytes / GIB if gpu and gpu.total_bytes else None)
     measured = facts.past.peaks.get(gpu.name, ()) if facts.past and gpu else ()
     memory = estimate(workload, gpu, real, measured, ranged=ranged)
+    if memory.low_gib is not None:
+        is_guess = job.release.source == "inferred" and job.release.version
+        memory = replace(memory, low_gib=memory.low_gib * (LOW_ON_AN_INFERRED_RELEASE if is_guess else LOW_MARGIN))
     if gpu is None and memory.phases:
         return replace(memory, reason=f"{job.hardware.problem or 'the GPU size is unknown'}: pass --gpus")
     return memory

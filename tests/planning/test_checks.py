@@ -160,3 +160,17 @@ def test_a_cramped_machine_gets_a_warning_for_each_limit(here, monkeypatch):
     assert limits <= set(problems(on_machine(workbench, machine=cramped, disks={"/ray": Disk(GIB, 100 * GIB)})))
     roomy = Machine(2048 * GIB, 512 * GIB, 1024, 2**20)
     assert not limits & set(problems(on_machine(workbench, machine=roomy, disks={"/ray": Disk(GIB, 2 * GIB)})))
+
+
+@pytest.mark.parametrize("trainer", ["verl@0.4.1", None])
+def test_running_out_of_memory_is_an_error_exactly_when_the_low_end_is_over(tmp_path, trainer):
+    workbench, seen = (
+        bench(tmp_path, {"data.max_response_length": 8192}, trainer=trainer, response_tokens="8000"),
+        set(),
+    )
+    for micro in (1, 2, 4, 8, 16, 32, 64):
+        workbench.set(MICRO, micro)
+        memory = workbench.plan.memory
+        seen.add(is_over := memory.low_gib > memory.capacity_gib)
+        assert (problems(workbench).get("out-of-memory") == "error") == is_over
+    assert seen == {True, False}

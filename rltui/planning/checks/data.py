@@ -96,7 +96,8 @@ def prompts_fit_their_limit(subject: Subject) -> Iterator[Finding]:
             f"prompts-{'too-long' if need.overlong == 'crash' else need.overlong}",
             _overlong_severity(subject, need, over / measured),
             "sequence-length",
-            f"{over:,} of {measured:,}{sampled} prompts {fate}",
+            f"{over:,} of {measured:,}{sampled} prompts {fate}"
+            + (f" ({need.key})" if need is not subject.needs.data[0] else ""),
             f"In {need.key} the longest has {longest:,} tokens, and {need.length_key or 'the limit'} is "
             f"{need.length_limit:,}. {consequence}",
             keys=(need.length_key, need.key) if need.length_key else (need.key,),

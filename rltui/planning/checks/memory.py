@@ -12,10 +12,6 @@ if TYPE_CHECKING:
     from rltui.workload.estimate import MemoryEstimate
 
 MENDED_BY_FIT = frozenset({"out-of-memory", "memory-tight", "engine-no-room-for-cache", "engine-share-not-free"})
-BEYOND_DOUBT = 1.05
-"""Even the low end of the range is an estimate, so it must pass the card by this much to be an error."""
-BEYOND_ANY_RELEASE = 2
-
 _PHASES = {
     "start-up": "Start-up",
     "weight-sync": "The weight sync",
@@ -44,9 +40,8 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
     )
     keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
     if low > capacity:
-        doubt = _release_doubt(subject) if low < capacity * BEYOND_ANY_RELEASE else ""
-        severity: Severity = "error" if low > capacity * BEYOND_DOUBT and not doubt else "warning"
-        yield Finding("out-of-memory", severity, "gpu-memory", needs, _largest_parts(memory) + doubt, keys=keys)
+        cause = _largest_parts(memory) + _release_doubt(subject)
+        yield Finding("out-of-memory", "error", "gpu-memory", needs, cause, keys=keys)
     elif peak > capacity:
         cause = f"{_largest_parts(memory)} It fits only at the low end. Lengths: {memory.lengths_basis}."
         yield Finding("out-of-memory", "warning", "gpu-memory", needs, cause, keys=keys)
