@@ -6,6 +6,8 @@ import pytest
 
 from rltui.facts.gpu_models import hardware_named
 from rltui.facts.machine import Disk, Machine
+from rltui.planning.request import PlanRequest
+from rltui.planning.workbench import Workbench
 from rltui.workload.hardware import GIB
 from tests.planning.launches import MICRO, MODEL, bench, finding, write_environment, write_model, write_parquet
 
@@ -174,3 +176,9 @@ def test_running_out_of_memory_is_an_error_exactly_when_the_low_end_is_over(tmp_
         seen.add(is_over := memory.low_gib > memory.capacity_gib)
         assert (problems(workbench).get("out-of-memory") == "error") == is_over
     assert seen == {True, False}
+
+
+def test_a_slip_in_a_new_key_is_named_though_few_keys_suggest_an_old_release():
+    command = "python3 -m verl.trainer.main_ppo data.filter_overlong_promts=True"
+    workbench = Workbench(PlanRequest("<stdin>", command, gpus="8xH100"))
+    assert "data.filter_overlong_prompts" in finding(workbench, "unknown-key").keys

@@ -855,7 +855,7 @@ rules:
 
   - id: vllm-cache-preempts
     category: gpu-memory
-    role: warning
+    role: harmless
     match: {line: 'is preempted by PreemptionMode'}
     title: vLLM is short of KV cache, and redoes some requests
     cause: The results are the same, but the rollout is slower.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -90,6 +90,14 @@ def _releases_with(key: str, config_name: str) -> list[str]:
     return [name for name in releases if key in stock_keys(bundled_codebase("verl", name), config_name).values]
 
 
+def _keys_it_may_mean(release: VerlRelease, known: Mapping[str, object]) -> Collection[str]:
+    """Few keys can make an old release the best guess, though the user has a new one."""
+    if release.source != "inferred":
+        return known
+    newest = bundled_codebase("verl", bundled_table("verl").releases[-1])
+    return {*known, *stock_keys(newest, str(known.get(f"{ACTOR}.strategy"))).values}
+
+
 def _renamed(key: str, known: Mapping[str, object]) -> str | None:
     swaps = ((old, new) for pair in RENAMED for old, new in (pair, pair[::-1]))
     names = (new + key.removeprefix(old) for old, new in swaps if f"{key}.".startswith(f"{old}."))
@@ -129,7 +137,7 @@ def _absent(refusal: Refusal, job: Job, composed: Composed) -> Finding:
     finding = unknown_key(
         key,
         job.config,
-        () if having else known,
+        () if having else _keys_it_may_mean(release, known),
         trainer=release.label if not having or release.source != "inferred" else f"verl {release.version or ''}",
         severity=_severity(release),
         renamed_to=_renamed(key, known),
