@@ -133,7 +133,7 @@ rules:
   - id: cuda-driver-mismatch
     category: hardware
     match:
-      message: 'system has unsupported display driver / cuda driver combination|forward compatibility was attempted on non supported HW|Driver/library version mismatch'
+      message: 'system has unsupported display driver / cuda driver combination|forward compatibility was attempted on non supported HW|Driver/library version mismatch|NVML/RM version mismatch'
     title: The driver's library and kernel module don't match
     cause: The driver was updated without a reboot, or a container's cuda-compat library hides the host's.
     fixes:
@@ -327,17 +327,22 @@ rules:
   - id: cuda-allocator-setting
     category: config
     match:
-      message: 'Unrecognized (?:CachingAllocator option|key ''\S+'' in \w+ allocator config)|Expected a single True/False argument for'
+      message: 'Unrecognized (?:CachingAllocator option|key ''\S+'' in \w+ allocator config)|Expected a single True/False argument for|in ConfigTokenizer but'
     title: torch can't parse PYTORCH_CUDA_ALLOC_CONF
     cause: An option is misspelt, has stray quotes, or is newer than this torch.
     fixes:
       - {text: 'Write it as name:value pairs with commas, and True or False capitalized'}
     sources: [https://github.com/pytorch/pytorch/blob/main/c10/cuda/CUDAAllocatorConfig.h]
-    sample: |
-      Traceback (most recent call last):
-        File "/srv/train.py", line 79, in main
-          trainer.fit()
-      RuntimeError: Unrecognized CachingAllocator option: expandable_segment
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            trainer.fit()
+        RuntimeError: Unrecognized CachingAllocator option: expandable_segment
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+        ValueError: Expected 'True' or 'False' at index 2 in ConfigTokenizer but got 'true'
 
   - id: cuda-allocator-nvml
     category: gpu-memory

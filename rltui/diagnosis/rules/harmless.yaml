@@ -41,7 +41,7 @@ rules:
       line: 'The current process just got forked, after parallelism|To disable this warning, you can either'
     title: tokenizers turned off its threads after a fork
     cause: It only makes tokenizing in that process slower.
-    sources: [https://github.com/huggingface/tokenizers/blob/main/bindings/python/src/lib.rs]
+    sources: [https://github.com/huggingface/tokenizers/blob/v0.21.0/bindings/python/src/lib.rs]
     sample: |
       huggingface/tokenizers: The current process just got forked, after parallelism has already been used.
 

@@ -98,14 +98,19 @@ rules:
     fallback: true
     match:
       - {exception: HfHubHTTPError}
-      - {message: 'CAS service error|Consistency check failed: file should be'}
+      - {message: 'CAS service error|CAS Client Error|Consistency check failed: file should be'}
     title: A request to the Hub failed
     cause: The message has its answer. 401 and 403 are about the token; other failures often pass.
     fixes:
       - *local
       - *login
     sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/utils/hub.py]
-    sample: |
-      Traceback (most recent call last):
-        File "/srv/train.py", line 60, in main
-      huggingface_hub.errors.HfHubHTTPError: 502 Server Error: Bad Gateway for url: https://huggingface.co/org/model
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 60, in main
+        huggingface_hub.errors.HfHubHTTPError: 502 Server Error: Bad Gateway for url: https://huggingface.co/org/model
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+        RuntimeError: Task error: File reconstruction error: CAS Client Error: Request middleware error

@@ -183,7 +183,7 @@ rules:
     match:
       - {message: 'No module named ''(?:pkg_resources|distutils)'''}
     title: A package needs an older setuptools
-    cause: Python 3.12 dropped distutils, and recent setuptools dropped pkg_resources.
+    cause: Python 3.12 dropped distutils, and setuptools 82 dropped pkg_resources.
     fixes:
       - {text: Install one that has both, command: pip install 'setuptools<81'}
     sources: [https://docs.python.org/3/whatsnew/3.12.html]
@@ -211,10 +211,11 @@ rules:
     match:
       - {message: Could not deserialize ATN with version}
     title: Two packages want different ANTLR runtimes
-    cause: Hydra and OmegaConf need 4.9, and math-verify's LaTeX parser may install a later one.
+    cause: Hydra and OmegaConf need 4.9. math-verify may install a later one, and its 0.5.2 needs 4.13.
     fixes:
-      - {text: Install the runtime that both accept, command: pip install antlr4-python3-runtime==4.9.3}
-    sources: [https://github.com/antlr/antlr4/issues/3895]
+      - text: Install Hydra's runtime, with a math-verify that accepts it
+        command: pip install antlr4-python3-runtime==4.9.3 'math-verify>=0.8'
+    sources: [https://github.com/antlr/antlr4/issues/3753]
     sample: |
       Traceback (most recent call last):
         File "/srv/train.py", line 85, in main

@@ -99,7 +99,7 @@ rules:
     cause: The vocabulary was resized, the head has another number of labels, or the files are from two models.
     fixes:
       - {text: Use the config.json that was saved with these weights}
-    sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/modeling_utils.py]
+    sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/utils/loading_report.py]
     sample: |
       Traceback (most recent call last):
         File "/srv/train.py", line 32, in main

@@ -104,7 +104,7 @@ rules:
     fixes:
       - {text: 'With LoRA, use --strategy naive or ddp in place of colossalai_zero2', set: {strategy: ddp}}
       - {text: Or train without LoRA, set: {lora_rank: 0}, effect: experiment}
-    sources: [https://github.com/hpcaitech/ColossalAI/blob/v0.2.8/colossalai/zero/low_level/low_level_optim.py]
+    sources: [https://github.com/hpcaitech/ColossalAI/blob/v0.3.0/colossalai/zero/low_level/low_level_optim.py]
     sample: |
       Traceback (most recent call last):
         File "/srv/train.py", line 45, in main
@@ -115,9 +115,9 @@ rules:
     match:
       - {message: 'loading state_dict for \w+(?:RM|Critic|Actor):[\s\S]{0,2000}?lora_[AB]'}
     title: The checkpoint and the model disagree about LoRA
-    cause: One was built with a lora_rank and the other without. Before 0.3.3 the reward model never got one.
+    cause: One was built with a lora_rank and the other without. Before 0.3.2 the reward model never got one.
     fixes:
-      - {text: 'Use the lora_rank that the checkpoint was trained with, and ColossalAI 0.3.3 or later'}
+      - {text: 'Use the lora_rank that the checkpoint was trained with, and ColossalAI 0.3.2 or later'}
     sources: [https://github.com/hpcaitech/ColossalAI/issues/4031]
     sample: |
       Traceback (most recent call last):

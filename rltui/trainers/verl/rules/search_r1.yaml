@@ -71,7 +71,7 @@ rules:
   - id: faiss-gpu-oom
     category: gpu-memory
     match:
-      message: '(?:faiss|StandardGpuResources)[\s\S]{0,600}(?:alloc fail type|cudaMalloc error out of memory|failed to cudaMalloc)'
+      message: '(?:faiss|StandardGpuResources)[\s\S]{0,600}(?:alloc fail type|cudaMalloc error out of memory|[Ff]ailed to cudaMalloc)'
     title: The retrieval index doesn't fit on the GPUs
     cause: >-
       With --faiss_gpu the index is spread over every visible GPU. The flat Wikipedia index takes about 32 GB there.

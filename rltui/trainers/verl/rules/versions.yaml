@@ -11,7 +11,7 @@ rules:
       earlier only.
     fixes:
       - {text: Install the vLLM that the fork was written for, command: pip install vllm==0.6.3, trainers: [search-r1]}
-      - text: Use vllm 0.6.3 for verl 0.2 and its forks, 0.8.5 for verl 0.4 and 0.5, and 0.8.5 to 0.11.0 for verl 0.6
+      - text: Use vllm 0.6.3 for verl 0.2 and its forks, 0.8.5 for verl 0.4 to 0.6.0, and 0.8.5 to 0.11.0 for 0.6.1
     sources:
       - https://github.com/PeterGriffinJin/Search-R1/blob/main/verl/third_party/vllm/__init__.py
       - https://github.com/verl-project/verl/blob/v0.6.1/verl/third_party/vllm/__init__.py
@@ -33,7 +33,7 @@ rules:
     fixes:
       - text: From verl's folder, install the engine that it pins; for SGLang write [sglang]
         command: pip install -e '.[vllm]'
-      - text: Use vllm 0.6.3 for verl 0.2 and its forks, 0.8.5 for verl 0.4 and 0.5, and 0.8.5 to 0.11.0 for verl 0.6
+      - text: Use vllm 0.6.3 for verl 0.2 and its forks, 0.8.5 for verl 0.4 to 0.6.0, and 0.8.5 to 0.11.0 for 0.6.1
     sources:
       - https://github.com/verl-project/verl/blob/v0.6.1/setup.py
       - https://github.com/verl-project/verl/blob/v0.6.1/verl/utils/vllm/utils.py
