@@ -182,3 +182,10 @@ def test_a_slip_in_a_new_key_is_named_though_few_keys_suggest_an_old_release():
     command = "python3 -m verl.trainer.main_ppo data.filter_overlong_promts=True"
     workbench = Workbench(PlanRequest("<stdin>", command, gpus="8xH100"))
     assert "data.filter_overlong_prompts" in finding(workbench, "unknown-key").keys
+
+
+def test_a_launch_that_lacks_its_micro_batch_is_not_taken_for_the_one_release_with_a_default():
+    command = "python3 -m verl.trainer.main_ppo data.train_batch_size=1024"
+    plan = Workbench(PlanRequest("<stdin>", command, gpus="8xH100")).plan
+    assert plan.release.version != "0.1"
+    assert any(MICRO in found.keys and found.severity == "error" for found in plan.findings)

@@ -75,6 +75,9 @@ def _doubted(finding: Finding, doubt: str) -> Finding:
 
 def least_failing(launch: Launch, release: VerlRelease, fitting: Sequence[Codebase]) -> VerlRelease:
     """Of releases that the keys fit, oldest first, lead with the newest on which the launch does best."""
+    # 0.1 validates nothing, so any incomplete launch does best on it. Its real launches size micro-batches globally.
+    if not any("micro_batch_size=" in word.text for word in launch.words) and launch.kind != "yaml":
+        fitting = [each for each in fitting if each.name != "0.1"] or fitting
     release = replace(release, codebase=fitting[-1], rivals=tuple(fitting))
     run = Run.of(Job(launch, release, configure(launch, release)))
     errors = {
