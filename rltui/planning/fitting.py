@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from math import inf
 from typing import TYPE_CHECKING
 
 from rltui.findings import Fix, InputError, worst_effect
@@ -16,7 +17,7 @@ from rltui.planning.shrinking import ROOMY, TIGHT, Goal, Shrinker, Turn, same_ex
 from rltui.planning.sizing import fullest_gpu
 from rltui.planning.trials import Trials
 from rltui.planning.values import format_value
-from rltui.workload.hardware import Hardware
+from rltui.workload.hardware import GIB, Hardware
 
 if TYPE_CHECKING:
     from rltui.facts.known import Facts
@@ -80,12 +81,19 @@ class _Search:
             return Fit("Each change below is valid and fits.", options)
         if fits_tightly:
             return Fit("It fits, but tightly, and no setting gives it more room.", needed=False)
+        memory = self.valid.memory
+        if (memory.uncorrected_gib or inf) < (memory.capacity_gib or 0) and (held := self._held_by_others_gib()):
+            return Fit(f"It would fit but for the {held} GiB that other processes hold. Choose other GPUs, or wait.")
         gpus, options = self._last_resorts()
         if may_be_tight and not options and not gpus:  # A phase that no setting lowers may be tight, yet fit.
             gpus, options = self._tight()._last_resorts()
         unless = " without changing the experiment" if options else ""
         would = f"It would fit on {gpus} GPUs of this size" if gpus else "Nor was one on more of them"
         return Fit(f"No fit was found on these GPUs{unless}. {would}.", options, gpus_needed=gpus)
+
+    def _held_by_others_gib(self) -> int:
+        gpu = fullest_gpu(self.valid.hardware, self.valid.needs)
+        return round((gpu.used_bytes or 0) / GIB) if gpu else 0
 
     def _last_resorts(self) -> tuple[int | None, tuple[FitOption, ...]]:
         """More GPUs, and changes to the experiment."""
