@@ -18,6 +18,7 @@ from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, RunFolder
 
 PR_SET_CHILD_SUBREAPER = 36
 SETTLING_SECONDS = 0.5
+SETTLING_LOOKS = 10
 
 
 def main(run_id: str) -> None:
@@ -43,9 +44,12 @@ def main(run_id: str) -> None:
     code = _wait_for({job.pid})
     if _children(processes.process_table()):
         # Time for a process sent to the background to become what it will be, and for a `tee` to finish.
-        time.sleep(SETTLING_SECONDS)
+        training: set[int] = set()
+        for _ in range(SETTLING_LOOKS):  # More than once, since a process that has ended no longer says what it was.
+            training |= _backgrounded(run["program"])
+            time.sleep(SETTLING_SECONDS / SETTLING_LOOKS)
         if code == 0 and not run["submits"]:
-            code = _wait_for(_backgrounded(run["program"]))
+            code = _wait_for(training)
     # Written over space that was set aside, because a full disk is a common reason for the exit.
     with suppress(OSError), open(folder.path(EXIT), "r+b") as file:
         file.write(encode_record({"code": code, "time": time.time()}))

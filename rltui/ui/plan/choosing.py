@@ -31,6 +31,10 @@ async def choose_gpus(screen: MainScreen, workbench: Workbench) -> None:
         chosen = await screen.ask(GpuPicker(machine.gpus, workbench.plan))
         if chosen:
             await screen.wait_for("Asking NVML", partial(workbench.choose_devices, map(device_id, chosen)))
+            # Said here too, since errors can push the finding out of sight.
+            for finding in workbench.plan.findings:
+                if finding.id == "devices-overridden":
+                    screen.status.say(f"{finding.title}.", "warning")
         if chosen != []:
             return
     count = workbench.plan.needs.gpus_per_node or 1

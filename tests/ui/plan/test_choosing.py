@@ -83,7 +83,7 @@ def test_the_gpu_picker_shows_holders_ticks_the_freest_and_warns_of_the_script_s
         terminal.sees("[x]  1", "[x]  3", "[ ]  0")
         terminal.type("\r")
         terminal.until(lambda: "most free first" not in terminal.text)
-        terminal.sees("CUDA_VISIBLE_DEVICES")
+        terminal.sees("overrides your choice")
 
 
 async def test_a_valid_value_is_shown_whole_or_not_at_all(tmp_path):
