@@ -1,4 +1,4 @@
-"""OmegaConf's `${...}` over a flat config. OmegaConf itself takes too long for every keystroke."""
+"""OmegaConf's `${...}` over a flat config. OmegaConf reads the arguments, but is too slow to follow the references."""
 
 from __future__ import annotations
 
@@ -7,13 +7,16 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from rltui.launchfile.hydra import OverrideError, Sweep, parse_value
+from rltui.launchfile.hydra import parse_value
 from rltui.launchfile.limits import NESTING, VALUE_CHARACTERS
 from rltui.launchfile.yamlfile import flatten
 from rltui.trainers.config import Unknown
 
 Resolvers = Mapping[str, Callable[..., object]]
 _CALL = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.DOTALL)
+# The trainers' stock configs hold only these, which Hydra reads as OmegaConf does. So start-up needn't import it.
+_PLAIN_ARGUMENT = re.compile(r"""[\w./-]{0,200}|\[\]|\{\}|(["'])[\w./~ -]*\1|\[\w+(?:,\w+)*\]""", re.ASCII)
+LONGEST_DECODED = 2000
 _CONTAINERS = (list, dict)
 _MISSING = object()
 _CYCLE = Unknown("a reference to itself")
@@ -88,12 +91,23 @@ def _sections(keys: tuple[str, ...]) -> Mapping[str, list[str]]:
     return sections
 
 
+@lru_cache(maxsize=1024)
 def _decode(text: str) -> object:
+    """A resolver's argument, or the text given to `oc.decode`, by OmegaConf's own grammar."""
+    if _PLAIN_ARGUMENT.fullmatch(text):
+        return parse_value(text)
+    if len(text) > LONGEST_DECODED or "${" in text or text.count("[") + text.count("{") > NESTING:
+        return Unknown(text)
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
     try:
-        value = parse_value(text)
-    except OverrideError:
-        return text
-    return text if isinstance(value, Sweep) else value
+        decoded: Any = OmegaConf.to_container(
+            OmegaConf.create({"text": text, "value": "${oc.decode:${text}}"}), resolve=True
+        )
+    except (OmegaConfBaseException, RecursionError):
+        return Unknown(text)
+    return decoded["value"]
 
 
 class Resolver:

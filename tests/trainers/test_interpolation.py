@@ -36,3 +36,15 @@ def test_what_cannot_be_resolved_is_unknown():
     resolved = interpolate(values | doubling)
     assert all(isinstance(resolved[key], Unknown) for key in ("a", "b", "c", "k60"))
     assert resolved["e"] == Unknown("x${d}", ("X",))
+
+
+def test_arguments_are_read_by_omegaconfs_grammar_not_hydras(monkeypatch):
+    monkeypatch.setenv("RLTUI_TEST_LIST", "[1, {a: 2}, b c]")
+    config = {
+        "decoded": "${oc.decode:${oc.env:RLTUI_TEST_LIST}}",
+        "words": "${oc.select:absent,two words}",
+        "nested": "${oc.select:absent,[[1, 2], [null]]}",
+    }
+    expected = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    assert interpolate(config, {"RLTUI_TEST_LIST": "[1, {a: 2}, b c]"}) == expected
+    assert isinstance(interpolate({"bad": "${oc.decode:'range(1, 3)'}"})["bad"], Unknown)
