@@ -3,9 +3,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+# Hypothesis also draws from the literals of whichever modules are loaded, so the order of tests would change examples.
+providers._get_local_constants = lambda: providers._local_constants
 
 pytest_plugins = ["tests.gpu.stand_in"]
 

@@ -98,7 +98,9 @@ def test_any_edit_saved_and_reopened_gives_that_value_and_bash_agrees(template, 
         reopened = bash.open()
         assert reopened.argv == bash.argv(reopened) == tuple(expected)
         assert not (bash.folder / "hacked").exists()
-        if template in PLACES:
+        # Quotes within a quoted default can't hold what looks like paste damage, so the whole default is replaced.
+        replaces_default = '"${N:-"' in template and set(value) & set("\r“”\u00a0")
+        if template in PLACES and not replaces_default:
             assert reopened.files[reopened.path].startswith(before)
             assert reopened.files[reopened.path].endswith(after)
 
