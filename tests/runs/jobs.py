@@ -86,7 +86,9 @@ def start_verl(fate, save_freq=5, folder="checkpoints", options=None, **request)
 
 
 def log_of(run):
-    return Path(find_run(run.id).log).read_text(errors="replace")
+    """Without the complaint that Slurm itself adds to a job's output on a busy machine."""
+    lines = Path(find_run(run.id).log).read_text(errors="replace").splitlines(keepends=True)
+    return "".join(line for line in lines if "error: slurm_msg_sendto:" not in line)
 
 
 def trainer_pid(run):
