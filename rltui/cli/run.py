@@ -6,6 +6,7 @@ import argparse
 import shlex
 from typing import TYPE_CHECKING
 
+from rltui.cli import INTERRUPTED
 from rltui.cli.following import print_until_it_ends
 from rltui.cli.leaving import leave
 from rltui.cli.opening import apply_fit, gather, open_workbench, write
@@ -21,8 +22,6 @@ from rltui.runs.wait import wait_for
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
     from rltui.runs.run import Run
-
-INTERRUPTED = 130
 
 
 def execute(arguments: argparse.Namespace) -> int:

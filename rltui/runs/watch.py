@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from rltui.facts.situation import ray_temp_folder
 from rltui.findings import InputError
 from rltui.hosts import open_host, split_remote_path
 from rltui.logs.opening import Sources, open_logs
@@ -68,8 +69,7 @@ def _request_for(config: str, gpus: str | None) -> PlanRequest:
 def _latest() -> str:
     """A run that is still going has started Ray's latest session itself, if it uses Ray."""
     run = next((known for known in known_runs() if not known.summary["refused"]), None)
-    temporary = os.environ.get("RAY_TMPDIR") or os.environ.get("TMPDIR") or "/tmp"
-    session = os.path.join(temporary, "ray", "session_latest")
+    session = os.path.join(ray_temp_folder(os.environ), "ray", "session_latest")
     if not os.path.isdir(session) or os.lstat(session).st_uid != os.getuid():
         if run is None:
             raise InputError("There is no run or Ray session to show. Name a log: rltui tail FILE")
