@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from contextlib import suppress
+from typing import Sequence
 
 from rltui.agent.files import list_dir, read
 from rltui.agent.mirror import newest_match
@@ -12,20 +14,20 @@ from rltui.agent.records import Record
 from rltui.agent.runfolder import RUN, RunFolder
 
 
-def latest_step(folder: str, step_glob: str | None, marker: str | None) -> int | None:
+def latest_step(folder: str, step_glob: str | None, marker: str | None, whole_with: Sequence[str] = ()) -> int | None:
     """Where the trainer keeps a marker, a checkpoint that it doesn't name is half written."""
+    saved = _saved(folder, step_glob)
     if marker:
-        with suppress(OSError, ValueError):
-            return int(read(os.path.join(folder, marker), 0, 32))
-        return None
-    inner, name = os.path.split(step_glob or "")
-    pattern = re.compile(re.escape(name).replace(r"\*", r"(\d{1,12})", 1))
-    matches = map(pattern.fullmatch, list_dir(os.path.join(folder, inner)))
-    return max((int(match[1]) for match in matches if match and match.groups()), default=None)
+        named = _marked_step(os.path.join(folder, marker))
+        if not step_glob:
+            return named
+        saved = {step: path for step, path in saved.items() if step == named}
+    newest_first = sorted(saved, reverse=True)
+    return next((step for step in newest_first if all(_is_whole(saved[step], name) for name in whole_with)), None)
 
 
 def latest_checkpoint(run_id: str) -> Record:
-    """`{folder, step}` for one run, or nothing."""
+    """`{folder, step}` for one run, and `cut_off` if a later one is half written and no marker hides it."""
     run = RunFolder(run_id)
     saving = run.read(RUN).get("checkpoints")
     if not saving:
@@ -33,5 +35,34 @@ def latest_checkpoint(run_id: str) -> Record:
     # A name with a date in it matches earlier runs' folders too.
     since_ns = os.stat(run.path(RUN)).st_mtime_ns if saving["varies"] else 0
     folder = newest_match(saving["pattern"], since_ns)
-    step = latest_step(folder, saving["step_glob"], saving["marker"]) if folder else None
-    return {} if step is None else {"folder": folder, "step": step}
+    if folder is None:
+        return {}
+    step = latest_step(folder, saving["step_glob"], saving["marker"], saving.get("whole_with", ()))
+    if step is None:
+        return {}
+    saved = {} if saving["marker"] else _saved(folder, saving["step_glob"])
+    return {"folder": folder, "step": step, "cut_off": saved[max(saved)] if max(saved, default=0) > step else None}
+
+
+def _saved(folder: str, step_glob: str | None) -> dict[int, str]:
+    inner, name = os.path.split(step_glob or "")
+    pattern = re.compile(re.escape(name).replace(r"\*", r"(\d{1,12})", 1))
+    matches = map(pattern.fullmatch, list_dir(os.path.join(folder, inner)))
+    return {int(match[1]): os.path.join(folder, inner, match[0]) for match in matches if match and match.groups()}
+
+
+def _marked_step(marker: str) -> int | None:
+    with suppress(OSError):
+        number = re.search(rb"(\d{1,12})\s*$", read(marker, 0, 256))
+        return int(number[1]) if number else None
+    return None
+
+
+def _is_whole(checkpoint: str, name: str) -> bool:
+    path = os.path.join(checkpoint, name)
+    try:
+        if name.endswith(".json"):
+            json.loads(read(path))
+        return os.path.isdir(path) or os.path.getsize(path) > 0
+    except (OSError, ValueError):
+        return False

@@ -28,10 +28,13 @@ def objection_to_retry(run_id: str, run: Record, ending: Postmortem, cluster: Re
     if not progressed:
         return None
     saving = run["checkpoints"]
-    if not latest_checkpoint(run_id):
+    checkpoint = latest_checkpoint(run_id)
+    if not checkpoint:
         return "it has no checkpoint, so it would start from step 0"
     if saving["varies"]:
         return "its checkpoint folder changes with each launch, so it would start from step 0"
     if saving["resumes"] != "automatically":
         return "it doesn't resume by itself, so it would start from step 0"
+    if checkpoint["cut_off"]:
+        return f"it would resume from {checkpoint['cut_off']}, which is half written"
     return None

@@ -135,4 +135,5 @@ def _checkpoints(plan: Plan) -> Record | None:
     else:
         pattern = as_pattern(setting.text, plan.launch.cwd) if isinstance(setting, Unknown) else None
     saving_as = {"step_glob": need.step_glob, "marker": need.complete_marker, "resumes": need.resumes}
-    return {"pattern": pattern, "varies": need.folder is None, **saving_as} if pattern else None
+    where = {"pattern": pattern, "varies": need.folder is None}
+    return {**where, **saving_as, "whole_with": need.whole_with} if pattern else None

@@ -6,7 +6,7 @@ import posixpath
 from dataclasses import dataclass
 
 from rltui.agent.records import Record
-from rltui.findings import Fix
+from rltui.findings import Fix, TextEdit
 from rltui.planning.plan import Plan
 from rltui.workload.needs import CheckpointNeed
 
@@ -26,7 +26,7 @@ def resume_advice(plan: Plan, steps: int | None, checkpoint: Record, world_size:
     if need is None:
         lead = f"rltui doesn't know where {title or 'this command'} keeps checkpoints"
         return Advice((f"{lead}, so up to {_steps(steps)} may be lost." if steps else f"{lead}.",))
-    if need.resumes == "never":
+    if need.resumes == "never" and not need.resume_code:
         return _afresh(f"{title} can't resume", steps)
     if not checkpoint:
         saving = Fix("Save checkpoints from now on", set=need.start_saving) if need.start_saving else None
@@ -34,7 +34,7 @@ def resume_advice(plan: Plan, steps: int | None, checkpoint: Record, world_size:
             return _afresh(f"It saves no checkpoints ({need.save_key})", steps, saving if steps else None)
         if need.folder is None and steps:
             return Advice((f"Its checkpoint folder can't be told from here, so up to {_steps(steps)} may be lost.",))
-        return _afresh("No checkpoint was found", steps)
+        return _afresh("No whole checkpoint was found", steps)
     now = plan.batch.world_size
     if need.same_gpu_count and world_size and now and now != world_size:
         fresh = Fix("Start afresh", set=need.start_afresh, effect="experiment") if need.start_afresh else None
@@ -54,14 +54,23 @@ def _resuming(plan: Plan, need: CheckpointNeed, steps: int | None, checkpoint: R
         lines.append(f"{need.folder_key} changes with each launch, so it must be pinned to {nearby}.")
     elif posixpath.normpath(plan.launch.resolve(need.folder)) != posixpath.normpath(folder):
         return _afresh(f"The checkpoint of step {step} is in {nearby}, and the launch now names another folder", steps)
-    if need.resumes == "when-told":
-        path = posixpath.join(nearby, (need.step_glob or "").replace("*", str(step), 1))
+    path = posixpath.join(nearby, (need.step_glob or "").replace("*", str(step), 1))
+    if cut_off := checkpoint["cut_off"]:
+        half_written = f"{posixpath.join(nearby, posixpath.relpath(cut_off, folder))} is half written"
+        if need.resumes == "automatically" and not need.resume_with:
+            return Advice((f"{half_written}, and it would try to load that. Remove it to resume from step {step}.",))
+        lines.append(f"{half_written}, so it doesn't count.")
+    edits: tuple[TextEdit, ...] = ()
+    if code := need.resume_code:
+        edits = (TextEdit(code.file, code.offset, code.offset, code.text),)
+        lines.append(f"{posixpath.basename(code.file)} never asks to resume, and would ignore {path}.")
+    if need.resumes != "automatically" or cut_off:
         for key, value in need.resume_with.items():
             settings[key] = value.replace("{checkpoint}", path) if isinstance(value, str) else value
     settings = {key: value for key, value in settings.items() if plan.config.values.get(key) != value}
     lost = None if steps is None else max(0, steps - step)
     loss = "" if lost is None else f", which loses {_steps(lost)}" if lost else ", which loses nothing"
-    fix = Fix(f"Resume from step {step}", set=settings) if settings else None
+    fix = Fix(f"Resume from step {step}", set=settings, edits=edits) if settings or edits else None
     return Advice((f"It {'can resume' if fix else 'resumes'} from step {step}{loss}.", *lines), fix, lost, resumes=True)
 
 

@@ -14,6 +14,8 @@ class ModelNeed:
     key: str
     path: str
     """A folder or a hub id."""
+    revision: str | None = None
+    """The hub's branch, tag or commit, where the launch names one."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,14 @@ class DataNeed:
 
 
 @dataclass(frozen=True)
+class Insertion:
+    file: str
+    """One of the launch's files."""
+    offset: int
+    text: str
+
+
+@dataclass(frozen=True)
 class CheckpointNeed:
     saves: bool | None
     save_key: str
@@ -54,7 +64,7 @@ class CheckpointNeed:
     step_glob: str | None = None
     """Matches a checkpoint within `folder`, with `*` for its step: `global_step_*`."""
     complete_marker: str | None = None
-    """A file in `folder` that holds the number of the last whole checkpoint."""
+    """A file in `folder` that holds the number or the name of the last whole checkpoint."""
     kept: int | None = None
     resumes: Literal["automatically", "when-told", "never"] = "never"
     resume_with: Mapping[str, object] = field(default_factory=dict)
@@ -62,6 +72,10 @@ class CheckpointNeed:
     start_afresh: Mapping[str, object] = field(default_factory=dict)
     same_gpu_count: bool = True
     """Whether resuming needs the GPU count that saved the checkpoint."""
+    whole_with: tuple[str, ...] = ()
+    """What a checkpoint must hold to be whole, such as the file that is written last. JSON must parse."""
+    resume_code: Insertion | None = None
+    """For code that could resume but never asks to: what it lacks in order to, given `resume_with`."""
 
 
 @dataclass(frozen=True)

@@ -101,4 +101,5 @@ def _checkpoints(layout: Layout) -> CheckpointNeed:
         resumes="automatically",
         start_afresh={_FOLDER: f"{folder.rstrip('/')}-new"} if folder else {},
         same_gpu_count=False,
+        whole_with=("training_info.json",),  # It is written as tmp_step_N, and renamed once all of it is there.
     )

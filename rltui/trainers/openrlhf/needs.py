@@ -105,6 +105,7 @@ def _checkpoints(layout: Layout) -> CheckpointNeed:
         folder=posixpath.join(folder, "_actor") if folder and resumable else folder,
         folder_key=layout.key("ckpt_path"),
         step_glob="global_step*" if resumable else None,
+        complete_marker="latest" if resumable else None,  # DeepSpeed writes it last, and loads the one that it names.
         kept=if_known(lambda: layout.size("max_ckpt_num")),
         resumes="never" if not resumable else "automatically" if layout.on("load_checkpoint") else "when-told",
         resume_with={layout.key("load_checkpoint"): True},

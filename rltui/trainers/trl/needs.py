@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rltui.trainers.checks import if_known
 from rltui.trainers.trainer import Job
@@ -10,12 +12,14 @@ from rltui.trainers.trl.command import Command
 from rltui.trainers.trl.episodes import episode_split
 from rltui.trainers.trl.fields import literal
 from rltui.trainers.trl.groups import groups_of
+from rltui.trainers.trl.habits import calls_in
 from rltui.trainers.trl.models import actor_key, attention, fuses_loss, prompt_cap, response_key, reward_key, uses_lora
 from rltui.trainers.trl.processes import on_cpu, processes, visible_gpus
 from rltui.trainers.trl.release import release_of
+from rltui.trainers.trl.script import Script, _span, read_script
 from rltui.trainers.trl.sharding import layout_of
 from rltui.trainers.trl.vllm import engine_gpu, placement
-from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
+from rltui.workload.needs import CheckpointNeed, DataNeed, Insertion, ModelNeed, Needs
 from rltui.workload.roles import Lengths
 
 
@@ -24,8 +28,10 @@ def needs(job: Job) -> Needs:
     models = ((key, config.values.get(key)) for key in (actor_key(job), reward_key(job)))
     steps, name = config.values.get("max_steps"), config.values.get("run_name")
     silent = config.values.get("logging_strategy") == "no"
+    revision = config.values.get("model_revision")
+    revisions = {actor_key(job): revision} if isinstance(revision, str) else {}
     return Needs(
-        models=tuple(ModelNeed(key, path) for key, path in models if isinstance(path, str)),
+        models=tuple(ModelNeed(key, path, revisions.get(key)) for key, path in models if isinstance(path, str)),
         data=if_known(lambda: tuple(_data(job))) or (),
         lengths=if_known(lambda: _lengths(job)),
         length_keys=(response_key(job), *filter(release_of(job).uses, ["max_prompt_length"])),
@@ -112,7 +118,12 @@ def _checkpoints(job: Job) -> CheckpointNeed:
     folder, kept = config.values.get("output_dir"), config.values.get("save_total_limit")
     restorable = not release.has("episodes") and not config.flag("save_only_model")
     resumes = release.habits.resumes if restorable else "never"
-    layout = if_known(lambda: layout_of(job))
+    layout, command = if_known(lambda: layout_of(job)), Command(job.launch)
+    own_script = command.script_path if restorable else None
+    code = _asking_to_resume(own_script, job.launch.files[own_script]) if own_script and resumes == "never" else None
+    # A script that finds the last checkpoint by itself may still take one that it is given.
+    also_told = own_script is not None and ".resume_from_checkpoint" in job.launch.files[own_script]
+    can_be_told = resumes == "when-told" or code is not None or (resumes == "automatically" and also_told)
     return CheckpointNeed(
         saves=config.text("save_strategy") != "no",
         save_key="save_strategy",
@@ -122,6 +133,31 @@ def _checkpoints(job: Job) -> CheckpointNeed:
         step_glob="checkpoint-*",
         kept=kept if isinstance(kept, int) else None,
         resumes=resumes,
-        resume_with={"resume_from_checkpoint": "{checkpoint}"} if resumes == "when-told" else {},
+        resume_with={"resume_from_checkpoint": "{checkpoint}"} if can_be_told else {},
         same_gpu_count=layout is None or layout.sharding != "ddp",
+        whole_with=("trainer_state.json",),  # Trainer._save_checkpoint writes it after the weights and the optimizer.
+        resume_code=code,
     )
+
+
+@lru_cache(maxsize=8)
+def _asking_to_resume(path: str, text: str) -> Insertion | None:
+    """Makes the one bare `trainer.train()` pass the setting on, which changes nothing while that isn't set."""
+    script = read_script(text)
+    if script is None or (trainer := _trainer_name(script)) is None:
+        return None
+    calls = [call for call in calls_in(script.module) if ast.unparse(call) == f"{trainer}.train()"]
+    if len(calls) != 1:
+        return None
+    end = _span(text, calls[0])[1] - 1
+    return Insertion(path, end, f"resume_from_checkpoint={trainer}.args.resume_from_checkpoint")
+
+
+def _trainer_name(script: Script) -> str | None:
+    """The variable that holds the trainer, since `model.train()` is something else."""
+    for node in ast.walk(script.module):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call):
+            made_by = ast.unparse(node.value.func)
+            if made_by == script.trainer_class or (script.trainer_class is None and "trainer" in made_by.lower()):
+                return ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+    return None

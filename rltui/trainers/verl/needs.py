@@ -111,6 +111,9 @@ def _checkpoints(run: Run) -> CheckpointNeed:
     folder, saves = if_known(lambda: config.text(FOLDER_KEY)), if_known(lambda: config.number(SAVE_KEY) > 0)
     if RESUME_KEY not in config:
         return CheckpointNeed(saves, SAVE_KEY, {SAVE_KEY: SAVE_EVERY}, folder, FOLDER_KEY, "actor/global_step_*")
+    kept = if_known(lambda: config.size("trainer.max_actor_ckpt_to_keep"))
+    # Pruning can take the weights out of the checkpoint that the marker names before the next one is whole.
+    prunes = kept is not None or config.values.get("trainer.remove_previous_ckpt_in_save") is True
     return CheckpointNeed(
         saves,
         SAVE_KEY,
@@ -119,11 +122,12 @@ def _checkpoints(run: Run) -> CheckpointNeed:
         FOLDER_KEY,
         "global_step_*",
         complete_marker="latest_checkpointed_iteration.txt",
-        kept=if_known(lambda: config.size("trainer.max_actor_ckpt_to_keep")),
+        kept=kept,
         resumes="automatically" if config.get(RESUME_KEY) == "auto" else "when-told",
         resume_with={RESUME_KEY: "auto"},
         start_afresh={RESUME_KEY: "disable"},
         same_gpu_count=not config.flag(f"{ACTOR}.megatron.use_dist_checkpointing"),
+        whole_with=("actor",) if prunes else (),
     )
 
 

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+from rltui.planning.request import PlanRequest
+from rltui.planning.workbench import Workbench
+from rltui.runs.resuming import resume_advice
+from tests.runs.jobs import write
+
+TRAIN = """
+from trl import GRPOConfig, GRPOTrainer
+
+config = GRPOConfig(output_dir="out", save_steps=50)
+learner = GRPOTrainer(model="Qwen/Qwen2.5-0.5B-Instruct", args=config)
+learner.model.train()
+learner.train({})
+"""
+
+
+def advice_for(arguments, cut_off=None):
+    write("train.py", TRAIN.format(arguments))
+    write("train.sh", "python train.py\n")
+    workbench = Workbench(PlanRequest("train.sh", gpus="1xH100"))
+    out = Path("out").absolute()
+    checkpoint = {"folder": str(out), "step": 50, "cut_off": cut_off and str(out / cut_off)}
+    return workbench, resume_advice(workbench.plan, 100, checkpoint, 1)
+
+
+def test_a_script_that_never_asks_to_resume_is_offered_the_edit():
+    workbench, advice = advice_for("")
+    assert advice.lines == (
+        "It can resume from step 50, which loses 50 steps.",
+        "train.py never asks to resume, and would ignore out/checkpoint-50.",
+    )
+    workbench.apply(advice.fix)
+    assert "+learner.train(resume_from_checkpoint=learner.args.resume_from_checkpoint)" in workbench.diff()
+    assert workbench.plan.config.values["resume_from_checkpoint"] == "out/checkpoint-50"
+
+
+def test_a_script_that_would_pick_a_half_written_checkpoint_is_not_said_to_resume():
+    _, advice = advice_for("resume_from_checkpoint=get_last_checkpoint('out')", cut_off="checkpoint-100")
+    assert not advice.resumes
+    assert advice.lines[0].startswith("out/checkpoint-100 is half written, and it would try to load that.")
