@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from rltui.planning.plan import Fit
 
 
-def open_workbench(arguments: argparse.Namespace, *, scheduled: bool = False) -> Workbench:
+def open_workbench(
+    arguments: argparse.Namespace, *, scheduled: bool = False, sbatch: tuple[str, ...] | None = None
+) -> Workbench:
     if not arguments.file:
         raise InputError("The file's name is empty. Give a launch script, a YAML file or a log.")
     holder, path = split_remote_path(arguments.file)
@@ -40,6 +42,7 @@ def open_workbench(arguments: argparse.Namespace, *, scheduled: bool = False) ->
         prompt_tokens=arguments.prompt_tokens,
         response_tokens=arguments.response_tokens,
         scheduled=scheduled,
+        sbatch=sbatch,
     )
     return Workbench(request)
 

@@ -35,3 +35,5 @@ class PlanRequest:
     """Real lengths, as `MEAN` or `MEAN:MAX`."""
     scheduled: bool = False
     """Whether Slurm or Ray will place the job, so that the host's own GPUs say nothing about it."""
+    sbatch: tuple[str, ...] | None = None
+    """The options with which rltui will give the script to sbatch; None when it won't."""

@@ -61,7 +61,9 @@ def _separated(words: Sequence[Text]) -> Iterator[Text]:
             yield word.slice(0, len(word.text.removesuffix("=")))
 
 
-def enter_allocation(shell: Shell, script: Source | None, command_line: Sequence[Text] = ()) -> None:
+def enter_allocation(
+    shell: Shell, script: Source | None, command_line: Sequence[Text] = (), *, is_submitted: bool = True
+) -> None:
     options = list(_separated([*(_directives(script) if script else ()), *command_line]))
     if not options:
         return
