@@ -101,3 +101,5 @@ class Needs:
     """Settings that would print metrics; empty when they are printed already."""
     total_steps: int | None = None
     experiment: str | None = None
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """Folders that it writes results to even if it saves no checkpoint, by the key that names each."""

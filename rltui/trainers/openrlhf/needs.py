@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -35,6 +34,7 @@ def needs(layout: Layout) -> Needs:
         uses_ray=layout.on_ray,
         checkpoints=_checkpoints(layout),
         experiment=_text(layout, "wandb_run_name") if named_run else None,
+        outputs={layout.key("save_path"): final} if (final := _text(layout, "save_path")) else {},
     )
 
 
@@ -102,10 +102,10 @@ def _checkpoints(layout: Layout) -> CheckpointNeed:
         saves=None if every is None else every > 0 and writes,
         save_key=layout.key("save_steps"),
         start_saving=start_saving,
-        folder=posixpath.join(folder, "_actor") if folder and resumable else folder,
+        folder=folder,
         folder_key=layout.key("ckpt_path"),
-        step_glob="global_step*" if resumable else None,
-        complete_marker="latest" if resumable else None,  # DeepSpeed writes it last, and loads the one that it names.
+        step_glob="_actor/global_step*" if resumable else None,
+        complete_marker="_actor/latest" if resumable else None,  # DeepSpeed writes it last, and loads what it names.
         kept=if_known(lambda: layout.size("max_ckpt_num")),
         resumes="never" if not resumable else "automatically" if layout.on("load_checkpoint") else "when-told",
         resume_with={layout.key("load_checkpoint"): True},

@@ -46,6 +46,7 @@ def needs(job: Job) -> Needs:
         log_to_console={"logging_strategy": "steps"} if silent else {},
         total_steps=steps if isinstance(steps, int) and steps > 0 else None,
         experiment=name if isinstance(name, str) else None,
+        outputs={"output_dir": folder} if isinstance(folder := config.values.get("output_dir"), str) else {},
     )
 
 
