@@ -22,6 +22,7 @@ def private_folders(request, tmp_path_factory, monkeypatch):
     for kind in ("CONFIG", "STATE", "DATA", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setenv("RLTUI_DEBUG", "1")  # Or a bug would pass as a note on a fact that could not be read.
     if request.node.get_closest_marker("torch"):
         monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")))
     else:

@@ -1,11 +1,15 @@
-"""The Hugging Face cache's layout, and small downloads that never hold up a machine with no network."""
+"""The Hugging Face cache and hub as the job will see them. Downloads are small, and never wait on a dead network."""
 
 from __future__ import annotations
 
 import logging
+import os
+import posixpath
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
 from threading import Thread
 from typing import TypeVar
 
@@ -15,48 +19,102 @@ HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 ANSWER_SECONDS = 3.0
 DOWNLOAD_SECONDS = 60.0
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+PUBLIC_HUB = "https://huggingface.co"
 Answer = TypeVar("Answer")
 
 
-def hugging_face_home(environment: Mapping[str, str]) -> str:
-    return environment.get("HF_HOME") or f"{environment.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+class AccessDeniedError(Exception):
+    """The hub wants a token that has access. It says the same of a repository that doesn't exist."""
 
 
-def hub_cache(environment: Mapping[str, str]) -> str:
-    named = environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE")
-    return named or f"{hugging_face_home(environment)}/hub"
+@dataclass(frozen=True)
+class HubSettings:
+    """What huggingface_hub, transformers and datasets make of the job's environment. A folder may begin with `~`."""
+
+    model_caches: tuple[str, ...]
+    hub_cache: str
+    datasets_cache: str
+    offline: bool
+    endpoint: str
+    token: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, environment: Mapping[str, str], cwd: str, versions: Mapping[str, str]) -> HubSettings:
+        def folder(*names: str) -> str | None:
+            text = next(filter(None, map(environment.get, names)), None)
+            if text is None:
+                return None
+            text = re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda use: environment.get(use[1] or use[2], use[0]), text)
+            return text if text.startswith("~") else posixpath.join(cwd, text)
+
+        user_cache = folder("XDG_CACHE_HOME") or f"{folder('HOME') or '~'}/.cache"
+        home = folder("HF_HOME") or f"{user_cache}/huggingface"
+        hub_cache = folder("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+        # transformers 4 keeps models there instead, and 5 ignores the variable.
+        own_cache, major = folder("TRANSFORMERS_CACHE"), versions.get("transformers", "").partition(".")[0]
+        offline = environment.get("HF_HUB_OFFLINE") or environment.get("TRANSFORMERS_OFFLINE") or ""
+        return cls(
+            model_caches=(own_cache, hub_cache) if own_cache and major in ("", "4") else (hub_cache,),
+            hub_cache=hub_cache,
+            datasets_cache=folder("HF_DATASETS_CACHE") or f"{home}/datasets",
+            offline=_is_on(offline),
+            endpoint=_endpoint(environment),
+            token=environment.get("HF_TOKEN") or environment.get("HUGGING_FACE_HUB_TOKEN"),
+        )
+
+    def may_download(self, repository: str) -> bool:
+        """The request would leave from this process, so its own HF_HUB_OFFLINE forbids it too."""
+        offline = self.offline or _is_on(os.environ.get("HF_HUB_OFFLINE", ""))
+        return bool(HUB_ID.fullmatch(repository)) and not offline
 
 
-def may_download(repository: str, environment: Mapping[str, str]) -> bool:
-    offline = environment.get("HF_HUB_OFFLINE") or environment.get("TRANSFORMERS_OFFLINE") or ""
-    return bool(HUB_ID.fullmatch(repository)) and offline.upper() not in ("1", "ON", "YES", "TRUE")
+def download_config(hub: HubSettings, repository: str, revision: str | None) -> bytes:
+    """Empty if it isn't there, or the hub doesn't answer."""
+    from huggingface_hub import get_session, hf_hub_url
+
+    def download() -> tuple[int, bytes]:
+        url = hf_hub_url(repository, "config.json", revision=revision, endpoint=hub.endpoint)
+        headers = {"Authorization": f"Bearer {token}"} if (token := _token(hub)) else {}
+        response = get_session().get(url, headers=headers, timeout=ANSWER_SECONDS)
+        return response.status_code, response.content
+
+    status, content = _within(ANSWER_SECONDS, download) or (0, b"")
+    if status in (401, 403):
+        raise AccessDeniedError(f"The hub answered {status}{'' if _token(hub) else ' to a request with no token'}")
+    return content if status == 200 else b""
 
 
-def download_config(repository: str) -> bytes:
-    """Empty on any failure."""
-    from huggingface_hub import get_session, get_token, hf_hub_url
-
-    def download() -> bytes:
-        headers = {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
-        response = get_session().get(hf_hub_url(repository, "config.json"), headers=headers, timeout=ANSWER_SECONDS)
-        return response.content if response.status_code == 200 else b""
-
-    return _within(ANSWER_SECONDS, download) or b""
-
-
-def download_tokenizer(repository: str) -> str | None:
+def download_tokenizer(hub: HubSettings, repository: str, revision: str | None) -> str | None:
     """A folder on this machine. It is in rltui's own cache, so that the user's gains no model without weights."""
-    folder = cache_folder() / "tokenizers" / repository.replace("/", "--")
+    folder = cache_folder() / "tokenizers" / (f"{repository}@{revision}" if revision else repository).replace("/", "--")
 
-    def download(name: str) -> str | None:
+    def download(name: str) -> str:
         from huggingface_hub import hf_hub_download
 
-        return _within(DOWNLOAD_SECONDS, lambda: hf_hub_download(repository, name, local_dir=folder))
+        token = _token(hub) or False
+        return hf_hub_download(
+            repository, name, revision=revision, local_dir=folder, endpoint=hub.endpoint, token=token
+        )
 
-    if not (folder / TOKENIZER_FILES[0]).exists() and download_config(repository):
+    if not (folder / TOKENIZER_FILES[0]).exists() and download_config(hub, repository, revision):
         for name in reversed(TOKENIZER_FILES):  # The first marks a whole download, so it comes last.
-            download(name)
+            _within(DOWNLOAD_SECONDS, partial(download, name))
     return str(folder) if (folder / TOKENIZER_FILES[0]).exists() else None
+
+
+def _is_on(text: str) -> bool:
+    return text.upper() in ("1", "ON", "YES", "TRUE")
+
+
+def _endpoint(environment: Mapping[str, str]) -> str:
+    return (environment.get("HF_ENDPOINT") or PUBLIC_HUB).rstrip("/")
+
+
+def _token(hub: HubSettings) -> str | None:
+    """Only for the user's own hub: reading someone's script must not send a token to an address that it names."""
+    from huggingface_hub import get_token
+
+    return (hub.token or get_token()) if hub.endpoint == _endpoint(os.environ) else None
 
 
 def _within(seconds: float, ask: Callable[[], Answer]) -> Answer | None:

@@ -7,10 +7,13 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from rltui.facts.failures import Failure, noting
+from rltui.facts.hub import HubSettings
 from rltui.facts.interpreter import Interpreter, named_interpreter, script_interpreter
 from rltui.facts.situation import job_environment, sees_our_files
-from rltui.trainers.registry import detect_trainer, trainer_named
-from rltui.trainers.trainer import SourceSearch
+from rltui.findings import InputError
+from rltui.trainers.registry import broken_plugins, detect_trainer, trainer_named
+from rltui.trainers.trainer import SourceSearch, Trainer
 
 if TYPE_CHECKING:
     from rltui.facts.known import Facts
@@ -18,22 +21,42 @@ if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
 
 PARENTS_SEARCHED = 5
+IDENTITY = "identity"
+"""The key in `Facts.failures` of what went wrong here."""
 
 
 def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) -> tuple[Launch, Facts]:
     """`requested` is `NAME` or `NAME@VERSION`. The launch comes back with its config files attached."""
     name, _, version = (requested or "").replace("==", "@").partition("@")
     trainer = trainer_named(name) if requested else detect_trainer(launch)
-    interpreter = _interpreter(launch, host, facts)
-    facts = replace(facts, trainer=trainer, release=None, interpreter=interpreter, guessed_source=None)
-    if trainer is None:
-        return launch, facts
-    launch = trainer.attach_files(launch)
-    folders = (*_folders_near(launch, facts), *(interpreter.folders if interpreter else ()))
-    inner = [] if version else [folder for folder in _folders_inside(launch, host) if folder not in folders]
-    search = SourceSearch(host, tuple(dict.fromkeys((*folders, *inner))), facts.versions, version or None)
-    release = trainer.find_release(launch, search)
-    return launch, replace(facts, release=release, guessed_source=release.root if release.root in inner else None)
+    failures = [Failure.of(f"The plug-in {plugin}", error) for plugin, error in broken_plugins().items()]
+    facts = replace(facts, trainer=None, release=None, interpreter=None, guessed_source=None)
+    with noting("The installed versions", failures, unless=(InputError,)):
+        facts = replace(facts, interpreter=_interpreter(launch, host, facts))
+    # A log's exports were another machine's.
+    environment = facts.environment if launch.kind == "trace" else job_environment(launch, facts)
+    if (hub := HubSettings.of(environment, launch.cwd, facts.versions)) != facts.hub:
+        facts = replace(facts, hub=hub, models={}, data={})
+    if trainer is not None:
+        with noting(f"The settings for {trainer.title}", failures, unless=(InputError,)):
+            launch = trainer.attach_files(launch)
+            facts = _with_release(launch, host, facts, trainer, version or None, failures)
+    return launch, replace(facts, failures={**facts.failures, IDENTITY: tuple(failures)})
+
+
+def _with_release(
+    launch: Launch, host: Host, facts: Facts, trainer: Trainer, version: str | None, failures: list[Failure]
+) -> Facts:
+    """If the trainer's own files can't be read, it is planned as if they weren't here."""
+    with noting(f"The source of {trainer.title}", failures, unless=(InputError,)):
+        folders = (*_folders_near(launch, facts), *(facts.interpreter.folders if facts.interpreter else ()))
+        inner = [] if version else [folder for folder in _folders_inside(launch, host) if folder not in folders]
+        search = SourceSearch(host, tuple(dict.fromkeys((*folders, *inner))), facts.versions, version)
+        release = trainer.find_release(launch, search)
+        guessed = release.root if release.root in inner else None
+        return replace(facts, trainer=trainer, release=release, guessed_source=guessed)
+    release = trainer.find_release(launch, SourceSearch(host, (), facts.versions, version))
+    return replace(facts, trainer=trainer, release=release)
 
 
 def _interpreter(launch: Launch, host: Host, facts: Facts) -> Interpreter | None:

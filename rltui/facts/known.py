@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from rltui.workload.hardware import Hardware
 
 if TYPE_CHECKING:
+    from rltui.facts.failures import Failure
+    from rltui.facts.hub import HubSettings
     from rltui.facts.interpreter import Interpreter
     from rltui.facts.machine import Disk, Machine
     from rltui.facts.past import Past
@@ -33,12 +35,15 @@ class Choices:
 @dataclass(frozen=True)
 class FoundModel:
     shape: ModelShape | None
+    revision: str | None = None
     missing: bool = False
     """It is written as a local path, and nothing is there."""
     config_file: str | None = None
     """A config.json that is there, but gives no shape."""
     config_fault: str | None = None
     """Why that file is no JSON."""
+    denied: str | None = None
+    """What the hub said, if it refused access."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,13 @@ class DataQuestion:
     prompt_format: str
     system_prompt: str | None
     model: str | None
+    revision: str | None
 
     @classmethod
-    def of(cls, need: DataNeed, model: str | None) -> DataQuestion:
+    def of(cls, need: DataNeed, model: str | None, revision: str | None = None) -> DataQuestion:
         where = (need.paths, need.split, need.hub_allowed, need.hub_config)
-        return cls(*where, need.prompt_column, need.chat_template, need.prompt_format, need.system_prompt, model)
+        prompts = (need.prompt_column, need.chat_template, need.prompt_format, need.system_prompt)
+        return cls(*where, *prompts, model, revision)
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class Facts:
     guessed_source: str | None = None
     """Set when the trainer is taken to be a copy in one of the project's subfolders."""
     interpreter: Interpreter | None = None
+    hub: HubSettings | None = None
     hardware: Hardware | None = None
     """Every GPU of the host; None until NVML has answered."""
     machine: Machine | None = None
@@ -83,6 +91,8 @@ class Facts:
     saved_steps: Mapping[str, int | None] = field(default_factory=dict)
     """The latest checkpoint already in each checkpoint folder."""
     past: Past | None = None
+    failures: Mapping[object, tuple[Failure, ...]] = field(default_factory=dict)
+    """What went wrong in gathering, by what was asked: see `gathering.Lookup.about`."""
     choices: Choices = field(default_factory=Choices)
 
     @property

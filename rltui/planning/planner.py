@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rltui.facts.failures import Failure, failure_notes, noting
+from rltui.facts.gathering import standing_failures
 from rltui.facts.situation import job_hardware, job_of
-from rltui.findings import Finding, Fix, worst_first
+from rltui.findings import Finding, Fix, InputError, worst_first
 from rltui.planning.checks import data, gpus, machine, memory, models, results, versions
 from rltui.planning.checks.subject import Subject
 from rltui.planning.plan import Plan
@@ -22,7 +24,7 @@ from rltui.workload.needs import Needs
 if TYPE_CHECKING:
     from rltui.facts.known import Facts
     from rltui.launchfile.launch import Launch
-    from rltui.trainers.trainer import Job, Trainer
+    from rltui.trainers.trainer import Job, KeyHelp, Release, Trainer
 
 MOST_FOREIGN_KEYS = 3
 _GENERAL_CHECKS = tuple(
@@ -31,39 +33,59 @@ _GENERAL_CHECKS = tuple(
 
 
 def plan(launch: Launch, facts: Facts) -> Plan:
-    trainer, release = facts.trainer, facts.release
-    if trainer is None or release is None:
-        return _of_any_command(launch, facts)
+    failures: list[Failure] = []
+    if facts.trainer and facts.release:
+        with noting(f"The settings for {facts.trainer.title}", failures, unless=(InputError,)):
+            return _of_trainer(launch, facts, facts.trainer, facts.release)
+    return _of_any_command(launch, facts, failures)
+
+
+def _of_trainer(launch: Launch, facts: Facts, trainer: Trainer, release: Release) -> Plan:
+    """A part that breaks, in a plug-in or on a fork that it never met, leaves the other parts standing."""
     job = job_of(launch, release, trainer.configure(launch, release), facts)
     needs = trainer.needs(job)
-    estimate = estimate_job(trainer, job, needs, facts, real_lengths(needs, facts))
+    failures = list(standing_failures(launch, needs, facts))
+
+    estimate, batch = MemoryEstimate(reason="working it out failed"), BatchSplit()
+    key_help: tuple[KeyHelp, ...] = ()
+    of_keys: list[Finding] = []
+    of_rules: list[Finding] = []
+    with noting(f"{trainer.title}'s workload", failures):
+        estimate = estimate_job(trainer, job, needs, facts, real_lengths(needs, facts))
+    with noting(f"{trainer.title}'s batch split", failures):
+        batch = trainer.batch(job)
+    with noting(f"{trainer.title}'s keys", failures):
+        key_help = tuple(trainer.key_help(job))
+        of_keys = list(trainer.check_keys(job))
+    with noting(f"{trainer.title}'s rules", failures):
+        of_rules = list(trainer.check(job))
     subject = Subject(trainer, job, needs, facts, estimate)
-    findings = (*launch.findings, *(_located(finding, job.config) for finding in _findings(subject)))
+    found = (*_findings(subject, of_keys, of_rules), *_unknown_values(key_help, job))
+    findings = (*launch.findings, *(_located(finding, job.config) for finding in found), *failure_notes(failures))
     return Plan(
         launch=launch,
         trainer=trainer,
         release=release,
         config=job.config,
-        key_help=tuple(trainer.key_help(job)),
+        key_help=key_help,
         needs=needs,
         hardware=job.hardware,
         model=job.models.get(needs.models[0].path) if needs.models else None,
         data=tuple(report for _, report in subject.data),
-        batch=trainer.batch(job),
+        batch=batch,
         memory=estimate,
         findings=worst_first(findings),
         assumptions=(*launch.assumptions, *_assumptions(subject), *estimate.assumptions),
     )
 
 
-def _findings(subject: Subject) -> Iterator[Finding]:
+def _findings(subject: Subject, of_keys: list[Finding], of_rules: list[Finding]) -> Iterator[Finding]:
     trainer, job = subject.trainer, subject.job
     unfamiliar = job.release.unfamiliar
-    of_keys = list(trainer.check_keys(job))
     if unfamiliar or job.release.outgrown or subject.facts.guessed_source:
         of_keys = [_doubted(finding) for finding in of_keys]
     yield from _folded(of_keys, trainer.title) if job.release.root is None else of_keys
-    found = (*trainer.check(job), *run_checks(subject, _GENERAL_CHECKS))
+    found = (*of_rules, *run_checks(subject, _GENERAL_CHECKS))
     if unfamiliar:
         # An uneven split by arithmetic that the fork doesn't use is worth no word.
         yield from (_doubted(each) for each in found if (each.severity, each.category) != ("warning", "batch-split"))
@@ -71,16 +93,15 @@ def _findings(subject: Subject) -> Iterator[Finding]:
         yield Finding("unfamiliar-fork", "warning", "config", f"This fork matches no {trainer.title} release", cause)
     else:
         yield from found
-    yield from _unknown_values(trainer, job)
 
 
 def _doubted(finding: Finding) -> Finding:
     return replace(finding, severity="warning") if finding.severity == "error" else finding
 
 
-def _unknown_values(trainer: Trainer, job: Job) -> Iterator[Finding]:
+def _unknown_values(key_help: Sequence[KeyHelp], job: Job) -> Iterator[Finding]:
     unknown = {key: value for key, value in job.config.values.items() if type(value) is Unknown}
-    main_keys = {entry.key for entry in trainer.key_help(job) if entry.group != "Run"} if unknown else set()
+    main_keys = {entry.key for entry in key_help if entry.group != "Run"} if unknown else set()
     if blocking := [key for key in unknown if key in main_keys]:
         ways = dict.fromkeys(how_to_supply(name) for key in blocking for name in unknown[key].variables)
         yield Finding(
@@ -112,7 +133,7 @@ def _assumptions(subject: Subject) -> Iterator[str]:
         name = subject.trainer.name
         yield f"Release {release.version} is inferred from the keys. If it is wrong, pass --trainer {name}@VERSION."
     if release.outgrown:
-        yield f"The keys and rules of {release.outgrown}, the newest release that rltui knows, still hold."
+        yield f"The keys and rules of {release.outgrown} hold for {release.version}, which rltui has no table for."
     if folder := subject.facts.guessed_source:
         yield f"The job runs the {subject.trainer.title} in {folder}. If not, pass --python or --trainer NAME@VERSION."
     if folder := subject.facts.guessed_workdir:
@@ -129,13 +150,14 @@ def _located(finding: Finding, config: Config) -> Finding:
     return replace(finding, file=origin.file, line=origin.line) if origin and finding.line is None else finding
 
 
-def _of_any_command(launch: Launch, facts: Facts) -> Plan:
+def _of_any_command(launch: Launch, facts: Facts, failures: list[Failure]) -> Plan:
+    notes = failure_notes((*standing_failures(launch, Needs(), facts), *failures))
     unrecognized = Finding(
         "no-known-trainer",
         "info",
         "config",
         "No known trainer is launched here",
-        "It can be run and tailed, but not checked. If it is one of the seven, pass --trainer.",
+        "It can be run and tailed, but not checked. If it is one that rltui knows, pass --trainer.",
     )
     return Plan(
         launch=launch,
@@ -149,6 +171,6 @@ def _of_any_command(launch: Launch, facts: Facts) -> Plan:
         data=(),
         batch=BatchSplit(),
         memory=MemoryEstimate(reason="the trainer is unknown"),
-        findings=worst_first((*launch.findings, unrecognized)),
+        findings=worst_first((*launch.findings, *notes, unrecognized)),
         assumptions=launch.assumptions,
     )

@@ -1,16 +1,19 @@
-"""Finds trainers through the `rltui.trainers` entry points."""
+"""Finds trainers through the `rltui.trainers` entry points. One that is broken is left out, and remembered."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING
 
 from rltui.findings import InputError
+from rltui.trainers.trainer import Trainer
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
-    from rltui.trainers.trainer import Trainer
+
+_broken: dict[str, BaseException] = {}
 
 
 @cache
@@ -18,23 +21,49 @@ def _entry_points() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group="rltui.trainers")}
 
 
-def trainer_named(name: str) -> Trainer:
-    point = next((point for known, point in _entry_points().items() if _bare(known) == _bare(name)), None)
-    if point is None:
+def trainer_named(name: str) -> Trainer | None:
+    """None if its plug-in is broken."""
+    known = next((known for known in _entry_points() if _bare(known) == _bare(name)), None)
+    if known is None:
         raise InputError(f"No trainer is called {name!r}. Choose from {', '.join(_entry_points())}.")
-    trainer: Trainer = point.load()
+    return _load(known)
+
+
+def all_trainers() -> list[Trainer]:
+    return [trainer for name in _entry_points() if (trainer := _load(name))]
+
+
+def detect_trainer(launch: Launch) -> Trainer | None:
+    bids = [(_bid(trainer, launch), trainer) for trainer in all_trainers()]
+    bid, trainer = max(bids, key=lambda pair: pair[0], default=(0, None))
+    return trainer if bid else None
+
+
+def broken_plugins() -> Mapping[str, BaseException]:
+    """By name, what each raised when it was loaded or asked about a launch."""
+    return _broken
+
+
+@cache
+def _load(name: str) -> Trainer | None:
+    point = _entry_points()[name]
+    try:
+        trainer = point.load()
+        if not (isinstance(trainer, Trainer) and all(hasattr(trainer, each) for each in ("name", "title", "folder"))):
+            raise TypeError(f"{point.value} is no instance of Trainer with a name, a title and a folder")
+    except (Exception, SystemExit) as error:
+        _broken[name] = error
+        return None
     return trainer
+
+
+def _bid(trainer: Trainer, launch: Launch) -> int:
+    try:
+        return int(trainer.recognizes(launch))
+    except (Exception, SystemExit) as error:
+        _broken[trainer.name] = error
+        return 0
 
 
 def _bare(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
-
-
-def all_trainers() -> list[Trainer]:
-    return [trainer_named(name) for name in _entry_points()]
-
-
-def detect_trainer(launch: Launch) -> Trainer | None:
-    bids = [(trainer.recognizes(launch), trainer) for trainer in all_trainers()]
-    bid, trainer = max(bids, key=lambda pair: pair[0])
-    return trainer if bid else None

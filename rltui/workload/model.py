@@ -54,3 +54,5 @@ class ModelShape:
     """As config.json spells it, such as `bfloat16`: what a dtype of `auto` loads."""
     unmodelled: str | None = None
     """Why its memory can't be estimated. The dimensions above still hold."""
+    positions_without_yarn: int | None = None
+    """The context length instead, should the engine be one that doesn't multiply by YaRN's factor."""

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,7 +11,9 @@ from pyarrow import ipc, parquet
 from pyarrow import json as arrow_json
 
 from rltui.facts.data.inspecting import MOST_PROMPTS, inspect_data
+from rltui.facts.hub import HubSettings
 from rltui.facts.known import DataQuestion
+from rltui.facts.models.lookup import ModelSearch
 from rltui.hosts.local import LocalHost
 from rltui.launchfile.opening import open_launch
 from rltui.workload.needs import DataNeed
@@ -28,7 +31,8 @@ def inspect(tmp_path):
 
     def inspect(*paths, model="model", **options):
         need = replace(DataNeed("key", paths, prompt_column="prompt"), **options)
-        return inspect_data(LocalHost(), launch, DataQuestion.of(need, model), lambda _: None)
+        search = ModelSearch(LocalHost(), launch.cwd, HubSettings.of(os.environ, launch.cwd, {}))
+        return inspect_data(search, launch, DataQuestion.of(need, model), lambda _: None, [])
 
     return inspect
 

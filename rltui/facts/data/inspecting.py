@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from gzip import BadGzipFile
 from typing import TYPE_CHECKING
 
 from rltui.facts.data.locating import locate
 from rltui.facts.data.sampling import Sample, UnreadableError, evenly, sample_file
-from rltui.facts.hub import download_tokenizer, may_download
-from rltui.facts.models import model_folder
-from rltui.hosts.host import HostUnreachableError
+from rltui.facts.failures import Failure, noting
+from rltui.facts.hub import AccessDeniedError, download_tokenizer
+from rltui.facts.models.lookup import ModelSearch, model_folder
 from rltui.hosts.local import LocalHost
 from rltui.workload.prompts import DataReport
 
 if TYPE_CHECKING:
     from rltui.facts.known import DataQuestion
-    from rltui.hosts.host import Host
     from rltui.launchfile.launch import Launch
 
 MOST_PROMPTS = 10_000
@@ -24,8 +24,16 @@ MOST_FILES = 16
 READING_SHARE = 0.2
 
 
-def inspect_data(host: Host, launch: Launch, question: DataQuestion, progress: Callable[[float], None]) -> DataReport:
-    located = locate(host, launch, question)
+def inspect_data(
+    search: ModelSearch,
+    launch: Launch,
+    question: DataQuestion,
+    progress: Callable[[float], None],
+    failures: list[Failure],
+) -> DataReport:
+    """`search` is for the model whose tokenizer counts the prompts. If that breaks, the rows are still reported."""
+    host = search.host
+    located = locate(host, launch, search.hub, question)
     report = DataReport("", question.paths, missing=located.missing, unchecked=located.unchecked)
     files = evenly(located.files, MOST_FILES)
     samples: list[Sample] = []
@@ -35,9 +43,7 @@ def inspect_data(host: Host, launch: Launch, question: DataQuestion, progress: C
             samples.append(sample_file(host, path, question.prompt_column, MOST_PROMPTS // len(files)))
         except UnreadableError as error:
             return replace(report, unreadable=str(error))
-        except HostUnreachableError:
-            raise
-        except (OSError, EOFError) as error:
+        except (PermissionError, IsADirectoryError, FileNotFoundError, BadGzipFile, EOFError) as error:
             return replace(report, unreadable=f"{path}: {getattr(error, 'strerror', None) or error}.")
     if not samples:
         return report
@@ -54,23 +60,27 @@ def inspect_data(host: Host, launch: Launch, question: DataQuestion, progress: C
     def tokenized(done: float) -> None:
         progress(READING_SHARE + (1 - READING_SHARE) * done)
 
-    return _with_lengths(report, prompts, host, launch, question, tokenized) if prompts else report
+    with noting(f"The tokenizer of {question.model}", failures):
+        return _with_lengths(report, prompts, search, question, tokenized) if prompts else report
+    return replace(report, unchecked="the tokenizer failed")
 
 
 def _with_lengths(
     report: DataReport,
     prompts: Sequence[object],
-    host: Host,
-    launch: Launch,
+    search: ModelSearch,
     question: DataQuestion,
     progress: Callable[[float], None],
 ) -> DataReport:
     from rltui.facts.data.tokenizing import NotTokenizedError, prompt_lengths
 
     model = question.model or ""
-    holder, folder = host, model_folder(model, host, launch.cwd)
-    if not (folder and host.stat(f"{folder}/tokenizer.json")) and may_download(model, LocalHost().environment()):
-        holder, folder = LocalHost(), download_tokenizer(model)
+    holder, folder = search.host, model_folder(model, search)
+    if not (folder and holder.stat(f"{folder}/tokenizer.json")) and search.hub.may_download(model):
+        try:
+            holder, folder = LocalHost(), download_tokenizer(search.hub, model, search.revision)
+        except AccessDeniedError:
+            return replace(report, unchecked="the hub refused access to the model's tokenizer")
     if folder is None:
         return replace(report, unchecked="the model's tokenizer was not found")
     try:

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from rltui.facts.hub import hub_cache, hugging_face_home
-
 if TYPE_CHECKING:
+    from rltui.facts.hub import HubSettings
     from rltui.facts.known import DataQuestion
     from rltui.hosts.host import Host
     from rltui.launchfile.launch import Launch
@@ -30,7 +29,7 @@ class Located:
     unchecked: str | None = None
 
 
-def locate(host: Host, launch: Launch, question: DataQuestion) -> Located:
+def locate(host: Host, launch: Launch, hub: HubSettings, question: DataQuestion) -> Located:
     files: list[str] = []
     missing: list[str] = []
     for path in question.paths:
@@ -41,7 +40,7 @@ def locate(host: Host, launch: Launch, question: DataQuestion) -> Located:
         if stat and not stat.is_dir:
             files.append(place)
         elif not stat and question.hub_allowed and _HUB_ID.fullmatch(path) and not path.endswith(DATA_SUFFIXES):
-            cached = _cached(host, path, question)
+            cached = _cached(host, hub, path, question)
             if not cached:
                 return Located(unchecked=f"{path} is not in the Hugging Face cache")
             files.extend(cached)
@@ -58,13 +57,12 @@ def locate(host: Host, launch: Launch, question: DataQuestion) -> Located:
     return Located(tuple(files), tuple(missing))
 
 
-def _cached(host: Host, hub_id: str, question: DataQuestion) -> list[str]:
+def _cached(host: Host, hub: HubSettings, hub_id: str, question: DataQuestion) -> list[str]:
     """The arrow files that `datasets` prepared, else the repository's own files."""
-    environment = host.environment()
-    prepared = host.absolute(environment.get("HF_DATASETS_CACHE") or f"{hugging_face_home(environment)}/datasets")
+    prepared = host.absolute(hub.datasets_cache)
     squeezed = _letters(hub_id)
     folders = [f"{prepared}/{name}" for name in host.list_dir(prepared) if _letters(name) == squeezed]
-    snapshots = f"{host.absolute(hub_cache(environment))}/datasets--{hub_id.replace('/', '--')}/snapshots"
+    snapshots = f"{host.absolute(hub.hub_cache)}/datasets--{hub_id.replace('/', '--')}/snapshots"
     folders += [f"{snapshots}/{name}" for name in host.list_dir(snapshots)]
     return next(filter(None, (_of_split(host, folder, question) for folder in folders)), [])
 

@@ -61,12 +61,17 @@ def _encodable(text: str) -> str:
 
 
 def _tokenizer(host: Host, folder: str) -> Any:
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, __version__
 
+    if not (text := _file(host, folder, "tokenizer.json")):
+        raise NotTokenizedError("the model has no readable tokenizer.json")
     try:
-        tokenizer = Tokenizer.from_str(_file(host, folder, "tokenizer.json"))
-    except Exception:  # tokenizers raises nothing narrower.
-        raise NotTokenizedError("the model has no readable tokenizer.json") from None
+        tokenizer: Any = Tokenizer.from_str(text)
+        if hasattr(tokenizer, "compile"):  # From tokenizers 1.0, only the compiled form encodes.
+            tokenizer.truncation = tokenizer.padding = None
+            return tokenizer.compile()
+    except Exception as error:  # tokenizers raises nothing narrower.
+        raise NotTokenizedError(f"tokenizers {__version__} can't read the model's tokenizer.json: {error}") from None
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from rltui.memory.architectures import ARCHITECTURES
@@ -11,6 +13,7 @@ from rltui.workload.model import Experts, LatentAttention, ModelShape
 Config = Mapping[str, Any]
 
 LARGEST_DIMENSION = 10**8
+FIRST_VLLM_WITHOUT_YARN_SCALING = (0, 30)
 
 # A config.json may leave out whatever equals its class's default, and Gemma 3's do.
 CLASS_DEFAULTS: Mapping[str, Config] = {
@@ -58,6 +61,7 @@ def shape_from_config(name: str, config: object, source: str) -> ModelShape | No
         head_dim=head_dim or max(1, hidden // heads),
         vocab=vocab,
         max_positions=_context_length(text),
+        positions_without_yarn=_count(text, "max_position_embeddings") or None if _rope_kind(text) == "yarn" else None,
         tied_embeddings=text.get("tie_word_embeddings") is True,
         source=source,
         experts=_experts(text, layers),
@@ -68,6 +72,16 @@ def shape_from_config(name: str, config: object, source: str) -> ModelShape | No
         saved_dtype=dtype if isinstance(dtype, str) else None,
         unmodelled=_why_unmodelled(config, text, text_type),
     )
+
+
+def as_vllm_reads_it(shape: ModelShape, vllm: str | None) -> ModelShape:
+    """From 0.30 it takes max_position_embeddings to be scaled by YaRN already. Unchanged for an unknown release."""
+    release = re.match(r"(\d+)\.(\d+)", vllm or "")
+    if release is None or shape.positions_without_yarn is None:
+        return shape
+    scales = (int(release[1]), int(release[2])) < FIRST_VLLM_WITHOUT_YARN_SCALING
+    context = shape.max_positions if scales else shape.positions_without_yarn
+    return replace(shape, max_positions=context, positions_without_yarn=None)
 
 
 def _section(config: Config, key: str) -> Config:
@@ -105,11 +119,19 @@ def _experts(text: Config, layers: int) -> Experts | None:
     )
 
 
+def _rope(text: Config) -> Config:
+    return _section(text, "rope_scaling") or _section(text, "rope_parameters")
+
+
+def _rope_kind(text: Config) -> object:
+    return _rope(text).get("rope_type") or _rope(text).get("type")
+
+
 def _context_length(text: Config) -> int | None:
-    """As vLLM derives it (`_get_and_verify_max_len`)."""
+    """As vLLM derives it (`_get_and_verify_max_len`) before 0.30."""
     positions = _count(text, "max_position_embeddings", "n_positions", "seq_length")
-    rope = _section(text, "rope_scaling") or _section(text, "rope_parameters")
-    kind, factor = rope.get("rope_type") or rope.get("type"), rope.get("factor")
+    rope = _rope(text)
+    kind, factor = _rope_kind(text), rope.get("factor")
     scalable = kind in ("linear", "dynamic", "yarn") and text.get("model_type") != "gemma3_text"
     if scalable and isinstance(factor, int | float) and 1 <= factor <= LARGEST_DIMENSION:
         original = _count(rope, "original_max_position_embeddings") if kind == "yarn" else 0

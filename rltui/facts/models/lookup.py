@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import posixpath
+from dataclasses import dataclass
 
-from rltui.facts.hub import HUB_ID, download_config, hub_cache, may_download
+from rltui.facts.hub import HUB_ID, HubSettings, download_config
 from rltui.facts.models.config import shape_from_config
 from rltui.facts.models.names import shape_by_name
 from rltui.hosts.host import Host
@@ -14,24 +15,39 @@ from rltui.workload.model import ModelShape
 LARGEST_CONFIG_BYTES = 4 * 2**20
 
 
-def find_model(path: str, host: Host, cwd: str, *, look_on_disk: bool, use_network: bool) -> ModelShape | None:
-    """`look_on_disk` is false when planning for another machine, whose folders these are not."""
+@dataclass(frozen=True)
+class ModelSearch:
+    """Where the job would look for a model."""
+
+    host: Host
+    cwd: str
+    hub: HubSettings
+    revision: str | None = None
+    on_disk: bool = True
+    """False when planning for another machine, whose folders these are not."""
+
+
+def find_model(path: str, search: ModelSearch, *, use_network: bool) -> ModelShape | None:
+    """AccessDeniedError if the hub was asked and refused."""
     name = posixpath.basename(path.rstrip("/")) or path
-    folder = model_folder(path, host, cwd) if look_on_disk else _cached_folder(path, host)
-    if folder is not None:
-        return _parse(name, _read(host, posixpath.join(folder, "config.json")), "config.json")
+    if (folder := model_folder(path, search)) is not None:
+        return _parse(name, _read(search.host, posixpath.join(folder, "config.json")), "config.json")
     by_name = shape_by_name(path)
-    if by_name and by_name.max_positions:
+    if by_name and by_name.max_positions and search.revision in (None, "main"):
         return by_name
-    if use_network and may_download(path, host.environment()):
-        return _parse(name, download_config(path), "the hub") or by_name
+    if use_network and search.hub.may_download(path):
+        return _parse(name, download_config(search.hub, path, search.revision), "the hub") or by_name
     return by_name
 
 
-def model_folder(path: str, host: Host, cwd: str) -> str | None:
+def model_folder(path: str, search: ModelSearch) -> str | None:
     """The folder that holds the model's config.json: `path` itself, or its snapshot in the Hugging Face cache."""
-    local = host.absolute(path if path.startswith("~") else posixpath.join(cwd, path))
-    return local if path and _has_config(host, local) else _cached_folder(path, host)
+    local = search.host.absolute(path if path.startswith("~") else posixpath.join(search.cwd, path))
+    if search.on_disk and path and _has_config(search.host, local):
+        return local
+    caches = search.hub.model_caches if HUB_ID.fullmatch(path) else ()
+    folders = (folder for cache in caches for folder in _snapshots(search.host, cache, path, search.revision))
+    return next((folder for folder in folders if _has_config(search.host, folder)), None)
 
 
 def config_fault(config_file: str, host: Host) -> str | None:
@@ -47,14 +63,13 @@ def config_fault(config_file: str, host: Host) -> str | None:
     return None
 
 
-def _cached_folder(path: str, host: Host) -> str | None:
-    if not HUB_ID.fullmatch(path):
-        return None
-    repository = posixpath.join(host.absolute(hub_cache(host.environment())), "models--" + path.replace("/", "--"))
-    main = _read(host, f"{repository}/refs/main").decode(errors="replace").strip()
-    snapshots = sorted(host.list_dir(f"{repository}/snapshots"), key=lambda revision: revision != main)
-    folders = (f"{repository}/snapshots/{revision}" for revision in snapshots)
-    return next((folder for folder in folders if _has_config(host, folder)), None)
+def _snapshots(host: Host, cache: str, repository: str, revision: str | None) -> list[str]:
+    """That of a named revision alone. Otherwise main's first, since any other is likely to have the same shape."""
+    folder = posixpath.join(host.absolute(cache), "models--" + repository.replace("/", "--"))
+    revision = revision or "main"
+    commit = _read(host, f"{folder}/refs/{revision}").decode(errors="replace").strip() or revision
+    names = sorted(host.list_dir(f"{folder}/snapshots"), key=lambda name: name != commit)
+    return [f"{folder}/snapshots/{name}" for name in names if revision == "main" or name.startswith(commit)]
 
 
 def _has_config(host: Host, folder: str) -> bool:

@@ -44,12 +44,37 @@ def configs_are_readable(subject: Subject) -> Iterator[Finding]:
             )
 
 
+def hub_gives_access(subject: Subject) -> Iterator[Finding]:
+    for path in dict.fromkeys(model.path for model in subject.needs.models):
+        found = subject.facts.models.get(path)
+        if found and found.denied:
+            yield Finding(
+                "model-access-denied",
+                "warning",
+                "model",
+                f"The hub refuses access to {path}",
+                f"{found.denied}. The model is gated or private, or its name is misspelt. Unless the job has a token "
+                "with access, or the model in its cache, it will be refused too.",
+                keys=tuple(model.key for model in subject.needs.models if model.path == path),
+                fixes=(
+                    Fix("Accept the model's terms on its page, then log in or set HF_TOKEN", command="hf auth login"),
+                ),
+            )
+
+
 def context_holds_a_sequence(subject: Subject) -> Iterator[Finding]:
     needs = subject.needs
     shape = subject.job.models.get(needs.models[0].path) if needs.models else None
     if shape is None or shape.max_positions is None or needs.lengths is None:
         return
-    excess = needs.lengths.total - shape.max_positions
+    context, cause = (
+        shape.max_positions,
+        "Unless that is raised, the engine refuses to start or stops generating there.",
+    )
+    if needs.engine == "vllm" and needs.lengths.total <= context and shape.positions_without_yarn:
+        context = shape.positions_without_yarn
+        cause = "vLLM multiplies that by YaRN's factor only before 0.30, and its release here is unknown."
+    excess = needs.lengths.total - context
     if excess <= 0:
         return
     caps = {key: subject.job.config.values.get(key) for key in needs.length_keys}
@@ -62,12 +87,11 @@ def context_holds_a_sequence(subject: Subject) -> Iterator[Finding]:
         "beyond-model-context",
         "warning",
         "sequence-length",
-        f"Sequences may reach {needs.lengths.total:,} tokens; the model's context is {shape.max_positions:,}",
-        f"{shape.name} has max_position_embeddings {shape.max_positions:,} ({shape.source}). Unless that is raised, "
-        "the engine refuses to start or stops generating there.",
+        f"Sequences may reach {needs.lengths.total:,} tokens; the model's context is {context:,}",
+        f"{shape.name} has max_position_embeddings {context:,} ({shape.source}). {cause}",
         keys=needs.length_keys,
         fixes=tuple(reversed(lowered)),
     )
 
 
-CHECKS = (folders_exist, configs_are_readable, context_holds_a_sequence)
+CHECKS = (folders_exist, configs_are_readable, hub_gives_access, context_holds_a_sequence)

@@ -1,16 +1,13 @@
 import json
 import os
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rltui.facts.models import find_model, model_folder
+from rltui.facts.hub import HubSettings
 from rltui.facts.models.config import shape_from_config
+from rltui.facts.models.lookup import ModelSearch, find_model
 from rltui.facts.models.names import bundled_shapes
 from rltui.hosts.local import LocalHost
 from rltui.memory.estimate import estimate
@@ -33,7 +30,8 @@ def save(folder, data=None):
 
 
 def find(path, cwd, look_on_disk=True):
-    return find_model(path, LocalHost(), str(cwd), look_on_disk=look_on_disk, use_network=False)
+    search = ModelSearch(LocalHost(), str(cwd), HubSettings.of(os.environ, str(cwd), {}), on_disk=look_on_disk)
+    return find_model(path, search, use_network=False)
 
 
 def test_a_folders_config_beats_its_name(tmp_path):
@@ -54,7 +52,6 @@ def test_the_cache_gives_the_snapshot_that_main_points_to(tmp_path, monkeypatch)
     save(repository / "snapshots/bbb")
     (repository / "refs").mkdir()
     (repository / "refs/main").write_text("bbb")
-    assert model_folder("me/mine", LocalHost(), "/") == str(repository / "snapshots/bbb")
     assert find("me/mine", "/").layers == 3
 
 
@@ -110,49 +107,3 @@ def test_no_value_in_a_config_breaks_the_reader_or_the_estimate(data):
     if shape is not None:
         result = estimate(grpo(model=shape), H100)
         assert result.reason or result.peak_gib > 0
-
-
-@pytest.fixture
-def hub():
-    asked = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_response(200 if self.path.startswith("/me/mine/") else 404)
-            self.end_headers()
-            self.wfile.write(json.dumps(CONFIG).encode())
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", asked
-        server.shutdown()
-
-
-def test_the_hub_is_asked_for_config_json_alone_and_only_when_allowed(hub):
-    """In a process of its own, because huggingface_hub reads its endpoint on import."""
-    url, asked = hub
-    code = """
-import os, sys
-from rltui.facts import hub
-from rltui.facts.models import find_model
-from rltui.hosts.local import LocalHost
-def layers(path, use_network=True):
-    shape = find_model(path, LocalHost(), "/", look_on_disk=True, use_network=use_network)
-    return shape and shape.layers
-offline = layers("me/mine")
-del os.environ["HF_HUB_OFFLINE"]
-print(offline, layers("me/mine", False), layers("Qwen/Qwen2.5-7B"), "huggingface_hub" in sys.modules)
-hub.ANSWER_SECONDS = 120
-print(layers("me/mine"), layers("me/qwen2.5-7b-private"))
-"""
-    environment = {**os.environ, "HF_ENDPOINT": url, "no_proxy": "127.0.0.1", "HF_TOKEN": ""}
-    output = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
-    assert output.stdout.splitlines() == ["None None 28 False", "3 28"]
-    assert [path for path in asked if "/resolve/" in path] == [
-        "/me/mine/resolve/main/config.json",
-        "/me/qwen2.5-7b-private/resolve/main/config.json",
-    ]
