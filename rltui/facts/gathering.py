@@ -82,6 +82,10 @@ def lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[
     question = _past_question(launch, needs, facts)
     if question and (facts.past is None or facts.past.question != question) and not facts.failures.get("past"):
         yield Lookup("past", "Earlier runs", partial(_past, question), partial(replace, past=None))
+    for folder in output_folders(launch, needs).values():
+        if folder not in facts.writers:
+            find = partial(_writer, host, folder, facts.relaunch_of)
+            yield Lookup("writers", "The live runs", find, _entry("writers", folder, None))
     if sees_our_files(launch, facts):
         yield from _host_lookups(launch, needs, facts, host)
     if launch.kind != "trace" and not launch.in_container:
@@ -98,7 +102,16 @@ def standing_failures(launch: Launch, needs: Needs, facts: Facts) -> Iterator[Fa
         return
     folder = checkpoint_folder(launch, needs)
     folders = [("disk", folder), ("checkpoints", folder), ("disk", ray_temp_folder(job_environment(launch, facts)))]
-    for about in (IDENTITY, "GPUs", "machine", "past", *_revisions(needs), *data_questions(needs, facts), *folders):
+    for about in (
+        IDENTITY,
+        "GPUs",
+        "machine",
+        "past",
+        "writers",
+        *_revisions(needs),
+        *data_questions(needs, facts),
+        *folders,
+    ):
         yield from facts.failures.get(about, ())
 
 
@@ -111,6 +124,15 @@ def data_questions(needs: Needs, facts: Facts) -> list[DataQuestion]:
 
 def checkpoint_folder(launch: Launch, needs: Needs) -> str | None:
     return launch.resolve(needs.checkpoints.folder) if needs.checkpoints and needs.checkpoints.folder else None
+
+
+def output_folders(launch: Launch, needs: Needs) -> dict[str, str]:
+    """Where the job writes its results, by the key that names each folder."""
+    if launch.kind == "trace":
+        return {}
+    need = needs.checkpoints
+    saved = {need.folder_key or "": need.folder} if need and need.folder and need.saves is not False else {}
+    return {key: launch.resolve(path) for key, path in {**saved, **needs.outputs}.items()}
 
 
 def _host_lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[Lookup]:
@@ -173,8 +195,18 @@ def _disk(host: Host, folder: str, *_: object) -> Learn:
 
 
 def _saved_step(host: Host, folder: str, need: CheckpointNeed, *_: object) -> Learn:
-    step = host.call("checkpoints.latest_step", folder=folder, step_glob=need.step_glob, marker=need.complete_marker)
+    step = host.call(
+        "checkpoints.latest_step",
+        folder=folder,
+        step_glob=need.step_glob,
+        marker=need.complete_marker,
+        whole_with=need.whole_with,
+    )
     return _entry("saved_steps", folder, step)
+
+
+def _writer(host: Host, folder: str, replaced: str | None, *_: object) -> Learn:
+    return _entry("writers", folder, host.call("claims.run_writing_to", folder=folder, replaced=replaced))
 
 
 def _model(

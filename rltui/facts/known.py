@@ -90,6 +90,10 @@ class Facts:
     """By the folder that will be written to."""
     saved_steps: Mapping[str, int | None] = field(default_factory=dict)
     """The latest checkpoint already in each checkpoint folder."""
+    writers: Mapping[str, str | None] = field(default_factory=dict)
+    """The live run that writes to each output folder."""
+    relaunch_of: str | None = None
+    """The run that this launch will stop and replace."""
     past: Past | None = None
     failures: Mapping[object, tuple[Failure, ...]] = field(default_factory=dict)
     """What went wrong in gathering, by what was asked: see `gathering.Lookup.about`."""
