@@ -1,15 +1,12 @@
-"""The file and command operations behind `Host`, the same here and on a remote."""
+"""The file operations behind `Host`, the same here and on a remote."""
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
-import subprocess
 import tempfile
 from contextlib import suppress
-from typing import Sequence
-
-COMMAND_NOT_FOUND = 127
 
 
 def describe(path: str) -> tuple[int, bool, int, int] | None:
@@ -21,10 +18,19 @@ def describe(path: str) -> tuple[int, bool, int, int] | None:
 
 
 def read(path: str, offset: int = 0, size: int = -1) -> bytes:
-    with open(path, "rb") as file:
+    """A pipe or a device is never opened: that could wait for ever, or take what another reader expects."""
+    mode = os.stat(path).st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or os.path.realpath(path) == os.devnull):
+        raise OSError(errno.EINVAL, "It is a pipe or a device, not a file", path)
+    with open(path, "rb", opener=open_without_waiting) as file:
         if offset:
             file.seek(offset)
-        return file.read(size)
+        return file.read(size) or b""
+
+
+def open_without_waiting(path: str, flags: int) -> int:
+    """An `opener` for `open`. Even some regular files wait for data, such as /proc/kmsg."""
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)
 
 
 def list_dir(path: str) -> list[str]:
@@ -35,7 +41,7 @@ def list_dir(path: str) -> list[str]:
 
 
 def write_atomically(path: str, data: bytes) -> None:
-    """A new file is private; an old one keeps its mode, and its owner where that is allowed."""
+    """For rltui's own files. A new one is private; an old one keeps its mode, and its owner where that is allowed."""
     descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".rltui-")
     try:
         with open(descriptor, "wb") as file:
@@ -53,30 +59,9 @@ def write_atomically(path: str, data: bytes) -> None:
         raise
 
 
-def replace(path: str, data: bytes, expected: bytes | None) -> bool:
-    """False, with nothing written, unless the file holds `expected`. None expects no file."""
-    path = os.path.realpath(path)
-    exists = os.path.exists(path)
-    if (read(path) if exists else None) != expected:
-        return False
-    if exists:
-        # Renaming over a read-only file would succeed, so ask for the right to write first.
-        os.close(os.open(path, os.O_WRONLY))
-    write_atomically(path, data)
-    return True
-
-
 def absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
 def environment() -> dict[str, str]:
     return dict(os.environ)
-
-
-def run(argv: Sequence[str], cwd: str | None = None, stdin: bytes = b"") -> tuple[int, bytes, bytes]:
-    try:
-        done = subprocess.run(argv, cwd=cwd, input=stdin, capture_output=True, check=False)
-    except OSError as error:
-        return COMMAND_NOT_FOUND, b"", os.fsencode(f"{error.filename}: {error.strerror}\n")
-    return done.returncode, done.stdout, done.stderr

@@ -1,4 +1,4 @@
-"""A machine whose files rltui reads and on which it runs commands."""
+"""A machine whose files rltui reads and on which it calls its agent."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rltui.findings import InputError
-
 
 @dataclass(frozen=True)
 class FileStat:
@@ -16,13 +14,6 @@ class FileStat:
     is_dir: bool
     modified_ns: int
     inode: int
-
-
-@dataclass(frozen=True)
-class Completed:
-    code: int
-    stdout: bytes
-    stderr: bytes
 
 
 class HostUnreachableError(ConnectionError):
@@ -52,10 +43,10 @@ class Host(ABC):
         """Sorted names; empty when it is no readable folder."""
         return list(self.call("files.list_dir", path=path))
 
-    def replace(self, path: str, data: bytes, expected: bytes | None) -> None:
-        """Write atomically, keeping mode and symlinks. InputError unless the file still holds `expected`."""
-        if not self.call("files.replace", path=path, data=data, expected=expected):
-            raise InputError(f"{path} changed since it was opened, so nothing was saved. Open it again.")
+    def save(self, files: Sequence[tuple[str, bytes, bytes]]) -> str | None:
+        """Give each path its new bytes in place of the old, or change nothing: see `rltui.agent.saving.save`."""
+        changed: str | None = self.call("saving.save", files=files)
+        return changed
 
     def absolute(self, path: str) -> str:
         """Expand `~`, and resolve against the folder that commands start in."""
@@ -64,7 +55,3 @@ class Host(ABC):
     def environment(self) -> Mapping[str, str]:
         """What a job started on this host inherits."""
         return dict(self.call("files.environment"))
-
-    def run(self, argv: Sequence[str], *, cwd: str | None = None, stdin: bytes = b"") -> Completed:
-        """A program that can't be started gives code 127, as in a shell."""
-        return Completed(*self.call("files.run", argv=list(argv), cwd=cwd, stdin=stdin))

@@ -37,6 +37,8 @@ class Allocation:
     gpus_per_node: int | None = None
     gpu_type: str | None = None
     output: str | None = None
+    options: tuple[str, ...] = ()
+    """All of sbatch's options, the one that wins last."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Opening:
     """Whether `environment` is all that the script will inherit."""
     exists: Callable[[str], bool] | None = None
     """Answers `[ -d path ]` and the like, where the script's files can be seen."""
+    sbatch: tuple[str, ...] | None = None
+    """The options with which rltui itself will submit the script to Slurm; None when it won't."""
     first_line: int = 1
     assumptions: tuple[str, ...] = ()
 

@@ -40,6 +40,7 @@ def open_launch(
     is_file: bool = True,
     runs_here: bool = False,
     exists: Callable[[str], bool] | None = None,
+    sbatch: tuple[str, ...] | None = None,
 ) -> Launch:
     """InputError for input that is empty, binary, no launch or past a limit.
 
@@ -50,7 +51,7 @@ def open_launch(
     if not text.strip():
         raise InputError(f"{name} is empty. {_NEXT_STEP}")
     opening = Opening(
-        cwd, environment or {}, Disk(read, {path: data}), is_file, runs_here, cache(exists) if exists else None
+        cwd, environment or {}, Disk(read, {path: data}), is_file, runs_here, cache(exists) if exists else None, sbatch
     )
     launch = Launch(path, "script", {path: text}, tuple(args), dict(variables or {}), cwd, opening=opening)
     is_yaml = name.lower().endswith((".yaml", ".yml", ".json"))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
     from rltui.trainers.trainer import Knob
 
+REPAIRS_THE_SCRIPT = "repair the script"
 MOST_OPTIONS = 3
 TRIALS_FOR_ALTERNATIVES = 250
 GPUS_PER_NODE = 8
@@ -174,7 +175,7 @@ def _option(start: Plan, fix: Fix, result: Plan, turns: Sequence[Turn]) -> FitOp
     settings = {key: value for key, value in fix.set.items() if key not in before or before[key] != value}
     changes = [f"{key} {format_value(before.get(key))} → {format_value(value)}" for key, value in settings.items()]
     changes += [f"remove {key}" for key in fix.unset] + [f"{name}={value}" for name, value in fix.env.items()]
-    text = ", ".join((["repair the script"] if fix.edits else []) + changes)
+    text = ", ".join(([REPAIRS_THE_SCRIPT] if fix.edits else []) + changes)
     moved = not blocking(start) and not same_experiment(start.batch, result.batch)
     fix = replace(fix, text=text, set=settings, effect="experiment" if moved else fix.effect)
     costs = [*dict.fromkeys(turn.knob.cost for turn in turns), *(["tight"] if result.memory.verdict == "tight" else [])]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+from rltui.agent.files import open_without_waiting
 from rltui.findings import InputError
 from rltui.hosts import open_host
 from rltui.hosts.host import Host, HostUnreachableError
@@ -19,6 +21,8 @@ from rltui.planning.request import PlanRequest
 MOST_BYTES_READ = 4 * 2**20
 """More than any launch file may be, and enough of a log to hold its command."""
 
+_OWN_DESCRIPTOR = re.compile(r"/dev/(?:std(?:in|out|err)$|fd/)|/proc/self/")
+"""To the job, such a path is something else than it is to rltui."""
 _RELATIVE_FILE = re.compile(r"(?:^|=)(\w[\w./-]*\.(?:py|ya?ml|jsonl?|parquet))$")
 
 
@@ -45,10 +49,14 @@ class LaunchFiles:
         host, place = self.locate(path)
         return host.stat(place) is not None
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, at_least: int = 0) -> bytes | None:
+        if _OWN_DESCRIPTOR.match(path):
+            return None
         host, place = self.locate(path)
         try:
-            return host.read(place, 0, MOST_BYTES_READ)
+            return host.read(place, 0, max(MOST_BYTES_READ, at_least))
+        except HostUnreachableError as error:
+            raise InputError(str(error)) from None
         except (OSError, ValueError):
             return None
 
@@ -57,6 +65,8 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
     """The request comes back with its path and working folder made absolute, so that it reopens from anywhere."""
     host = open_host(request.host)
     holder = host if request.on_host else LocalHost()
+    if request.text is None and not request.on_host and (piped := _piped(request.path)) is not None:
+        request = replace(request, text=piped.decode(errors="surrogateescape"))
     pasted = request.text is not None
     path = request.path if pasted else holder.absolute(request.path)
     data = _read(holder, path, request.path) if request.text is None else request.text.encode(errors="surrogateescape")
@@ -88,6 +98,16 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
     first = opened(workdir)
     better = None if request.workdir or root or pasted else _folder_with_its_files(host, first[2], workdir)
     return opened(better) if better else first
+
+
+def _piped(path: str) -> bytes | None:
+    """What `<(command)` or a named pipe gives, which can be read only once. A pipe that has no writer is empty."""
+    with suppress(OSError, ValueError):
+        if Path(path).is_fifo() or Path(path).is_char_device():
+            with open(path, "rb", opener=open_without_waiting) as pipe:
+                os.set_blocking(pipe.fileno(), True)
+                return pipe.read(MOST_BYTES_READ)
+    return None
 
 
 def _read(host: Host, path: str, given: str) -> bytes:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from threading import Lock
+from typing import NamedTuple
 
 from rltui.facts.gathering import Learn, Lookup, lookups
 from rltui.facts.gpu_models import hardware_named
@@ -17,16 +17,16 @@ from rltui.facts.identifying import identify
 from rltui.facts.known import Choices, Facts
 from rltui.findings import Fix, InputError
 from rltui.hosts.host import Host
-from rltui.hosts.local import LocalHost
 from rltui.launchfile import saving
 from rltui.launchfile.launch import Launch
 from rltui.planning.advice import needs_advice, with_advice
 from rltui.planning.editing import with_fix
-from rltui.planning.fitting import fit
+from rltui.planning.fitting import REPAIRS_THE_SCRIPT, fit
 from rltui.planning.opening import open_request
 from rltui.planning.plan import Fit, Plan
 from rltui.planning.planner import plan
 from rltui.planning.request import PlanRequest
+from rltui.planning.saving import ChangedFile, changed_on_disk, create, save
 from rltui.planning.trials import valid_values
 from rltui.planning.typed_keys import key_meant
 from rltui.planning.values import parse_lengths, parse_value
@@ -37,8 +37,13 @@ from rltui.workload.roles import RealLengths
 OnProgress = Callable[[str, float | None], None]
 
 
-class ChangedMeanwhileError(InputError):
-    """Someone else wrote to a file since it was opened. Nothing was saved, and the edits are still held."""
+class _Step(NamedTuple):
+    """What undo goes back to."""
+
+    launch: Launch
+    unsaved_fixes: tuple[Fix, ...]
+    facts: Facts
+    """Only its trainer is taken back, since another launch may start another. The world stays as it was learnt."""
 
 
 class Workbench:
@@ -49,9 +54,9 @@ class Workbench:
             raise InputError("--gpus plans for another machine and --devices picks GPUs of this one. Give only one.")
         self._lock = Lock()
         self._planned: tuple[Launch, Facts, Plan] | None = None
-        self._undo: list[tuple[Launch, tuple[Fix, ...]]] = []
-        self._redo: list[tuple[Launch, tuple[Fix, ...]]] = []
-        self._unsaved: tuple[Fix, ...] = ()
+        self._undo: list[_Step] = []
+        self._redo: list[_Step] = []
+        self.unsaved_fixes: tuple[Fix, ...] = ()
         self._open(request)
         if request.devices:
             self.choose_devices(device_ids(request.devices))
@@ -65,7 +70,7 @@ class Workbench:
         facts = Facts(environment=files.host.environment(), guessed_workdir=guessed, choices=_choices(request))
         launch, facts = identify(launch, files.host, facts, request.trainer)
         with self._lock:
-            self._request, self._files, self.launch, self.facts = request, files, launch, facts
+            self._request, self.files, self.launch, self.facts = request, files, launch, facts
 
     @property
     def request(self) -> PlanRequest:
@@ -74,7 +79,7 @@ class Workbench:
 
     @property
     def host(self) -> Host:
-        return self._files.host
+        return self.files.host
 
     @property
     def plan(self) -> Plan:
@@ -103,7 +108,7 @@ class Workbench:
         while lookup := next((lookup for lookup in self._lookups() if not (only_quick and lookup.slow)), None):
             on_progress(lookup.doing, None)
             try:
-                self._learn(lookup.run(partial(on_progress, lookup.doing)))
+                self.learn(lookup.run(partial(on_progress, lookup.doing)))
             except OSError as error:
                 raise InputError(f"{lookup.doing} failed: {error.strerror or error}") from None
         launch, facts, current = self._current()
@@ -119,9 +124,9 @@ class Workbench:
         current = self.plan
         return lookups(current.launch, current.needs, self.facts, self.host)
 
-    def _learn(self, learn: Learn) -> None:
+    def learn(self, update: Learn) -> None:
         with self._lock:
-            self.facts = learn(self.facts)
+            self.facts = update(self.facts)
 
     # Edits
 
@@ -152,7 +157,7 @@ class Workbench:
         """Give a value to one of `launch.unknowns`. It can change what is launched, so the trainer is found again."""
         launch, facts = identify(self.launch.with_variable(name, value), self.host, self.facts, self._request.trainer)
         self._step(launch)
-        self._learn(lambda _: facts)
+        self.learn(partial(_with_trainer_of, facts))
 
     def undo(self) -> bool:
         return self._move(self._undo, self._redo)
@@ -161,17 +166,22 @@ class Workbench:
         return self._move(self._redo, self._undo)
 
     def _step(self, launch: Launch, *fixes: Fix) -> None:
-        self._undo.append((self.launch, self._unsaved))
+        self._undo.append(self._present())
         self._redo.clear()
-        self.launch, self._unsaved = launch, self._unsaved + fixes
+        self.launch, self.unsaved_fixes = launch, self.unsaved_fixes + fixes
         _age_new_objects()
 
-    def _move(self, source: list[tuple[Launch, tuple[Fix, ...]]], to: list[tuple[Launch, tuple[Fix, ...]]]) -> bool:
+    def _move(self, source: list[_Step], to: list[_Step]) -> bool:
         if not source:
             return False
-        to.append((self.launch, self._unsaved))
-        self.launch, self._unsaved = source.pop()
+        to.append(self._present())
+        step = source.pop()
+        self.launch, self.unsaved_fixes = step.launch, step.unsaved_fixes
+        self.learn(partial(_with_trainer_of, step.facts))
         return True
+
+    def _present(self) -> _Step:
+        return _Step(self.launch, self.unsaved_fixes, self.facts)
 
     # What to plan for
 
@@ -180,7 +190,7 @@ class Workbench:
         hardware = read_hardware(self.host)
         setting = devices_setting(hardware.gpus, names)
         self._step(self.launch.with_variable(VISIBLE_DEVICES, setting))
-        self._learn(lambda facts: replace(facts, hardware=hardware))
+        self.learn(lambda facts: replace(facts, hardware=hardware))
         self._choose(replace(self._request, gpus=None, devices=setting))
 
     def choose_hardware(self, spec: str | None) -> None:
@@ -189,7 +199,7 @@ class Workbench:
 
     def choose_model(self, name: str | None) -> None:
         self._choose(replace(self._request, model=name))
-        self._learn(lambda facts: replace(facts, models={}))
+        self.learn(lambda facts: replace(facts, models={}))
 
     def choose_lengths(self, prompt: str | None, response: str | None) -> None:
         """Each is `MEAN`, `MEAN:MAX` or None."""
@@ -197,12 +207,12 @@ class Workbench:
 
     def assume(self, hardware: Hardware, lengths: RealLengths | None) -> None:
         """What a log says of the GPUs and the lengths."""
-        self._learn(lambda facts: replace(facts, choices=replace(facts.choices, hardware=hardware, lengths=lengths)))
+        self.learn(lambda facts: replace(facts, choices=replace(facts.choices, hardware=hardware, lengths=lengths)))
 
     def _choose(self, request: PlanRequest) -> None:
         choices = _choices(request)
         self._request = request
-        self._learn(lambda facts: replace(facts, choices=choices))
+        self.learn(lambda facts: replace(facts, choices=choices))
 
     # Files
 
@@ -230,16 +240,12 @@ class Workbench:
         return saving.diff(with_fix(saving.as_saved(self.launch), self.facts, fix))
 
     def save(self) -> list[str]:
-        """The paths written. Every file is compared before any is replaced."""
+        """The paths written. All are saved or none."""
         if not self.can_save:
             raise InputError(f"{self._request.path} is no launch file that can be saved. Put the command in a script.")
-        changes = saving.changed_files(self.launch)
-        for change in changes:
-            if self._files.read(change.path) != change.before:
-                raise ChangedMeanwhileError(f"{change.path} changed since it was opened, so nothing was saved.")
-        written = [_write(*self._files.locate(change.path), change.after, change.before) for change in changes]
-        self.launch, self._unsaved = saving.as_saved(self.launch), ()
-        self._undo = [(saving.rebased(launch, self.launch), ()) for launch, _ in self._undo]
+        written = save(saving.changed_files(self.launch), self.files)
+        self.launch, self.unsaved_fixes = saving.as_saved(self.launch), ()
+        self._undo = [self._rebased(step) for step in self._undo]
         self._redo.clear()
         return written
 
@@ -247,18 +253,51 @@ class Workbench:
         """Write the script to a new local file, and go on with that one."""
         path = os.path.abspath(os.path.expanduser(path))
         others = [change.path for change in saving.changed_files(self.launch) if change.path != self.launch.path]
-        _write(LocalHost(), path, saving.encoded(self.launch, self.launch.path), None)
+        create(path, saving.encoded(self.launch, self.launch.path))
         self.reload(replace(self.request, path=path, text=None, on_host=False), keep_edits=bool(others))
         return path
 
-    def reload(self, request: PlanRequest | None = None, *, keep_edits: bool = True) -> None:
-        """Read the files again, as after an outside editor, and make the unsaved changes of settings anew."""
-        unsaved, before = self._unsaved if keep_edits else (), (self.launch, self._unsaved)
+    def changed_on_disk(self) -> list[ChangedFile]:
+        """The files that the plan read, and that someone has changed, removed or made since."""
+        return changed_on_disk(self.launch, self.files)
+
+    def reload(self, request: PlanRequest | None = None, *, keep_edits: bool = True) -> list[str]:
+        """Read the files again, as after an outside editor, and make the unsaved edits anew.
+
+        Returns a sentence for each edit that could not be made again. Undo still holds the text as it was.
+        """
+        unsaved, before = self.unsaved_fixes if keep_edits else (), self._present()
         self._open(request or self.request)
-        self._undo, self._redo, self._unsaved = [(saving.rebased(before[0], self.launch), ())], [], ()
+        self._undo, self._redo, self.unsaved_fixes = [self._rebased(before)], [], ()
+        lost = []
         for fix in unsaved:
-            with suppress(InputError):  # Undo still holds the text as it was.
-                self.apply(replace(fix, edits=()))
+            try:
+                self.apply(self._anew(fix))
+            except InputError as error:
+                lost.append(f"An edit was not made again ({fix.text}). {error}")
+        return lost
+
+    def _rebased(self, step: _Step) -> _Step:
+        """A step from before the files on disk became what they are now."""
+        return step._replace(launch=saving.rebased(step.launch, self.launch), unsaved_fixes=())
+
+    def _anew(self, fix: Fix) -> Fix:
+        """Text edits go by offsets into the old text, so the repair is taken from the new text's findings."""
+        if not fix.edits:
+            return fix
+        repairs = [each for finding in self.plan.findings for each in finding.fixes if each.edits]
+        wanted = [each for each in repairs if each.text in fix.text or fix.text.startswith(REPAIRS_THE_SCRIPT)]
+        return replace(fix, edits=tuple(dict.fromkeys(edit for each in wanted for edit in each.edits)))
+
+
+def _with_trainer_of(other: Facts, facts: Facts) -> Facts:
+    return replace(
+        facts,
+        trainer=other.trainer,
+        release=other.release,
+        interpreter=other.interpreter,
+        guessed_source=other.guessed_source,
+    )
 
 
 def _age_new_objects() -> None:
@@ -270,13 +309,3 @@ def _choices(request: PlanRequest) -> Choices:
     hardware = hardware_named(request.gpus) if request.gpus else None
     lengths = parse_lengths(request.prompt_tokens, request.response_tokens)
     return Choices(hardware, request.model, request.python, lengths, request.scheduled)
-
-
-def _write(host: Host, path: str, data: bytes, expected: bytes | None) -> str:
-    if expected is None and host.stat(path):
-        raise InputError(f"{path} exists already. Choose another name.")
-    try:
-        host.replace(path, data, expected)
-    except OSError as error:
-        raise InputError(f"{path} was not saved: {error.strerror or error}.") from None
-    return path

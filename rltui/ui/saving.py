@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 from textual.content import Content
 
-from rltui.planning.workbench import ChangedMeanwhileError, Workbench
+from rltui.planning.saving import ChangedMeanwhileError
+from rltui.planning.workbench import Workbench
 from rltui.ui.dialogs.prompt import Prompt
 from rltui.ui.dialogs.sheet import Sheet
 from rltui.ui.drawing.diff import diff_lines
@@ -50,8 +51,8 @@ async def _resolve(screen: MainScreen, workbench: Workbench, refusal: str) -> bo
         return await save_as(screen, workbench)
     if answer != "r":
         return False
-    await screen.wait_for("Reloading", workbench.reload)
-    review = with_diff("Your edits, made again on the file as it is now:", workbench.diff())
+    lost = await screen.wait_for("Reloading", workbench.reload)
+    review = with_diff("\n".join((*lost, "Your edits, made again on the file as it is now:")), workbench.diff())
     return bool(await screen.ask(Sheet("Save", review, {"enter": "save"}, wide=True))) and await save(screen, workbench)
 
 

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rltui.findings import InputError
 from rltui.hosts import open_host, split_remote_path
 
 AWKWARD = "-a b'c\"$(touch made);\n\udcff"
@@ -34,25 +33,32 @@ def test_files_read_the_same_here_and_over_ssh(host, tmp_path):
         assert b"".join(pool.map(lambda start: host.read(str(path), start, 1000), range(0, 300_000, 1000))) == data
 
 
-def test_arguments_stay_data(host, tmp_path):
-    done = host.run(["printf", "%s", AWKWARD], cwd=str(tmp_path))
-    assert (done.code, done.stdout) == (0, os.fsencode(AWKWARD))
-    assert not list(tmp_path.iterdir())
-    assert host.run(["cat"], stdin=b"\0\xff").stdout == b"\0\xff"
-    assert host.run(["no-such-program"]).code == 127
+def test_a_pipe_or_a_device_is_never_read(host, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path in (str(tmp_path / "pipe"), "/dev/zero"):
+        with pytest.raises(OSError, match="pipe or a device"):
+            host.read(path)
+    assert host.read("/dev/null") == b""
 
 
-def test_replacing_keeps_mode_and_link_and_refuses_a_changed_file(host, tmp_path):
-    real, link = tmp_path / "real.sh", tmp_path / "link.sh"
-    real.write_bytes(b"old")
-    real.chmod(0o751)
+def test_saving_keeps_mode_links_and_attributes_and_refuses_a_changed_file(host, tmp_path):
+    real, link, linked, twin = (tmp_path / name for name in ("real.sh", "link.sh", "linked.sh", "twin.sh"))
+    for path in (real, linked):
+        path.write_bytes(b"old text")
+        path.chmod(0o751)
+        os.setxattr(path, "user.team", b"rl")
     link.symlink_to(real)
-    host.replace(str(link), b"new", b"old")
-    for expected in (b"old", None):
-        with pytest.raises(InputError, match="changed since"):
-            host.replace(str(link), b"lost", expected)
-    assert (real.read_bytes(), real.stat().st_mode & 0o777, link.is_symlink()) == (b"new", 0o751, True)
-    assert len(list(tmp_path.iterdir())) == 2
+    twin.hardlink_to(linked)
+    assert host.save([(str(link), b"old text", b"new"), (str(linked), b"old text", b"new")]) is None
+    assert host.save([(str(linked), b"new", b"lost"), (str(link), b"old text", b"lost")]) == str(link)
+    for path in (real, link, linked, twin):
+        assert (path.read_bytes(), path.stat().st_mode & 0o777, os.getxattr(path, "user.team")) == (
+            b"new",
+            0o751,
+            b"rl",
+        )
+    assert link.is_symlink()
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_every_caller_shares_one_login(sshd):
 
 
 def test_a_jump_host_from_the_users_config_works(sshd):
-    assert open_host("behind-jump").run(["echo", "through"]).stdout == b"through\n"
+    assert open_host("behind-jump").stat("/").is_dir
 
 
 @pytest.mark.skipif(not python38(), reason="no Python 3.8 was found")
@@ -76,13 +76,13 @@ def test_what_is_no_host_name_never_reaches_ssh(sshd, name):
 
 def test_a_home_that_cannot_be_written_is_no_obstacle(sshd):
     (sshd.home / ".cache").touch()
-    assert open_host("box").run(["true"]).code == 0
+    assert open_host("box").stat("/").is_dir
 
 
 def test_a_dropped_connection_is_reported_and_then_mended(sshd):
     host = open_host("box")
     with sshd.outage(), pytest.raises(HostUnreachableError):
-        host.run(["sleep", "1"])
+        host.stat("/")
 
     def answers():
         with suppress(HostUnreachableError):

@@ -2,8 +2,9 @@ import pytest
 
 from rltui.findings import Fix, InputError
 from rltui.planning.request import PlanRequest
+from rltui.planning.saving import ChangedFile, ChangedMeanwhileError
 from rltui.planning.values import format_value, parse_lengths, parse_value
-from rltui.planning.workbench import ChangedMeanwhileError, Workbench
+from rltui.planning.workbench import Workbench
 from tests.planning.launches import MICRO, MODEL, bench, write_script
 
 
@@ -32,6 +33,16 @@ def test_undo_and_redo_reach_across_a_save(tmp_path):
     assert (tmp_path / "train.sh").read_text() == before
 
 
+def test_undoing_a_supplied_variable_brings_back_the_trainer_too(tmp_path):
+    (tmp_path / "train.sh").write_text("python3 -m $ENTRY\n")
+    workbench = Workbench(PlanRequest(str(tmp_path / "train.sh"), gpus="8xH100"))
+    workbench.supply("ENTRY", "verl.trainer.main_ppo")
+    workbench.supply("ENTRY", "openrlhf.cli.train_ppo_ray")
+    moves = (workbench.undo, workbench.undo, workbench.redo, workbench.redo)
+    trainers = [move() and workbench.plan.trainer for move in moves]
+    assert [trainer and trainer.name for trainer in trainers] == ["verl", None, "verl", "openrlhf"]
+
+
 def test_a_file_that_changed_meanwhile_is_kept_and_the_edit_is_made_anew(tmp_path):
     workbench = bench(tmp_path)
     workbench.set(MICRO, 8)
@@ -42,6 +53,36 @@ def test_a_file_that_changed_meanwhile_is_kept_and_the_edit_is_made_anew(tmp_pat
     workbench.reload()
     workbench.save()
     assert (tmp_path / "train.sh").read_text() == theirs.replace(f"{MICRO}=4", f"{MICRO}=8")
+
+
+def test_files_that_were_changed_removed_or_made_since_planning_are_listed(tmp_path):
+    for name in ("changed", "removed", "same"):
+        (tmp_path / f"{name}.sh").write_text("A=1\n")
+    workbench = bench(tmp_path, before="for name in changed removed same made; do source $name.sh; done")
+    workbench.set(MICRO, 8)
+    assert workbench.changed_on_disk() == []
+    (tmp_path / "removed.sh").unlink()
+    for name in ("changed", "made"):
+        (tmp_path / f"{name}.sh").write_text("A=2\n")
+    assert workbench.changed_on_disk() == [
+        ChangedFile(str(tmp_path / "changed.sh"), "A=1\n", "A=2\n"),
+        ChangedFile(str(tmp_path / "removed.sh"), "A=1\n", None),
+        ChangedFile(str(tmp_path / "made.sh"), None, "A=2\n"),
+    ]
+    assert (workbench.reload(), workbench.changed_on_disk(), workbench.plan.config.values[MICRO]) == ([], [], 8)
+
+
+def test_reloading_repairs_the_script_anew_and_tells_of_an_edit_that_is_lost(tmp_path):
+    script = write_script(tmp_path)
+    whole = script.read_text()
+    script.write_text(whole.replace("grpo \\", "grpo"))
+    workbench = Workbench(PlanRequest(str(script), gpus="8xH100"))
+    workbench.apply(workbench.plan.findings[0].fixes[0])
+    script.write_text("# theirs\n" + script.read_text())
+    assert (workbench.reload(), workbench.launch.files[str(script)]) == ([], "# theirs\n" + whole)
+    workbench.set(MICRO, 8)
+    script.write_text("echo gone\n")
+    assert MICRO in workbench.reload()[0]
 
 
 def test_an_argument_that_wins_is_edited_and_said_to_be_outside_the_file(tmp_path):

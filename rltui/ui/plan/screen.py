@@ -298,8 +298,10 @@ class PlanScreen(MainScreen):
             self.edit_file(origin.file, origin.line)
         else:
             self.edit_file(workbench.launch.path, None)
-        await self.wait_for("Reloading", workbench.reload)
-        self.status.say("Reloaded, with your unsaved edits made again." if workbench.dirty else "Reloaded.")
+        if lost := await self.wait_for("Reloading", workbench.reload):
+            self.status.say(" ".join(lost), "warning")
+        else:
+            self.status.say("Reloaded, with your unsaved edits made again." if workbench.dirty else "Reloaded.")
         self._edited()
 
     @flow
