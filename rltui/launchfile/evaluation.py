@@ -51,7 +51,8 @@ class Evaluation:
         arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
         self.state = State(opening.cwd, launch.path, arguments, (launch.path,))
         shell = Shell(self.reading, self.state, Streams([]))
-        enter_allocation(shell, script.body.site.source)
+        options = [Text(word) for word in opening.sbatch or ()]
+        enter_allocation(shell, script.body.site.source, options, is_submitted=opening.sbatch is not None)
 
         def run_statements() -> Status:
             for statement in script.body.commands:

@@ -92,6 +92,7 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
             is_file=not pasted,
             runs_here=runs_here,
             exists=files.exists if runs_here else None,
+            sbatch=request.sbatch,
         )
         return replace(request, path=path, workdir=folder, local_root=root), files, launch
 

@@ -64,11 +64,11 @@ class Workbench:
             key = key_meant(typed, self._config())
             self.set(key, self.parse(key, text))
 
-    def _open(self, request: PlanRequest) -> None:
+    def _open(self, request: PlanRequest, relaunch_of: str | None = None) -> None:
         request, files, launch = open_request(request)
         guessed = files.workdir if files.workdir_is_guessed else None
         facts = Facts(environment=files.host.environment(), guessed_workdir=guessed, choices=_choices(request))
-        launch, facts = identify(launch, files.host, facts, request.trainer)
+        launch, facts = identify(launch, files.host, replace(facts, relaunch_of=relaunch_of), request.trainer)
         with self._lock:
             self._request, self.files, self.launch, self.facts = request, files, launch, facts
 
@@ -267,7 +267,7 @@ class Workbench:
         Returns a sentence for each edit that could not be made again. Undo still holds the text as it was.
         """
         unsaved, before = self.unsaved_fixes if keep_edits else (), self._present()
-        self._open(request or self.request)
+        self._open(request or self.request, self.facts.relaunch_of)
         self._undo, self._redo, self.unsaved_fixes = [self._rebased(before)], [], ()
         lost = []
         for fix in unsaved:
