@@ -3,13 +3,33 @@
 from __future__ import annotations
 
 import pwd
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from rltui.agent.host_memory import physical_memory
+
+PATIENCE_SECONDS = 20
+"""Without persistence mode, starting NVML wakes each card in turn, which takes a second or two."""
+_stuck: list[threading.Thread] = []
+
 
 def read_gpus() -> dict[str, Any]:
-    """`{driver, problem, gpus}`. A card in MIG mode is listed as its slices, each with the card's index."""
+    """`{driver, problem, gpus}`, and perhaps `fault`. A card in MIG mode is listed as its slices, with its index."""
+    # A wedged driver blocks its caller for good, so the caller is a thread that can be left behind.
+    readings: list[dict[str, Any]] = []
+    if not any(thread.is_alive() for thread in _stuck):
+        thread = threading.Thread(target=lambda: readings.append(_read()), daemon=True)
+        thread.start()
+        thread.join(PATIENCE_SECONDS)
+        if thread.is_alive():
+            _stuck[:] = [thread]
+    silent = {"driver": None, "problem": "NVML gave no answer", "fault": "other", "gpus": []}
+    return readings[0] if readings else silent
+
+
+def _read() -> dict[str, Any]:
     try:
         import pynvml
     except ImportError:
@@ -17,8 +37,10 @@ def read_gpus() -> dict[str, Any]:
     try:
         pynvml.nvmlInit()
     except pynvml.NVMLError as error:
-        absent = error.value == pynvml.NVML_ERROR_LIBRARY_NOT_FOUND
-        return {"driver": None, "problem": "no NVIDIA driver was found" if absent else f"NVML: {error}", "gpus": []}
+        if error.value == pynvml.NVML_ERROR_LIBRARY_NOT_FOUND:
+            return {"driver": None, "problem": "no NVIDIA driver was found", "gpus": []}
+        fault = "mismatch" if error.value == pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH else "other"
+        return {"driver": None, "problem": f"NVML: {error}", "fault": fault, "gpus": []}
     try:
         return _Nvml(pynvml).read()
     finally:
@@ -28,12 +50,16 @@ def read_gpus() -> dict[str, Any]:
 class _Nvml:
     def __init__(self, library: Any) -> None:
         self.library = library
+        self.errors: dict[str, int | None] = {}
+        """The code that each query last failed with."""
 
     def ask(self, query: str, *arguments: Any) -> Any:
         function: Callable[..., Any] | None = getattr(self.library, f"nvml{query}", None)
+        self.errors.pop(query, None)
         try:
             answer = function(*arguments) if function else None
-        except Exception:  # Besides NVMLError: a mismatch with an old driver, and names that aren't text under WSL.
+        except Exception as error:  # Besides NVMLError: an old driver's structs, and names that aren't text under WSL.
+            self.errors[query] = getattr(error, "value", None)
             return None
         return answer.decode(errors="replace") if isinstance(answer, bytes) else answer
 
@@ -46,7 +72,10 @@ class _Nvml:
     def card(self, index: int) -> list[dict[str, Any]]:
         handle = self.ask("DeviceGetHandleByIndex", index)
         if handle is None:
-            return [{"index": index, "name": "unreadable GPU", "total_bytes": None, "processes": []}]
+            # Recent drivers answer "Unknown Error" for a card that has fallen off the bus.
+            gone = (self.library.NVML_ERROR_GPU_IS_LOST, self.library.NVML_ERROR_UNKNOWN)
+            lost = self.errors.get("DeviceGetHandleByIndex") in gone
+            return [{"index": index, "name": "unreadable GPU", "total_bytes": None, "processes": [], "lost": lost}]
         capability = self.ask("DeviceGetCudaComputeCapability", handle)
         utilization = self.ask("DeviceGetUtilizationRates", handle)
         milliwatts = self.ask("DeviceGetPowerUsage", handle)
@@ -58,6 +87,7 @@ class _Nvml:
             "power_watts": None if milliwatts is None else milliwatts / 1000,
         }
         slices = self.slices(handle)
+        shared["card_uuid"] = self.ask("DeviceGetUUID", handle) if slices else None
         return [{**shared, **self.device(device), "mig": bool(slices)} for device in slices or [handle]]
 
     def slices(self, handle: Any) -> list[Any]:
@@ -68,19 +98,27 @@ class _Nvml:
         found = (self.ask("DeviceGetMigDeviceHandleByIndex", handle, slot) for slot in slots)
         return [device for device in found if device is not None]
 
-    def device(self, handle: Any) -> dict[str, Any]:
+    def memory(self, handle: Any) -> dict[str, Any]:
         # Only the second version tells the driver's reservation, which no process can have, from what is in use.
         memory = self.ask("DeviceGetMemoryInfo", handle, self.library.nvmlMemory_v2)
         reserved = memory.reserved if memory else 0
         memory = memory or self.ask("DeviceGetMemoryInfo", handle)
+        if memory and memory.total:
+            return {"total_bytes": memory.total - reserved, "used_bytes": memory.used}
+        error = self.errors.get("DeviceGetMemoryInfo")
+        if memory or error == self.library.NVML_ERROR_NOT_SUPPORTED:  # It has none of its own.
+            used, total = physical_memory()
+            return {"total_bytes": total, "used_bytes": used, "unified": True}
+        return {"total_bytes": None, "used_bytes": None, "lost": error == self.library.NVML_ERROR_GPU_IS_LOST}
+
+    def device(self, handle: Any) -> dict[str, Any]:
         processes = self.ask("DeviceGetComputeRunningProcesses", handle)
         if processes is None:
             processes = self.ask("DeviceGetComputeRunningProcesses_v2", handle)
         return {
             "name": self.ask("DeviceGetName", handle) or "unnamed GPU",
             "uuid": self.ask("DeviceGetUUID", handle),
-            "total_bytes": memory.total - reserved if memory else None,
-            "used_bytes": memory.used if memory else None,
+            **self.memory(handle),
             "processes": [
                 {"pid": process.pid, "used_bytes": process.usedGpuMemory, **_identity(process.pid)}
                 for process in processes or []

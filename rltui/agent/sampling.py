@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import os
+import re
 import time
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, Iterable
 
-from rltui.agent import machine
 from rltui.agent.gpus import read_gpus
+from rltui.agent.host_memory import usable_memory
 from rltui.agent.processes import HAS_PROC, Process, Table
 from rltui.agent.records import Record
 
 IDLE_GPU_BYTES = 2**30
 PROCESSES_LISTED = 40
-_CGROUP_USAGE = {
-    "/sys/fs/cgroup/memory.stat": ("anon", "shmem"),
-    "/sys/fs/cgroup/memory/memory.stat": ("total_rss", "total_shmem"),
-}
+_GPU_DEVICE = re.compile(r"nvidia(\d+|ctl|-uvm)")
 
 
 def keep_nvml_open() -> None:
     """Starting NVML is slow, but it counts its users: while this one remains, each reading finds it started."""
+    if read_gpus().get("fault"):  # Asking again might never return.
+        return
     with suppress(Exception):
         import pynvml
 
@@ -35,7 +35,7 @@ def sample_machine(job: Iterable[Process] = ()) -> Record:
         for holder in gpu["processes"]:
             on_gpus[holder["pid"]] = on_gpus.get(holder["pid"], 0) + (holder.get("used_bytes") or 0)
     largest = sorted(job, key=lambda process: (on_gpus.get(process.pid, -1), process.ram_bytes), reverse=True)
-    used, total = _host_memory()
+    used, total = usable_memory()
     return {
         "time": time.time(),
         "gpus": gpus,
@@ -51,16 +51,36 @@ def sample_machine(job: Iterable[Process] = ()) -> Record:
 
 def job_bytes(gpu: Record, job: set[int], table: Table, idle_at_start: dict[str, int]) -> int | None:
     """What the job holds on this GPU; None when it isn't on it, or when that can't be told."""
-    holders = gpu["processes"]
+    holders = _without_namesakes([holder for holder in gpu["processes"] if holder["pid"] in table], job)
     ours = [holder for holder in holders if holder["pid"] in job]
     if ours and all(holder.get("used_bytes") is not None for holder in ours):
         return sum(int(holder["used_bytes"]) for holder in ours)
     # In a container NVML gives the host's pids, or none. Growth on an idle GPU given to this job is then its own.
-    if any(holder["pid"] in table and holder["pid"] not in job for holder in holders):
+    if any(holder["pid"] not in job for holder in holders):
         return None
     before = idle_at_start.get(gpu.get("uuid") or "")
     grown = 0 if before is None else (gpu.get("used_bytes") or 0) - before
     return grown if grown > IDLE_GPU_BYTES else None
+
+
+def _without_namesakes(holders: list[Record], job: set[int]) -> list[Record]:
+    """In a container, a pid of the host's may happen to be the number of some process here that uses no GPU."""
+    users = [holder for holder in holders if _has_a_gpu_open(holder["pid"]) is not False]
+    # Where not even the job has the device open, as under WSL, open files show nothing.
+    return users if len(users) < len(holders) and any(map(_has_a_gpu_open, job)) else holders
+
+
+def _has_a_gpu_open(pid: int) -> bool | None:
+    """None where its open files can't be seen."""
+    folder = f"/proc/{pid}/fd"
+    try:
+        for number in os.listdir(folder):
+            with suppress(FileNotFoundError):
+                if _GPU_DEVICE.fullmatch(os.path.basename(os.readlink(f"{folder}/{number}"))):
+                    return True
+    except OSError:
+        return None
+    return False
 
 
 def idle_gpus(uuids: Iterable[str]) -> dict[str, int]:
@@ -69,35 +89,6 @@ def idle_gpus(uuids: Iterable[str]) -> dict[str, int]:
     gpus = [gpu for gpu in read_gpus()["gpus"] if gpu.get("uuid") in wanted] if wanted else []
     used = {gpu["uuid"]: gpu.get("used_bytes") for gpu in gpus}
     return {uuid: held for uuid, held in used.items() if held is not None and held < IDLE_GPU_BYTES}
-
-
-def _host_memory() -> tuple[int | None, int | None]:
-    if not HAS_PROC:
-        import psutil
-
-        memory = psutil.virtual_memory()
-        return memory.total - memory.available, memory.total
-    try:
-        sizes = _counters("/proc/meminfo")
-        available, total = sizes["MemAvailable:"] * 1024, sizes["MemTotal:"] * 1024
-    except (OSError, KeyError, ValueError):
-        return None, None
-    limit = _ram_limit()
-    if limit < total:  # In a container, it is the limit that the job is killed at.
-        for path, names in _CGROUP_USAGE.items():
-            with suppress(OSError, KeyError, ValueError):
-                return sum(map(_counters(path).__getitem__, names)), limit
-    return total - available, total
-
-
-@lru_cache(maxsize=None)
-def _ram_limit() -> int:
-    return int(machine.describe()["ram_bytes"])
-
-
-def _counters(path: str) -> dict[str, int]:
-    with open(path) as file:
-        return {name: int(count) for name, count, *_ in map(str.split, file)}
 
 
 def _cpu_ticks() -> tuple[float, float]:

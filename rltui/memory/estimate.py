@@ -15,7 +15,7 @@ from rltui.memory.lengths import (
     likely_lengths,
     lowest_lengths,
 )
-from rltui.memory.off_gpu import checkpoint_gib, host_gib
+from rltui.memory.off_gpu import checkpoint_gib, host_gib, on_unified_memory
 from rltui.memory.overhead import HIGH, LIKELY, LOW, Margins
 from rltui.memory.pool import Occupants, Pool
 from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Verdict
@@ -33,14 +33,17 @@ def estimate(
     measured: Sequence[MeasuredPeak] = (),
     *,
     ranged: bool = True,
+    release_is_guess: bool = False,
 ) -> MemoryEstimate:
     """`gpu` is the one with the least free memory; its `used_bytes` is what other processes hold.
 
-    Unless `ranged`, the range is the likely peak alone, which takes a third of the work.
+    Unless `ranged`, the range is the likely peak alone, which takes a third of the work. What the engine's share
+    is a share of depends on the release, so on a guessed one its lack of room is only a risk.
     """
     capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
     if reason := next(_reasons_unknown(workload), None):
         return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=tuple(measured))
+    stated, workload = workload, on_unified_memory(workload) if gpu and gpu.unified else workload
     caps, engine = effective_caps(workload.lengths, real), workload.engine
     names = dict.fromkeys(role.pool for role in workload.roles)
     if engine and engine.kind != "transformers":
@@ -61,6 +64,7 @@ def estimate(
         lengths_basis=lengths_basis(caps, real),
         measured=tuple(measured),
         assumptions=tuple(_assumptions(workload)),
+        workload=stated,
     )
     if capacity is None:
         return replace(result, reason="the GPU's memory isn't known")
@@ -69,6 +73,8 @@ def estimate(
     high = pools(highest_lengths(caps, real), HIGH) if ranged else likely
     cache = next((pool.cache for pool in likely if pool.cache), None)
     largest_cache = next((pool.size_cache(profiled=0) for pool in low if pool.cache), None)
+    most_capacity = gpu.most_bytes / GIB if gpu and gpu.most_bytes else capacity
+    in_doubt = release_is_guess or most_capacity > capacity
     engine_problem = largest_cache.problem if largest_cache else None
     others = ((gpu and gpu.used_bytes) or 0) / GIB
     peak_phase = max(result.phases, key=lambda phase: phase.gib)
@@ -83,7 +89,7 @@ def estimate(
     peak = highest.gib
     return replace(
         result,
-        verdict=verdict(peak, capacity, engine_starts=engine_problem is None),
+        verdict=verdict(peak, capacity, engine_starts=engine_problem is None or in_doubt),
         phases=phases,
         peak_gib=peak,
         peak_phase=highest.name,
@@ -95,6 +101,8 @@ def estimate(
         sequences_in_cache=cache.tokens // caps.total if cache else None,
         engine_risk=cache.problem if cache else None,
         engine_problem=engine_problem,
+        engine_is_in_doubt=in_doubt,
+        most_capacity_gib=most_capacity,
     )
 
 

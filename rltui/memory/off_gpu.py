@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from rltui.memory.engine import engine_weights
 from rltui.memory.parameters import body_parameters, parameter_count, role_slice
 from rltui.memory.state import State, has_master_weights, trained_bytes
@@ -48,3 +50,22 @@ def _checkpoint_bytes(role: Role) -> float:
     if role.lora:
         count = role_slice(role).adapters * role.tensor_parallel * role.pipeline_parallel
     return count * (BYTES[role.weight_dtype] + 3 * FP32 if has_master_weights(role) else 3 * trained_bytes(role))
+
+
+def on_unified_memory(workload: Workload) -> Workload:
+    """Where the GPU's memory is the host's RAM, whatever is offloaded still takes room on the GPU."""
+    roles = tuple(
+        replace(
+            role,
+            offload_weights="never",
+            offload_gradients="never",
+            offload_optimizer="never",
+            offload_activations=False,
+        )
+        for role in workload.roles
+    )
+    engine = workload.engine
+    if engine and engine.sleep == "to-host":
+        engine = replace(engine, sleep="cache")
+    shared = "The GPU's memory is the machine's RAM: offloading frees none, and the job's processes take some more."
+    return replace(workload, roles=roles, engine=engine, assumptions=(*workload.assumptions, shared))

@@ -32,9 +32,18 @@ def gpus_used(hardware: Hardware, needs: Needs) -> tuple[Gpu, ...]:
     return hardware.gpus[: needs.gpus_per_node]
 
 
+def cards_are_guessed(hardware: Hardware, needs: Needs) -> bool:
+    """Whether the job might get other cards than `gpus_used`."""
+    return 0 < len(gpus_used(hardware, needs)) < len(hardware.guessed_among)
+
+
 def fullest_gpu(hardware: Hardware, needs: Needs) -> Gpu | None:
     sized = (gpu for gpu in gpus_used(hardware, needs) if gpu.total_bytes)
-    return min(sized, key=lambda gpu: gpu.free_bytes or 0, default=None)
+    gpu = min(sized, key=lambda gpu: gpu.free_bytes or 0, default=None)
+    if gpu and cards_are_guessed(hardware, needs):
+        most_free = max(other.free_bytes or 0 for other in hardware.guessed_among)
+        return replace(gpu, most_bytes=most_free + (gpu.used_bytes or 0))
+    return gpu
 
 
 def real_lengths(needs: Needs, facts: Facts) -> RealLengths | None:
@@ -62,15 +71,16 @@ def estimate_job(
         workload = trainer.workload(job)
     except (NotModelledError, UnusableValueError) as error:
         reason = _unusable(job, error.key) if isinstance(error, UnusableValueError) else str(error)
-        return MemoryEstimate(reason=reason, capacity_gib=gpu.total_bytes / GIB if gpu and gpu.total_bytes else None)
+        capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
+        assumed = (gpu.assumption,) if gpu and gpu.assumption else ()
+        return MemoryEstimate(reason=reason, capacity_gib=capacity, assumptions=assumed)
     if any(expands_segments(job.environment.get(name, "")) for name in ALLOCATOR_VARIABLES):
         workload = replace(workload, expandable_segments=True)
     measured = facts.past.peaks.get(gpu.name, ()) if facts.past and gpu else ()
-    memory = estimate(workload, gpu, real, measured, ranged=ranged)
     is_guess = job.release.is_guess
-    if is_guess and memory.only_the_engine_lacks_room:
-        # What the engine's share is a share of depends on the release.
-        memory = replace(memory, verdict="fits")
+    memory = estimate(workload, gpu, real, measured, ranged=ranged, release_is_guess=is_guess)
+    if gpu and gpu.assumption:
+        memory = replace(memory, assumptions=(gpu.assumption, *memory.assumptions))
     if memory.low_gib is not None:
         memory = replace(memory, low_gib=memory.low_gib * (LOW_ON_AN_INFERRED_RELEASE if is_guess else LOW_MARGIN))
     if gpu is None and memory.phases:

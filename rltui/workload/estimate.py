@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Literal
+
+from rltui.workload.roles import Workload
 
 Verdict = Literal["fits", "tight", "oom", "unknown"]
 PhaseName = Literal["start-up", "weight-sync", "rollout", "log-probs", "critic-update", "actor-update", "checkpoint"]
@@ -59,6 +62,8 @@ class MemoryEstimate:
     """Sequences of the full length that the KV cache holds at once."""
     engine_problem: EngineProblem | None = None
     """Why the rollout engine will refuse to start, even at the low end of every uncertain term."""
+    engine_is_in_doubt: bool = False
+    """That rests on a guess at the release or at the GPU."""
     engine_risk: EngineProblem | None = None
     """Why it would refuse by the best estimate."""
     host_gib: float | None = None
@@ -72,6 +77,19 @@ class MemoryEstimate:
     high_cause: str = ""
     """What would take the peak to `high_gib`, as a clause: `responses reach 8,192 tokens`."""
     assumptions: tuple[str, ...] = ()
+    most_capacity_gib: float | None = None
+    """What the GPU may have, where `capacity_gib` is only assumed."""
+    workload: Workload | None = field(default=None, compare=False, repr=False)
+    """What was estimated."""
+
+    @property
+    def engine_surely_fails(self) -> bool:
+        return self.engine_problem is not None and not self.engine_is_in_doubt
+
+    @property
+    def is_surely_over(self) -> bool:
+        """Even the low end is over the largest GPU that this may be."""
+        return (self.low_gib or 0) > (self.most_capacity_gib or self.capacity_gib or inf)
 
     @property
     def only_the_engine_lacks_room(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 GIB = 2**30
 
@@ -31,6 +32,16 @@ class Gpu:
     power_watts: float | None = None
     mig: bool = False
     processes: tuple[GpuProcess, ...] = ()
+    card_uuid: str | None = None
+    """For a MIG slice, that of the card which it is cut from."""
+    unified: bool = False
+    """Its memory is the host's RAM, as on a GB10."""
+    lost: bool = False
+    """The driver lists it but can no longer reach it."""
+    assumption: str | None = None
+    """Says what was taken for granted, where a name leaves its size open."""
+    most_bytes: int | None = None
+    """The most that it may have, where that is more than `total_bytes`."""
 
     @property
     def free_bytes(self) -> int | None:
@@ -49,6 +60,10 @@ class Hardware:
     driver: str | None = None
     problem: str | None = None
     """Why no GPU is listed."""
+    driver_fault: Literal["mismatch", "other"] | None = None
+    """NVIDIA's library is there and won't start. With `mismatch`, it is not the loaded kernel module's version."""
+    guessed_among: tuple[Gpu, ...] = ()
+    """The machine's unlike GPUs, when CUDA numbers them in an order of its own, so that `gpus` is a guess."""
 
     @classmethod
     def of(cls, kind: Gpu, count: int, *, source: str, count_known: bool = True) -> Hardware:

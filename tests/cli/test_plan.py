@@ -109,7 +109,7 @@ def test_the_machines_own_gpus_and_what_others_hold_are_planned_for(tmp_path, gp
     crowded, _ = rltui_json("plan", script)
     assert (crowded["memory"]["capacity_gib"], crowded["memory"]["verdict"]) == (79.1, "oom")
     in_use = crowded["findings"][ids(crowded).index("gpus-in-use")]
-    assert in_use["fixes"][0]["env"] == {"CUDA_VISIBLE_DEVICES": "1,2"}
+    assert in_use["fixes"][0]["env"] == {"CUDA_VISIBLE_DEVICES": "1,2", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
     assert "but for the 68 GiB that other processes hold" in json.dumps(crowded["findings"])
     chosen, _ = rltui_json("plan", script, "--devices", "2,3")
     assert ([gpu["index"] for gpu in chosen["gpus"]], chosen["memory"]["verdict"]) == ([2, 3], "fits")

@@ -2,21 +2,33 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
+import psutil
 import pytest
 
-from rltui.facts.gpu_models import GPU_MODELS, hardware_named
-from rltui.facts.gpus import devices_setting, freest, hardware_from, visible_gpus
+from rltui.facts.gpus import as_cuda_lists, device_variables, freest, hardware_from, visible_gpus
 from rltui.findings import InputError
-from rltui.workload.hardware import GIB, Gpu
-from tests.gpu.stand_in import FUNCTION_NOT_FOUND, GPU_IS_LOST, NO_PERMISSION, VERSION_MISMATCH, h100, h100s
+from rltui.workload.hardware import GIB, Gpu, Hardware
+from tests.gpu.stand_in import (
+    FUNCTION_NOT_FOUND,
+    GPU_IS_LOST,
+    NO_PERMISSION,
+    NOT_SUPPORTED,
+    VERSION_MISMATCH,
+    h100,
+    h100s,
+)
 
 MIB = 2**20
 
 
-def read():
+SLICES = [f"gpu 0 20096 0 0 9 0 MIG-{name} NVIDIA H100 80GB HBM3 MIG 2g.20gb" for name in "ab"]
+
+
+def read(first="pass"):
     """The loader reads LD_LIBRARY_PATH at start-up, so this takes a new process."""
-    program = "import json; from rltui.agent.gpus import read_gpus; print(json.dumps(read_gpus()))"
+    program = f"import json; from rltui.agent import gpus; {first}; print(json.dumps(gpus.read_gpus()))"
     return hardware_from(json.loads(subprocess.check_output([sys.executable, "-c", program])))
 
 
@@ -61,8 +73,7 @@ def test_a_broken_driver_is_named(gpus):
 
 
 def test_a_card_in_mig_mode_is_listed_as_its_slices(gpus):
-    slices = (f"gpu 0 20096 0 0 9 0 MIG-{name} NVIDIA H100 80GB HBM3 MIG 2g.20gb" for name in "ab")
-    gpus(*h100s(0, 0), *slices)
+    gpus(*h100s(0, 0), *SLICES)
     found = read().gpus
     assert [(gpu.index, gpu.mig, gpu.total_bytes // MIB) for gpu in found] == [
         (0, True, 20096),
@@ -70,7 +81,8 @@ def test_a_card_in_mig_mode_is_listed_as_its_slices(gpus):
         (1, False, 80999),
     ]
     assert visible_gpus(found, "MIG-b") == (found[1],)
-    assert devices_setting(found, ["MIG-b"]) == "MIG-b"
+    assert device_variables(found, ["MIG-b"])["CUDA_VISIBLE_DEVICES"] == "MIG-b"
+    assert device_variables(found, ["1"])["CUDA_VISIBLE_DEVICES"] == "1"
 
 
 FOUR = [Gpu(index, "H100", 80 * GIB, used * GIB, f"GPU-{index}{index}") for index, used in enumerate((70, 0, 30, 1))]
@@ -97,46 +109,61 @@ def test_the_freest_are_chosen_in_index_order():
     assert [gpu.index for gpu in freest(FOUR, 2)] == [1, 3]
 
 
-def test_unlike_cards_are_chosen_by_uuid():
-    assert devices_setting(FOUR, ["1", "3"]) == "1,3"
-    assert devices_setting([*FOUR, Gpu(4, "T4", GIB, uuid="GPU-44")], ["1"]) == "GPU-11"
+def test_cards_are_chosen_by_index_in_the_order_of_the_bus():
+    chosen = device_variables([*FOUR, Gpu(4, "T4", GIB, uuid="GPU-44")], ["1", "GPU-33"])
+    assert chosen == {"CUDA_VISIBLE_DEVICES": "1,3", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
 
 
 def test_choosing_an_absent_gpu_lists_those_there_are():
     with pytest.raises(InputError, match=r"no GPU 7\. Choose from 0, 1, 2, 3"):
-        devices_setting(FOUR, ["7"])
+        device_variables(FOUR, ["7"])
+
+
+def listed(machine, **environment):
+    return [gpu.uuid for gpu in as_cuda_lists(machine, environment).gpus]
+
+
+def test_unlike_cards_are_in_nvmls_order_only_when_cuda_is_told_so():
+    station = Hardware((Gpu(0, "Display", 4 * GIB, uuid="GPU-d"), *(replace(gpu, index=gpu.index + 1) for gpu in FOUR)))
+    assert listed(station, CUDA_VISIBLE_DEVICES="0,1", CUDA_DEVICE_ORDER="PCI_BUS_ID") == ["GPU-d", "GPU-00"]
+    assert listed(station, CUDA_VISIBLE_DEVICES="0,1") == ["GPU-00", "GPU-11"]
+    assert listed(station)[-1] == "GPU-d"
+    assert as_cuda_lists(station, {}).guessed_among == station.gpus
+    assert not as_cuda_lists(station, {"CUDA_VISIBLE_DEVICES": "GPU-11"}).guessed_among
+    assert not as_cuda_lists(Hardware(tuple(FOUR)), {}).guessed_among
 
 
 @pytest.mark.parametrize(
-    ("spec", "count", "gib", "capability"),
+    ("driver", "setting", "seen"),
     [
-        ("8xH100", 8, 79.1, (9, 0)),
-        ("4xA100-40GB", 4, 39.4, (8, 0)),
-        ("4 x a100_80gb", 4, 79.1, (8, 0)),
-        ("2x24GB", 2, 23.7, None),
-        ("8×H20", 8, 95.0, (9, 0)),
-        ("1xH200", 1, 139.7, (9, 0)),
-        ("2xRTX4090", 2, 23.6, (8, 9)),
-        ("2xL40S", 2, 44.4, (8, 9)),
-        ("8xNVIDIA A100-SXM4-40GB", 8, 39.4, (8, 0)),
-        ("1xTesla V100-SXM2-16GB", 1, 15.8, (7, 0)),
-        ("2xH100 NVL", 2, 93.0, (9, 0)),
-        ("2x4090-48GB", 2, 47.5, (8, 9)),
+        ("550.54.15", None, ["MIG-a"]),
+        ("550.54.15", "MIG-b,MIG-a", ["MIG-b"]),
+        ("550.54.15", "GPU-00aa", ["MIG-a"]),
+        ("550.54.15", "GPU-11aa", ["GPU-11aa"]),
+        ("570.124.06", None, ["GPU-11aa", "MIG-a", "MIG-b"]),
+        ("570.124.06", "MIG-b,MIG-a", ["MIG-b", "MIG-a"]),
     ],
 )
-def test_hardware_is_named_by_model_or_size(spec, count, gib, capability):
-    gpus = hardware_named(spec).gpus
-    assert (len(gpus), round(gpus[0].total_bytes / GIB, 1), gpus[0].compute_capability) == (count, gib, capability)
+def test_what_cuda_shows_beside_a_mig_slice_depends_on_the_driver(gpus, driver, setting, seen):
+    gpus(*h100s(0, 0), *SLICES, f"driver {driver}")
+    assert listed(read(), **({"CUDA_VISIBLE_DEVICES": setting} if setting else {})) == seen
 
 
-def test_every_listed_model_is_found_by_its_label_and_leaves_the_count_open():
-    for model in GPU_MODELS:
-        hardware = hardware_named(model.label)
-        assert hardware.gpus[0].total_bytes == int(model.usable_gib * GIB), model
-        assert not hardware.count_known
+@pytest.mark.parametrize(
+    "records",
+    [
+        ["gpu -1 0 0 0 12 1 GPU-a NVIDIA GB10"],
+        [h100(), *(f"fail nvmlDeviceGetMemoryInfo{version} {NOT_SUPPORTED}" for version in ("", "_v2"))],
+    ],
+    ids=["a total of zero", "not supported"],
+)
+def test_a_gpu_with_no_memory_of_its_own_has_the_machines(gpus, records):
+    gpus(*records)
+    (gpu,) = read().gpus
+    assert gpu.unified
+    assert 0 < gpu.used_bytes < gpu.total_bytes == psutil.virtual_memory().total
 
 
-@pytest.mark.parametrize("spec", ["", "8", "8x", "8xZ9000", "0xH100", "999999xH100", "2x0GB"])
-def test_unknown_hardware_is_refused(spec):
-    with pytest.raises(InputError):
-        hardware_named(spec)
+def test_a_driver_that_hangs_is_given_up_on(gpus):
+    gpus("hang")
+    assert read("gpus.PATIENCE_SECONDS = 0.1").problem == "NVML gave no answer"

@@ -4,20 +4,25 @@
  *   gpu PARENT TOTAL_MIB RESERVED_MIB USED_MIB MAJOR MINOR UUID NAME...   PARENT is -1, or the card of a MIG slice
  *   process DEVICE PID USED_MIB                                           USED_MIB is -1 when the driver won't say
  *   fail FUNCTION CODE
+ *   lose INDEX                                                            that card has fallen off the bus
+ *   driver VERSION
+ *   hang
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef unsigned long long bytes;
 typedef struct { int parent, major, minor; bytes total, reserved, used; char uuid[80], name[96]; } device;
 typedef struct { unsigned pid; bytes used; unsigned gpu_instance, compute_instance; } process;
 
-enum { OK = 0, INVALID_ARGUMENT = 2, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, MOST = 64 };
+enum { OK = 0, INVALID_ARGUMENT = 2, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15, MOST = 64 };
 static device devices[MOST];
 static struct { int device; unsigned pid; long long used; } processes[MOST];
 static struct { char function[80]; int code; } failures[MOST];
-static int device_count, process_count, failure_count;
+static int device_count, process_count, failure_count, lost;
+static char driver[32];
 
 static int failure(const char *function) {
     for (int i = 0; i < failure_count; i++)
@@ -36,8 +41,13 @@ int nvmlInitWithFlags(unsigned flags) {
     char line[400];
     FILE *file = fopen(getenv("FAKE_NVML"), "r");
     device_count = process_count = failure_count = 0;
+    lost = -1;
+    strcpy(driver, "550.54.15");
     while (fgets(line, sizeof line, file)) {
         device *d = &devices[device_count];
+        while (!strcmp(line, "hang\n")) pause();
+        sscanf(line, "lose %d", &lost);
+        sscanf(line, "driver %31s", driver);
         device_count += sscanf(line, "gpu %d %llu %llu %llu %d %d %79s %95[^\n]", &d->parent, &d->total, &d->reserved,
                                &d->used, &d->major, &d->minor, d->uuid, d->name) == 8;
         process_count += sscanf(line, "process %d %u %lld", &processes[process_count].device,
@@ -52,7 +62,7 @@ int nvmlInitWithFlags(unsigned flags) {
 
 int nvmlShutdown(void) { return OK; }
 const char *nvmlErrorString(int code) { return "stand-in error"; }
-int nvmlSystemGetDriverVersion(char *text, unsigned size) { MAY_FAIL; snprintf(text, size, "550.54.15"); return OK; }
+int nvmlSystemGetDriverVersion(char *text, unsigned size) { MAY_FAIL; snprintf(text, size, "%s", driver); return OK; }
 int nvmlDeviceGetCount_v2(unsigned *count) { MAY_FAIL; for (*count = 0; child(-1, *count);) ++*count; return OK; }
 int nvmlDeviceGetName(device *d, char *text, unsigned size) { MAY_FAIL; snprintf(text, size, "%s", d->name); return OK; }
 int nvmlDeviceGetUUID(device *d, char *text, unsigned size) { MAY_FAIL; snprintf(text, size, "%s", d->uuid); return OK; }
@@ -63,6 +73,7 @@ int nvmlDeviceGetMaxMigDeviceCount(device *d, unsigned *count) { MAY_FAIL; *coun
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, device **d) {
     MAY_FAIL;
+    if (index == lost) return GPU_IS_LOST;
     return (*d = child(-1, index)) ? OK : INVALID_ARGUMENT;
 }
 

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from rltui.facts.gpus import VISIBLE_DEVICES, device_id, device_ids, devices_setting, freest
-from rltui.findings import Finding, Fix
-from rltui.planning.sizing import gpus_used
+from rltui.facts.gpus import (
+    BY_BUS,
+    DEVICE_ORDER,
+    VISIBLE_DEVICES,
+    device_id,
+    device_ids,
+    device_variables,
+    freest,
+    visible_gpus,
+)
+from rltui.findings import Finding, Fix, Severity
+from rltui.planning.sizing import cards_are_guessed, gpus_used
+from rltui.trainers.source import parse_version
 from rltui.workload.hardware import GIB
 
 if TYPE_CHECKING:
@@ -16,12 +26,14 @@ if TYPE_CHECKING:
 
 AMPERE = (8, 0)
 BUSY_BYTES = 2 * GIB
+VLLM_THAT_TAKES_UUIDS = (0, 36)
+"""The first that is known to."""
 
 
 def enough_are_visible(subject: Subject) -> Iterator[Finding]:
     needs, hardware = subject.needs, subject.job.hardware
     visible = len(hardware.gpus)
-    machine = subject.facts.hardware.gpus if subject.on_host and subject.facts.hardware else ()
+    machine = _machine(subject)
     if (
         not needs.gpus_per_node
         or not hardware.count_known
@@ -29,14 +41,14 @@ def enough_are_visible(subject: Subject) -> Iterator[Finding]:
         or not (visible or machine)
     ):
         return
-    fixes = []
-    if len(machine) >= needs.gpus_per_node:
-        fixes.append(_use(subject, freest(machine, needs.gpus_per_node)))
+    fixes = list(_use_the_freest(subject, needs.gpus_per_node))
     if visible and (smaller := subject.trainer.resize(subject.job, visible, needs.nodes or 1)):
         text = ", ".join(f"{key} {subject.job.config.values.get(key)} → {value}" for key, value in smaller.items())
         fixes.append(Fix(text, set=smaller))
     setting = subject.job.environment.get(VISIBLE_DEVICES) if subject.on_host else None
     where = f"{VISIBLE_DEVICES}={setting} leaves" if setting is not None else f"One node has (from {hardware.source})"
+    if len(visible_gpus(machine, setting)) > visible and any(gpu.mig for gpu in hardware.gpus):
+        where = f"With driver {hardware.driver}, CUDA hides all else from a process that sees a MIG slice, leaving"
     outcome = "Ray waits for the rest for ever, or the trainer refuses to start." if needs.uses_ray else ""
     # A Ray head needs no GPUs of its own, and its workers' can't be seen from here.
     head_only = subject.on_host and needs.uses_ray and needs.nodes != 1
@@ -68,6 +80,7 @@ def choice_is_not_overridden(subject: Subject) -> Iterator[Finding]:
     launch = subject.job.launch
     chosen, export = launch.variables.get(VISIBLE_DEVICES), launch.env.get(VISIBLE_DEVICES)
     if chosen is not None and export and device_ids(export.text) != device_ids(chosen):
+        order = {DEVICE_ORDER: BY_BUS} if launch.variables.get(DEVICE_ORDER) == BY_BUS else {}
         yield Finding(
             "devices-overridden",
             "warning",
@@ -76,7 +89,7 @@ def choice_is_not_overridden(subject: Subject) -> Iterator[Finding]:
             f"You chose {chosen}, but the script sets {export.text}, and that is what this plan uses.",
             file=export.file,
             line=export.line,
-            fixes=(Fix(f"Make the script use GPUs {chosen}", env={VISIBLE_DEVICES: chosen}),),
+            fixes=(Fix(f"Make the script use GPUs {chosen}", env={VISIBLE_DEVICES: chosen, **order}),),
         )
 
 
@@ -88,7 +101,7 @@ def chosen_gpus_are_free(subject: Subject) -> Iterator[Finding]:
     freer = freest(subject.facts.hardware.gpus, len(used))
     fullest = max(busy, key=lambda gpu: gpu.used_bytes or 0)
     holders = sorted({f"{process.user or 'pid'} {process.name or process.pid}" for process in fullest.processes})
-    helps = min(gpu.free_bytes or 0 for gpu in freer) > min(gpu.free_bytes or 0 for gpu in used) + BUSY_BYTES / 2
+    helps = _least_free(freer) > _least_free(used) + BUSY_BYTES / 2
     yield Finding(
         "gpus-in-use",
         "info" if subject.memory.verdict == "fits" else "warning",
@@ -96,7 +109,7 @@ def chosen_gpus_are_free(subject: Subject) -> Iterator[Finding]:
         f"Other processes hold {(fullest.used_bytes or 0) / GIB:.0f} GiB of GPU {fullest.index}",
         f"{len(busy)} of the job's {len(used)} GPUs are in use{' (' + ', '.join(holders) + ')' if holders else ''}. "
         "The estimate counts what they hold now.",
-        fixes=(_use(subject, freer),) if helps else (),
+        fixes=_use_the_freest(subject, len(used)) if helps else (),
     )
 
 
@@ -121,10 +134,11 @@ def cards_are_new_enough(subject: Subject) -> Iterator[Finding]:
     if old is None or old.compute_capability is None:
         return
     has = "{} has compute capability {}.{}".format(old.name, *old.compute_capability)
+    severity: Severity = "warning" if cards_are_guessed(subject.job.hardware, needs) else "error"
     if needs.flash_attention:
         yield Finding(
             "flash-attention-needs-ampere",
-            "error",
+            severity,
             "hardware",
             f"FlashAttention 2 doesn't run on {old.name}",
             f"{has}, and its kernels refuse anything below 8.0.",
@@ -133,7 +147,7 @@ def cards_are_new_enough(subject: Subject) -> Iterator[Finding]:
     if needs.bf16:
         yield Finding(
             "bf16-needs-ampere",
-            "error" if needs.engine == "vllm" else "warning",
+            severity if needs.engine == "vllm" else "warning",
             "hardware",
             f"{old.name} has no bfloat16",
             f"{has}. vLLM refuses bfloat16 below 8.0, and torch at best emulates it, slowly.",
@@ -141,13 +155,124 @@ def cards_are_new_enough(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _use(subject: Subject, gpus: list[Gpu]) -> Fix:
-    machine = subject.facts.hardware.gpus if subject.facts.hardware else gpus
-    setting = devices_setting(machine, map(device_id, gpus))
-    return Fix(f"Use GPUs {','.join(str(gpu.index) for gpu in gpus)}, the freest", env={VISIBLE_DEVICES: setting})
+def cards_are_numbered_by_bus(subject: Subject) -> Iterator[Finding]:
+    hardware = subject.job.hardware
+    if not cards_are_guessed(hardware, subject.needs):
+        return
+    used = gpus_used(hardware, subject.needs)
+    fixes = [_use(subject, used, "as planned here")]
+    if (setting := subject.job.environment.get(VISIBLE_DEVICES)) is not None:
+        fixes.insert(0, Fix(f"Take {setting} as nvidia-smi's numbers", env={DEVICE_ORDER: BY_BUS}))
+    yield Finding(
+        "gpu-order-unknown",
+        "warning",
+        "hardware",
+        "The machine's GPUs are unlike, so CUDA may number them differently",
+        f"Without {DEVICE_ORDER}={BY_BUS} it puts the fastest first, while nvidia-smi and vLLM go by the bus. "
+        f"This plan guesses that the job gets nvidia-smi's {_numbers(used)}.",
+        fixes=tuple(fixes),
+        sources=("https://docs.nvidia.com/cuda/cuda-c-programming-guide/#env-vars",),
+    )
+
+
+def vllm_is_given_indices(subject: Subject) -> Iterator[Finding]:
+    names = device_ids(subject.job.environment.get(VISIBLE_DEVICES, ""))
+    if subject.needs.engine != "vllm" or not subject.on_host or not any(name[:4] in ("GPU-", "MIG-") for name in names):
+        return
+    if (version := parse_version(subject.job.versions.get("vllm"))) and version >= VLLM_THAT_TAKES_UUIDS:
+        return
+    gpus = subject.job.hardware.gpus
+    by_index = [_use(subject, gpus, "by index")] if gpus and not any(gpu.mig for gpu in gpus) else []
+    yield Finding(
+        "vllm-needs-gpu-indices",
+        "warning",
+        "hardware",
+        f"vLLM may refuse the UUIDs in {VISIBLE_DEVICES}",
+        "It reads each entry as a number, at least up to 0.20.1.",
+        fixes=(*by_index, Fix("Use a vLLM that takes UUIDs, as 0.36 does")),
+        sources=("https://github.com/vllm-project/vllm/issues/41848",),
+    )
+
+
+def the_driver_works(subject: Subject) -> Iterator[Finding]:
+    hardware = subject.job.hardware
+    if not hardware.driver_fault or subject.needs.gpus_per_node == 0:
+        return
+    if hardware.driver_fault == "other":
+        yield Finding(
+            "gpu-driver-unusable",
+            "warning",
+            "hardware",
+            "NVIDIA's driver doesn't answer",
+            f"{hardware.problem}. A job is unlikely to find a GPU on this machine.",
+            fixes=(Fix("See whether nvidia-smi fails too", command="nvidia-smi"),),
+        )
+        return
+    launch = subject.job.launch
+    may_load_another = launch.in_container or "LD_LIBRARY_PATH" in {*launch.env, *launch.variables}
+    yield Finding(
+        "gpu-driver-mismatch",
+        "warning" if may_load_another or subject.runs_first("module ") else "error",
+        "hardware",
+        "NVIDIA's driver and its libraries are different versions",
+        "NVML won't start, so NCCL and vLLM won't either. Usually the driver was upgraded while the old one is loaded.",
+        fixes=(
+            Fix("Reboot, or have the kernel module reloaded", command="cat /proc/driver/nvidia/version"),
+            Fix("If nvidia-smi works, take the stray libnvidia-ml.so off LD_LIBRARY_PATH", command="nvidia-smi"),
+        ),
+    )
+
+
+def no_gpu_is_lost(subject: Subject) -> Iterator[Finding]:
+    hardware, needs = subject.job.hardware, subject.needs
+    lost = [gpu for gpu in _machine(subject) if gpu.lost]
+    if not lost or needs.gpus_per_node == 0:
+        return
+    used = gpus_used(hardware, needs)
+    is_needed = any(gpu.lost for gpu in used)
+    # CUDA may skip a lost card, and so give the job the next.
+    cannot_do_without = is_needed and sum(not gpu.lost for gpu in hardware.gpus) < (needs.gpus_per_node or 1)
+    effect = "The job would use it." if is_needed else "The job doesn't use it, but NCCL and Ray ask about every GPU."
+    yield Finding(
+        "gpu-lost",
+        "error" if cannot_do_without and hardware.count_known else "warning",
+        "hardware",
+        f"The driver has lost GPU {_numbers(lost)}",
+        f"NVML lists it and can't reach it, as when a card falls off the bus. {effect}",
+        fixes=(
+            *(_use_the_freest(subject, len(used)) if is_needed else ()),
+            Fix("Have the machine rebooted. The kernel's log says what happened", command="dmesg | grep Xid"),
+        ),
+        sources=("https://docs.nvidia.com/deploy/xid-errors/",),
+    )
+
+
+def _machine(subject: Subject) -> tuple[Gpu, ...]:
+    return subject.facts.hardware.gpus if subject.on_host and subject.facts.hardware else ()
+
+
+def _least_free(gpus: Sequence[Gpu]) -> int:
+    return min((gpu.free_bytes or 0 for gpu in gpus), default=0)
+
+
+def _numbers(gpus: Sequence[Gpu]) -> str:
+    return ",".join(str(gpu.index) for gpu in gpus)
+
+
+def _use_the_freest(subject: Subject, count: int) -> tuple[Fix, ...]:
+    gpus = freest(_machine(subject), count)
+    return (_use(subject, gpus, "the freest"),) if len(gpus) == count else ()
+
+
+def _use(subject: Subject, gpus: Sequence[Gpu], which: str) -> Fix:
+    return Fix(f"Use GPUs {_numbers(gpus)}, {which}", env=device_variables(_machine(subject), map(device_id, gpus)))
 
 
 CHECKS = (
+    the_driver_works,
+    no_gpu_is_lost,
+    cards_are_numbered_by_bus,
+    vllm_is_given_indices,
     enough_are_visible,
     enough_nodes_are_allocated,
     choice_is_not_overridden,

@@ -39,11 +39,12 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
         else ()
     )
     keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
-    if low > capacity:
+    if memory.is_surely_over:
         cause = _largest_parts(memory) + _release_doubt(subject)
         yield Finding("out-of-memory", "error", "gpu-memory", needs, cause, keys=keys)
     elif peak > capacity:
-        cause = f"{_largest_parts(memory)} It fits only at the low end. Lengths: {memory.lengths_basis}."
+        hope = "if the GPU has more than is assumed" if low > capacity else "at the low end"
+        cause = f"{_largest_parts(memory)} It fits only {hope}. Lengths: {memory.lengths_basis}."
         yield Finding("out-of-memory", "warning", "gpu-memory", needs, cause, keys=keys)
     elif high > capacity:
         cause = f"It should fit, but would run out if {memory.high_cause or 'the estimate is low'}."
@@ -56,7 +57,7 @@ def the_engine_starts(subject: Subject) -> Iterator[Finding]:
     if problem:
         title, cause = _ENGINE[problem]
         doubt = _release_doubt(subject)
-        severity: Severity = "error" if subject.memory.engine_problem and not doubt else "warning"
+        severity: Severity = "error" if subject.memory.engine_surely_fails else "warning"
         yield Finding(f"engine-{problem}", severity, "gpu-memory", f"The rollout engine {title}", cause + doubt)
     elif subject.memory.sequences_in_cache == 0:
         yield Finding(

@@ -37,7 +37,7 @@ def gib(amount: float) -> str:
 
 def _sign(memory: MemoryEstimate) -> tuple[str, str]:
     """A cross says that the job will fail, so it is kept for when even the low end is over."""
-    is_certain = (memory.low_gib or 0) > (memory.capacity_gib or 0) or memory.engine_problem
+    is_certain = memory.is_surely_over or memory.engine_surely_fails
     may_fit = memory.verdict == "oom" and not is_certain
     return _VERDICTS["tight" if may_fit else memory.verdict]
 

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widget import Widget
 
-from rltui.facts.gpus import VISIBLE_DEVICES, freest
+from rltui.facts.gpus import VISIBLE_DEVICES, device_id, freest
 from rltui.planning.plan import Plan
 from rltui.ui.dialogs.dialog import Dialog
 from rltui.ui.drawing.findings import mark
@@ -36,7 +36,7 @@ class GpuPicker(Dialog[list[Gpu]]):
         super().__init__("GPUs, most free first", wide=True)
         self._gpus = sorted(gpus, key=lambda gpu: -(gpu.free_bytes or 0))
         self._plan = plan
-        self._ticked = {gpu.index for gpu in plan.hardware.gpus if plan.hardware.source == "NVML"}
+        self._ticked = {device_id(gpu) for gpu in plan.hardware.gpus if plan.hardware.source == "NVML"}
         self._list: RowList[Gpu] = RowList()
         self._notes = Panel()
 
@@ -50,7 +50,7 @@ class GpuPicker(Dialog[list[Gpu]]):
     def _row(self, gpu: Gpu, width: int) -> Content:
         names = min(max(len(short_name(other)) for other in self._gpus), width // 4)
         return line(
-            ("[x]", ACCENT) if gpu.index in self._ticked else ("[ ]", MUTED),
+            ("[x]", ACCENT) if device_id(gpu) in self._ticked else ("[ ]", MUTED),
             f" {gpu.index:>2} ",
             padded(line(short_name(gpu)), names + 1),
             usage_bar(gpu.used_bytes, gpu.total_bytes, width // 7),
@@ -69,24 +69,25 @@ class GpuPicker(Dialog[list[Gpu]]):
             rows += wrapped(text, width, mark("warning"))
         return rows
 
-    def _tick(self, indices: set[int]) -> None:
-        self._ticked = indices
+    def _tick(self, devices: set[str]) -> None:
+        self._ticked = devices
         self._list.refresh()
         self._notes.show(self._advice)
 
     def action_tick(self) -> None:
         if self._list.current:
-            self._tick(self._ticked ^ {self._list.current.index})
+            self._tick(self._ticked ^ {device_id(self._list.current)})
 
     def on_row_list_chosen(self) -> None:
         self.action_tick()
 
     def action_freest(self) -> None:
-        self._tick({gpu.index for gpu in freest(self._gpus, self._plan.needs.gpus_per_node or len(self._ticked) or 1)})
+        count = self._plan.needs.gpus_per_node or len(self._ticked) or 1
+        self._tick(set(map(device_id, freest(self._gpus, count))))
 
     def action_accept(self) -> None:
         """With none ticked, it takes the one under the cursor."""
-        chosen = [gpu for gpu in self._gpus if gpu.index in self._ticked] or [self._list.current or self._gpus[0]]
+        chosen = [gpu for gpu in self._gpus if device_id(gpu) in self._ticked] or [self._list.current or self._gpus[0]]
         self.dismiss(sorted(chosen, key=lambda gpu: gpu.index))
 
     def action_other(self) -> None:
