@@ -25,7 +25,7 @@ def read_gpus() -> dict[str, Any]:
         thread.join(PATIENCE_SECONDS)
         if thread.is_alive():
             _stuck[:] = [thread]
-    silent = {"driver": None, "problem": "NVML gave no answer", "fault": "other", "gpus": []}
+    silent: dict[str, Any] = {"driver": None, "problem": "NVML gave no answer", "fault": "other", "gpus": []}
     return readings[0] if readings else silent
 
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 NOTABLE_GROWTH = 1.3
 MOST_UNDERESTIMATE = 2.0
 """Past this, the memory model doesn't describe the job, and its numbers are not shown."""
-_ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF"
 
 
 def sentences_about(failure: Failure, allocation: FailedAllocation | None, plan: Plan | None) -> Iterator[str]:
@@ -42,14 +41,15 @@ def sentences_about(failure: Failure, allocation: FailedAllocation | None, plan:
         yield f"Only {allocation.free:.1f} of {allocation.capacity:.0f} GiB was free."
 
 
-def fixes_of_the_gpu(failure: Failure, allocation: FailedAllocation | None) -> Iterator[Fix]:
+def fixes_of_the_gpu(
+    failure: Failure, allocation: FailedAllocation | None, workbench: Workbench | None = None
+) -> Iterator[Fix]:
     if allocation and allocation.is_crowded:
         yield Fix("See what else is on the GPUs, and end it or choose others", command="nvidia-smi")
     elif allocation and allocation.is_fragmented:
-        # vLLM's sleep mode refuses expandable segments, and these trainers may have it in the same process.
-        may_sleep = failure.trainer in (None, "verl", "openrlhf", "nemo-rl")
-        setting = "max_split_size_mb:512" if may_sleep else "expandable_segments:True"
-        yield Fix(f"Set {_ALLOCATOR}={setting}", env={_ALLOCATOR: setting}, confirmed=False)
+        from rltui.planning.allocator import against_fragmentation, smaller_splits
+
+        yield from against_fragmentation(workbench.plan, workbench.facts) if workbench else [smaller_splits({})]
 
 
 def assume_as_logged(workbench: Workbench, failure: Failure, allocation: FailedAllocation | None) -> None:

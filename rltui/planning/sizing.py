@@ -96,6 +96,10 @@ def _require_shapes(job: Job, needs: Needs, facts: Facts) -> None:
             why = "can't be read" if found.config_fault else "doesn't give a transformer's sizes"
             raise NotModelledError(f"{found.config_file} {why}")
         if model.path not in job.models:
+            if found.denied:
+                raise NotModelledError(f"the hub refuses access to {model.path}")
+            if facts.failures.get(model.path):
+                raise NotModelledError(f"{model.path} could not be read")
             name = facts.choices.model if model is needs.models[0] else None
             raise NotModelledError(f"no config.json was found for {name or model.path}: pass --model")
 

@@ -181,6 +181,8 @@ class Engine:
     """vLLM's `max_num_seqs`."""
     cache_dtype: Dtype | None = None
     """The KV cache's, where it isn't `dtype`."""
+    built_to_sleep: bool = False
+    """It takes its memory from a pool that it could give up, even where `sleep` is `never`."""
     starts_first: bool = False
     """It sizes its cache and goes to sleep before any role is loaded."""
 

@@ -201,6 +201,45 @@ rules:
           trainer.fit()
       AssertionError: Expandable segments are not compatible with memory pool.
 
+  - id: memory-pool-expandable-segments
+    category: config
+    match:
+      message: 'MemPool doesn''t currently support expandable_segments|TorchMemorySaver is disabled .{0,60}expandable_segments'
+    title: expandable_segments can't be used with an engine that gives up its memory
+    cause: >-
+      SGLang's memory saver, like vLLM's sleep mode, keeps its memory in a pool that torch can't make from expandable
+      segments.
+    fixes:
+      - text: Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:False, or remove expandable_segments from it
+        env: {PYTORCH_CUDA_ALLOC_CONF: 'expandable_segments:False'}
+      - {text: 'Remove it from PYTORCH_ALLOC_CONF too, if that is set'}
+    sources:
+      - https://github.com/pytorch/pytorch/issues/147851
+      - https://github.com/fzyzcjy/torch_memory_saver/issues/24
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/train.py", line 79, in main
+          trainer.fit()
+      RuntimeError: TorchMemorySaver is disabled for the current process because expandable_segments is not supported yet.
+
+  - id: gpu-uuid-as-index
+    category: config
+    match: {message: 'invalid literal for int\(\) with base 10: .?(?:GPU|MIG)-'}
+    title: CUDA_VISIBLE_DEVICES holds a UUID where the engine wants an index
+    cause: vLLM reads each entry as a number, at least up to 0.20.1, and so do some trainers' engine workers.
+    fixes:
+      - text: Name the GPUs in CUDA_VISIBLE_DEVICES by nvidia-smi's indices, and set CUDA_DEVICE_ORDER=PCI_BUS_ID
+        command: nvidia-smi -L
+      - {text: 'A MIG slice has no index, so for one use a vLLM that takes UUIDs, as 0.36 does'}
+    sources:
+      - https://github.com/vllm-project/vllm/issues/13815
+      - https://github.com/vllm-project/vllm/issues/41848
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/train.py", line 79, in main
+          trainer.fit()
+      ValueError: invalid literal for int() with base 10: 'GPU-1a2b3c4d-0000-1111-2222-333344445555'
+
   - id: vllm-second-sleeping-engine
     category: config
     match: {message: 'Sleep mode can only be used for one instance per process'}

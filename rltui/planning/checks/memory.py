@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rltui.findings import Finding, Severity
+from rltui.findings import Finding, Fix, Severity
+from rltui.planning.allocator import pooling_engine, refusal, with_option
+from rltui.workload.roles import ALLOCATOR_VARIABLES, expands_segments
 
 if TYPE_CHECKING:
     from rltui.planning.checks.subject import Subject
@@ -69,6 +71,29 @@ def the_engine_starts(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def the_engine_accepts_the_allocator(subject: Subject) -> Iterator[Finding]:
+    job = subject.job
+    names = [name for name in ALLOCATOR_VARIABLES if expands_segments(job.environment.get(name))]
+    engine = pooling_engine(subject.trainer, job, subject.needs) if names else None
+    if engine is None or (refused := refusal(engine, job.versions, names[0])) is None:
+        return
+    export = job.launch.env.get(names[0])
+    # A cluster's workers have an environment of their own.
+    reaches_it = job.launch.submission is None and (export is not None or subject.on_host)
+    settings = {name: with_option(job.environment[name], "expandable_segments", "False") for name in names}
+    yield Finding(
+        "expandable-segments-with-sleep",
+        "error" if refused.is_sure and reaches_it and not job.release.is_guess else "warning",
+        "config",
+        f"The rollout engine {'refuses' if refused.is_sure else 'may refuse'} expandable_segments:True",
+        refused.why,
+        file=export.file if export else None,
+        line=export.line if export else None,
+        fixes=(Fix("Turn expandable segments off", env=settings),),
+        sources=(refused.source,),
+    )
+
+
 def _release_doubt(subject: Subject) -> str:
     """Releases differ in what they offload and recompute, and in what the engine's share is a share of."""
     release = subject.job.release
@@ -83,4 +108,4 @@ def _largest_parts(memory: MemoryEstimate) -> str:
     return "Most of it: " + ", ".join(f"{part.name} {part.gib:.0f}" for part in largest) + "."
 
 
-CHECKS = (the_peak_fits, the_engine_starts)
+CHECKS = (the_peak_fits, the_engine_starts, the_engine_accepts_the_allocator)
