@@ -12,6 +12,7 @@ per_device_train_batch_size: 2
 gradient_accumulation_steps: 2
 num_generations: 4
 max_completion_length: 24
+loss_type: dapo
 
 learning_rate: 1.0e-5
 max_steps: 4

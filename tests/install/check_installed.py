@@ -103,14 +103,14 @@ def test_the_wheel_has_every_tracked_file():
 
 def test_it_plans_with_real_parquet_and_a_real_tokenizer(longest_prompt):
     found = plan("--gpus", "8xH100")
-    assert (found["data"][0]["rows"], found["data"][0]["prompt_tokens"]["max"]) == (len(QUESTIONS), longest_prompt)
+    assert (found["data"][0]["rows"], found["data"][0]["longest"]) == (len(QUESTIONS), longest_prompt)
     assert found["memory"]["verdict"] == "fits"
 
 
 @pytest.mark.usefixtures("hub")
 def test_it_fetches_a_config_and_a_tokenizer_from_a_hub(longest_prompt):
     found = plan("--gpus", "8xH100", "--set", f"{MODEL}=me/mine")
-    assert (found["memory"]["verdict"], found["data"][0]["prompt_tokens"]["max"]) == ("fits", longest_prompt)
+    assert (found["memory"]["verdict"], found["data"][0]["longest"]) == ("fits", longest_prompt)
 
 
 def test_it_plans_every_bundled_example(monkeypatch):
@@ -137,7 +137,7 @@ def test_it_runs_a_job_and_tails_it():
     write("fate", "12 ok")
     run = json.loads(rltui("run", "train.sh", "--trainer", "verl@0.4.1", "--gpus", "8xH100", "--json"))
     assert run["state"] == "finished"
-    assert json.loads(rltui("tail", run["id"], "--json"))["metrics"]["reward"]["count"] == 12
+    assert json.loads(rltui("tail", run["id"], "--json"))["metrics"]["critic/score/mean"]["count"] == 12
     with RealTerminal([RLTUI, "tail", run["id"]]) as terminal:
         terminal.sees("finished", "step 12")
         terminal.type("m")
