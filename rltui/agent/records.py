@@ -8,22 +8,26 @@ from typing import Any, Dict, Mapping
 
 from rltui.agent.files import write_atomically
 from rltui.agent.folders import make_private
+from rltui.agent.sealing import SEAL, sealed, unsealed
 
 VERSION = 1
 Record = Dict[str, Any]
 
 
 def encode_record(record: Mapping[str, Any]) -> bytes:
-    return json.dumps({"version": VERSION, **record}, indent=1).encode() + b"\n"
+    """With its secrets sealed, so only this machine can read it whole."""
+    return json.dumps({"version": VERSION, **sealed(record)}, indent=1).encode() + b"\n"
 
 
 def read_record(path: str) -> Record:
     """Empty when the file is missing, damaged or from a later format."""
     try:
         with open(path, "rb") as file:
-            record = json.load(file)
+            data = file.read()
+        record = json.loads(data)
     except (OSError, ValueError):
         return {}
+    record = unsealed(record) if SEAL.encode() in data else record
     return record if isinstance(record, dict) and record.pop("version", None) == VERSION else {}
 
 

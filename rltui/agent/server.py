@@ -10,6 +10,7 @@ from typing import Any
 
 from rltui.agent import wire
 from rltui.agent.dispatch import RefusalError, dispatch
+from rltui.agent.secrecy import known_secrets
 
 SERVING = b"rltui-agent-serving\n"
 CALLS_AT_ONCE = 16
@@ -22,10 +23,14 @@ def serve() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     sending = threading.Lock()
+    told: set[str] = set()
 
     def reply(message: dict[str, Any]) -> None:
         with sending:
-            wire.send(replies, message)
+            # What is secret here must be masked there, where neither this environment nor this key is known.
+            news = [secret for secret in known_secrets() if secret not in told]
+            wire.send(replies, {**message, "secrets": news})
+            told.update(news)
 
     def answer(request: dict[str, Any]) -> None:
         try:

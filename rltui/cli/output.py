@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from rltui.report.masking import mask_secrets
+from rltui.agent.secrecy import learn_text, mask_secrets
 from rltui.report.printable import as_ascii, printable, speaks_utf8
 
 
@@ -20,7 +20,9 @@ def wants_screen(arguments: argparse.Namespace) -> bool:
 def show(lines: Iterable[str], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     utf8 = speaks_utf8() and (stream.encoding or "utf-8").lower() == "utf-8"
-    for text in lines:
+    texts = list(lines)
+    learn_text(*texts)  # A later line may name what an earlier one only quotes.
+    for text in texts:
         for line in map(printable, mask_secrets(text).split("\n")):
             stream.write((line if utf8 else as_ascii(line)) + "\n")
     stream.flush()

@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from rltui.agent import wire
+from rltui.agent.secrecy import learn_secrets
 from rltui.agent.server import SERVING
 from rltui.hosts import bootstrap
 from rltui.hosts.complaints import explain_failure
@@ -95,6 +96,7 @@ class Connection:
             with suppress(EOFError):
                 while True:
                     reply = wire.receive(self._replies)
+                    learn_secrets(reply["secrets"])
                     self._waiting.pop(reply["id"]).set_result(reply)
         finally:
             self.close()

@@ -9,7 +9,7 @@ from itertools import accumulate
 from textual.content import Content
 from textual.style import Style
 
-from rltui.report.masking import mask_secrets
+from rltui.agent.secrecy import knowledge_mark, mask_secrets
 from rltui.report.printable import printable
 
 ACCENT = "$accent"
@@ -29,14 +29,15 @@ BLANK = Content("")
 
 
 @lru_cache(maxsize=2048)
-def _safe(text: str, style: str = "") -> Content:
+def _safe(known: object, text: str, style: str = "") -> Content:
+    """`known` keeps the cache from showing what has since turned out to be secret."""
     return Content.styled(printable(mask_secrets(text)), style)
 
 
 def _content(piece: Piece) -> Content:
     if isinstance(piece, Content):
         return piece
-    return _safe(piece) if isinstance(piece, str) else _safe(*piece)
+    return _safe(knowledge_mark(), piece) if isinstance(piece, str) else _safe(knowledge_mark(), *piece)
 
 
 def line(*pieces: Piece) -> Content:

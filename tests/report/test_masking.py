@@ -42,7 +42,7 @@ def test_a_secret_is_masked_however_it_is_written(text):
         "the password was wrong",
         "--use_wandb --bf16",
         "tokenizer=Qwen/Qwen2.5-7B hub_token=None",
-        f"commit {SECRET}",
+        f"commit {SECRET[::-1]}",
     ],
 )
 def test_what_only_looks_like_a_secret_is_left(text):
