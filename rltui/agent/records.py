@@ -7,7 +7,7 @@ import os
 from typing import Any, Dict, Mapping
 
 from rltui.agent.files import write_atomically
-from rltui.agent.folders import make_private
+from rltui.agent.folders import make_private, xdg_folder
 from rltui.agent.sealing import SEAL, sealed, unsealed
 
 VERSION = 1
@@ -16,7 +16,11 @@ Record = Dict[str, Any]
 
 def encode_record(record: Mapping[str, Any]) -> bytes:
     """With its secrets sealed, so only this machine can read it whole."""
-    return json.dumps({"version": VERSION, **sealed(record)}, indent=1).encode() + b"\n"
+    return _encoded(sealed(record))
+
+
+def _encoded(record: Mapping[str, Any]) -> bytes:
+    return json.dumps({"version": VERSION, **record}, indent=1).encode() + b"\n"
 
 
 def read_record(path: str) -> Record:
@@ -35,7 +39,8 @@ def write_record(path: str, record: Mapping[str, Any]) -> bool:
     """False when it could not be written; the file is then as it was."""
     try:
         make_private(os.path.dirname(path))
-        write_atomically(path, encode_record(record))
+        is_edited_by_hand = os.path.dirname(path) == os.path.normpath(xdg_folder("config"))
+        write_atomically(path, _encoded(record) if is_edited_by_hand else encode_record(record))
     except OSError:
         return False
     return True

@@ -110,6 +110,7 @@ def _add_plan_options(parser: argparse.ArgumentParser) -> None:
     tell("--response-tokens", metavar="MEAN[:MAX]", help="real response lengths, likewise")
     edit = parser.add_argument_group("changes").add_argument
     edit("--set", metavar="KEY=VALUE", action="append", default=[], type=_pair, help="try a value")
+    edit("--shared", action="store_true", help="make --set change a variable or anchor that other settings use too")
     edit("--fit", action="store_true", help="change the least that makes it valid and fit")
     edit("--write", action="store_true", help="save --set and --fit into the file")
     _add_formats(parser)
