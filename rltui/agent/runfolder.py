@@ -18,6 +18,7 @@ EXIT = "exit.json"
 CLUSTER = "cluster.json"
 STATE = "state.json"
 STOP = "stop.json"
+JUDGE = "judge.zip"
 
 LOG = "log"
 SUBMITTED_LOG = "submitted.log"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -117,12 +118,30 @@ def _spread(failure: Failure) -> str:
     return f" It was logged {failure.count:,} times." if failure.count > 2 else ""
 
 
+def explain_full_disk(folder: str, *, is_cause: bool) -> Finding:
+    fixes = (
+        Fix("Free some space there; the folders of old runs can be deleted", command=f"df -h {shlex.quote(folder)}"),
+        Fix("Or keep runs on a larger disk: set XDG_STATE_HOME before starting rltui"),
+    )
+    effect = "and a program that can't print usually dies" if is_cause else "so the log may lack some output"
+    cause = f"There was no space or quota left under {folder}. The job's output is written there, {effect}."
+    title = "The disk that holds the run's log filled up"
+    return Finding("state-disk-full", "error" if is_cause else "warning", "disk", title, cause, fixes=fixes)
+
+
+def explain_cut_off(name: str) -> Finding:
+    cause = "The gzip file ends early, so the end of the log is missing, and with it any error there."
+    fix = Fix("Copy it again, or wait until it is fully written")
+    return Finding("log-cut-off", "warning", "disk", "The log is cut off", cause, file=name, fixes=(fix,))
+
+
 def explain_exit(job: JobStatus) -> Finding:
     """For a job that failed and logged no error."""
     number = job.signal or ((job.exit_code or 0) - 128)
     if number not in list(signal.Signals):
         cause = "The log shows no error. If the script sends its output to a file, open that file."
-        title = f"The job exited with code {job.exit_code} and logged no error"
+        ending = f"exited with code {job.exit_code}" if job.exit_code else "failed"
+        title = f"The job {ending} and logged no error"
         return Finding("exit-code", "error", "code", title, cause, recognized=False)
     name = signal.Signals(number).name
     title = f"The job was ended by {name} and logged no error"

@@ -174,8 +174,13 @@ def _steady_climb(values: Sequence[float]) -> list[float] | None:
     return peaks if all(rise > 0 for rise in rises) and rises[-1] >= median(rises) / 2 else None
 
 
-def stall(quiet_seconds: float, step_seconds: float) -> Finding:
-    title = f"No step for {quiet_seconds // 60:.0f} min; one usually takes {max(1, step_seconds):,.0f} s"
+def stall(quiet_seconds: float, step_seconds: float | None) -> Finding:
+    quiet = f"{quiet_seconds // 60:.0f} min" if quiet_seconds >= 60 else f"{quiet_seconds:.0f} s"
+    title = (
+        f"No step for {quiet}; one usually takes {max(1, step_seconds):,.0f} s"
+        if step_seconds
+        else f"No output for {quiet}"
+    )
     cause = "It may be validating or saving. If not, a rank is probably waiting for one that died or fell behind."
     dump = Fix("See where the workers are", command="ray stack")
     return Finding("stall", "warning", "communication", title, cause, fixes=(dump,))

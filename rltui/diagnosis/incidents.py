@@ -6,15 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
 
 from rltui.diagnosis.rule import Evidence, Match, Role
-from rltui.diagnosis.rulebook import Rulebook
+from rltui.diagnosis.rule_matching import Rulebook
 from rltui.logs.errors import Entry, LoggedError, Raised
 from rltui.logs.line import printable
 from rltui.logs.passage import Passage, Reading
 from rltui.logs.patterns import squeezed
-from rltui.logs.quoting import Quotations
+from rltui.logs.quoting import Quotations, has_sandbox_paths
 from rltui.logs.syntax import OTHER_OUTPUT
 from rltui.logs.tracebacks import MAX_MESSAGE_CHARACTERS
 from rltui.logs.wrapping import WIDEST
@@ -36,7 +35,16 @@ class Incident:
     raised: Raised
     """The exception of the chain that says most."""
     match: Match | None
-    quoted: bool = False
+    marked_as_quoted: bool = False
+
+    @cached_property
+    def quoted(self) -> bool:
+        return self.marked_as_quoted or has_sandbox_paths(self.error)
+
+    @property
+    def script(self) -> str:
+        """The path of its outermost frame."""
+        return next((raised.frames[0].path for raised in reversed(self.error.chain) if raised.frames), "")
 
     @property
     def role(self) -> Role:
@@ -80,7 +88,7 @@ def incidents_in(
     incidents = [_judge(error, passage, rulebook, trainer) for error in reading.errors]
     incidents += _bare_lines(reading.other_lines, passage, rulebook, trainer)
     kept = (i for i in incidents if i.role != "harmless" and i.error.ending != "ignored")
-    marked = (replace(incident, quoted=True) if quotations.hold(incident.error) else incident for incident in kept)
+    marked = (replace(i, marked_as_quoted=True) if quotations.hold(i.error) else i for i in kept)
     return sorted(marked, key=lambda incident: incident.raised.entry.offset)
 
 
@@ -139,7 +147,7 @@ def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trai
 def _wrapped_rest(entries: list[Entry]) -> list[str]:
     """The lines after the first that could be the rest of it."""
     rest = []
-    for before, entry in pairwise(entries):
+    for before, entry in zip(entries, entries[1:]):
         line = entry.line
         is_new = line.process or line.level or line.stamped or OTHER_OUTPUT.match(line.text)
         if is_new or entry.number != before.number + 1 or len(before.line.text) > WIDEST:

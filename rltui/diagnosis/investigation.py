@@ -169,11 +169,13 @@ class Investigation:
         self._publish(counts)
 
     def _current_survey(self) -> Survey:
+        from rltui.diagnosis.dialects import all_dialects
         from rltui.diagnosis.rulebook import load_rulebook
         from rltui.diagnosis.survey import Survey
 
         if self._survey is None or self._survey.restarts != self._log.restarts:
-            self._survey = Survey(self._log, self._survey.rulebook if self._survey else load_rulebook(), self._trainer)
+            rulebook = self._survey.rulebook if self._survey else load_rulebook()
+            self._survey = Survey(self._log, rulebook, all_dialects(), self._trainer)
             self._pace = Pace()
             self._publish(Snapshot())
         return self._survey

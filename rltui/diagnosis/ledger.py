@@ -27,6 +27,8 @@ class Group:
     ranks: frozenset[int]
     recurring: bool = False
     """The run has survived this error before."""
+    before_end: bool = False
+    """The trainer logged its end after it."""
 
     @classmethod
     def of(cls, incident: Incident, place: Place, step: int | None) -> Group:
@@ -38,9 +40,8 @@ class Group:
         fullest = later if _fullness(later.incident) > _fullness(self.incident) else self
         ranks = self.ranks | later.ranks if len(self.ranks) < MAX_RANKS else self.ranks
         first = min(self.first_position, later.first_position)
-        return Group(
-            fullest.incident, fullest.place, first, fullest.step, self.count + later.count, ranks, self.recurring
-        )
+        count, before_end = self.count + later.count, self.before_end and later.before_end
+        return Group(fullest.incident, fullest.place, first, fullest.step, count, ranks, self.recurring, before_end)
 
 
 @dataclass
@@ -51,6 +52,7 @@ class Ledger:
     """The last traceback since the last step that seemed to be only quoted."""
     step: int | None = None
     _steps_since_fatal: int = 0
+    _quoted_scripts: frozenset[str] = frozenset()
 
     def copy(self) -> Ledger:
         return replace(self, open=dict(self.open), survived=dict(self.survived))
@@ -58,8 +60,10 @@ class Ledger:
     def add(self, incident: Incident, place: Place) -> None:
         group = Group.of(incident, place, self.step)
         if incident.quoted:
-            self.quoted = group if incident.raised.frames else self.quoted
+            self._quote(group)
             return
+        if self._begins_another_attempt(incident):
+            self.settle()
         if self.step is not None and incident.is_caught_by_grader:
             _file_under(self.survived, group)
             return
@@ -67,14 +71,37 @@ class Ledger:
             self._steps_since_fatal = 0
         _file_under(self.open, replace(group, recurring=True) if incident.key in self.survived else group)
 
+    def _quote(self, group: Group) -> None:
+        if group.incident.raised.frames:
+            script = group.incident.script
+            self.quoted = replace(group, recurring=script in self._quoted_scripts)
+            if len(self._quoted_scripts) < MAX_GROUPS:
+                self._quoted_scripts |= {script}
+
+    def _begins_another_attempt(self, incident: Incident) -> bool:
+        """A rank that died, and whose launcher then gave up, writes again only if the job was started again."""
+        rank = incident.raised.entry.line.rank
+        if rank is None or not any(
+            g.incident.role == "summary" and g.incident.raised.frames for g in self.open.values()
+        ):
+            return False
+        gave_up = min(g.first_position for g in self.open.values() if g.incident.role == "summary")
+        return any(rank in g.ranks and g.incident.is_fatal and g.first_position < gave_up for g in self.open.values())
+
+    def training_ended(self) -> None:
+        self.open = {key: replace(group, before_end=True) for key, group in self.open.items()}
+        self.quoted = self.quoted and replace(self.quoted, before_end=True)
+
     def progressed(self, step: int | None) -> None:
+        went_back = step is not None and self.step is not None and step < self.step
         self._steps_since_fatal += step != self.step
         self.step, self.quoted = step, None
         if not self.open:
             return
         incidents = [group.incident for group in self.open.values()]
-        needed = STEPS_TO_OUTLIVE_CERTAIN if any(i.is_certain for i in incidents) else STEPS_TO_OUTLIVE_FATAL
-        if self._steps_since_fatal >= needed or not any(incident.is_fatal for incident in incidents):
+        certain, fatal = any(i.is_certain for i in incidents), any(i.is_fatal for i in incidents)
+        needed = STEPS_TO_OUTLIVE_CERTAIN if certain else STEPS_TO_OUTLIVE_FATAL
+        if self._steps_since_fatal >= needed or not fatal or (certain and went_back):
             self.settle()
 
     def settle(self) -> None:

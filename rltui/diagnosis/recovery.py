@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-import shlex
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from rltui.diagnosis.dialects import all_dialects
 from rltui.diagnosis.snapshot import Recovered
-from rltui.launchfile.hydra import parse_value
 from rltui.logs import syntax
 from rltui.logs.line import as_shown
 from rltui.logs.merged import MergedLog
@@ -46,7 +43,8 @@ TRIGGERS = (
 class Recovery:
     """Notes where the statements are during the scan, and reads the last of each kind when asked."""
 
-    def __init__(self) -> None:
+    def __init__(self, launch_signs: Sequence[str]) -> None:
+        self._launch_signs = launch_signs
         self._positions: dict[str, int] = {}
         self._versions: dict[str, str] = {}
         self._read_at: tuple[object, ...] = ()
@@ -56,7 +54,7 @@ class Recovery:
         """Whether the line launches a trainer."""
         text = as_shown(data).text
         if trace := _TRACE.match(text):
-            launches = any(sign in trace["command"] for dialect in all_dialects() for sign in dialect.launch)
+            launches = any(sign in trace["command"] for sign in self._launch_signs)
             if launches:
                 self._positions = {"command": position}
             return launches
@@ -135,20 +133,3 @@ def _leaves(tree: Mapping[object, object], prefix: str) -> Iterator[tuple[str, o
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
-
-
-def stated_settings(recovered: Recovered) -> dict[str, object]:
-    """Every setting that the log states, by key. Defaults are among them only if the trainer printed its config."""
-    try:
-        words = [*shlex.split(recovered.command or ""), *recovered.overrides]
-    except ValueError:
-        words = list(recovered.overrides)
-    settings: dict[str, object] = {}
-    for word, following in zip(words, [*words[1:], "--"], strict=False):
-        key, equals, value = word.lstrip("+-").partition("=")
-        if equals or word.startswith("--"):
-            try:
-                settings[key] = parse_value(value if equals else "true" if following.startswith("--") else following)
-            except ValueError:
-                continue
-    return settings | dict(recovered.config)

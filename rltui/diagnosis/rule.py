@@ -79,14 +79,14 @@ class Condition:
             match = self._search(self.text, evidence.message)
             if match is None:
                 return None
-            found |= match.groupdict()
+            found.update(match.groupdict())
         if self.phases and evidence.phase not in self.phases:
             return None
         if self.before:
             matches = list(self.before.regex.finditer(evidence.before))
             if not matches:
                 return None
-            found |= matches[-1].groupdict()
+            found.update(matches[-1].groupdict())
         return {name: " ".join(value.split()) for name, value in found.items() if value is not None}
 
     def _search(self, pattern: Pattern, message: str) -> re.Match[str] | None:

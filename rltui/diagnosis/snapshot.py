@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rltui.findings import Finding
 from rltui.logs.marks import Marks
@@ -28,6 +28,43 @@ class JobStatus:
     signal: int | None = None
     stopped: bool = False
     """The user asked for it to end."""
+    failed: bool = False
+    """Its cluster says so, whatever the code."""
+    may_hide_failure: bool = True
+    """Whether its script can exit with 0 after a crash, as `python train.py | tee log` does."""
+    full_disk: str | None = None
+    """The folder of its log, if that disk filled up while it ran."""
+    announced: str | None = None
+    """The state that its supervisor reached on this same log, and acted on."""
+    timed: bool = False
+    """Whether its supervisor, which has seen all of the run, is the one to tell a stall."""
+    stalled_seconds: float | None = None
+
+    @classmethod
+    def of(cls, status: Mapping[str, Any]) -> JobStatus:
+        """From what the agent reports."""
+        if status["phase"] != "ended":
+            return cls(
+                running=True if status["phase"] in ("running", "pending") else None,
+                pending=status["phase"] == "pending",
+                timed=bool(status.get("progress")),
+                stalled_seconds=status.get("stalled_seconds"),
+            )
+        code = status.get("code")
+        return cls(
+            running=False,
+            exit_code=None if code is None or code < 0 else code,
+            signal=-code if code is not None and code < 0 else None,
+            stopped=bool(status.get("stopped") or status.get("cancelled")),
+            failed=bool(status.get("failed")),
+            may_hide_failure=status.get("may_hide_failure", True),
+            full_disk=status.get("full_disk"),
+            announced=status.get("announced"),
+        )
+
+    @property
+    def exited_badly(self) -> bool:
+        return bool(self.exit_code or self.signal or self.failed)
 
     @property
     def ended(self) -> bool:
@@ -99,7 +136,12 @@ class Snapshot:
     """Whether the same launch may well succeed if tried again."""
     findings: tuple[Finding, ...] = ()
     """Worst first, beginning with the root cause. Follow-ons and survived errors are `info`."""
-    stalled: bool = False
+    stalled_seconds: float | None = None
+    """How long it has made no progress, once that is too long."""
     actors: tuple[str, ...] = ()
     recovered: Recovered = field(default_factory=Recovered)
     marks: Marks = field(default_factory=Marks)
+
+    @property
+    def stalled(self) -> bool:
+        return self.stalled_seconds is not None

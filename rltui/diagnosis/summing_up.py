@@ -6,20 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rltui.diagnosis import health
-from rltui.diagnosis.card import explain, explain_exit
+from rltui.diagnosis.card import explain, explain_cut_off, explain_exit, explain_full_disk
 from rltui.diagnosis.failure import Failure
+from rltui.diagnosis.hearing import Hearing
 from rltui.diagnosis.ledger import Group
-from rltui.diagnosis.pace import RECENT_STEPS, Pace, breakdown
+from rltui.diagnosis.pace import Pace
 from rltui.diagnosis.phases import phase_of
-from rltui.diagnosis.recovery import stated_settings
 from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
+from rltui.diagnosis.stated_settings import stated_settings
 from rltui.diagnosis.survey import Survey
 from rltui.diagnosis.templates import Filler
-from rltui.diagnosis.verdict import Circumstances, Verdict, judge
 from rltui.findings import Finding, worst_first
 from rltui.logs.line import printable
 from rltui.logs.marks import Marks
-from rltui.logs.metrics import Metrics
 from rltui.logs.view import DRIVER
 
 MAX_LESSER_FINDINGS = 8
@@ -27,15 +26,13 @@ MAX_LESSER_FINDINGS = 8
 
 def tally(survey: Survey) -> Snapshot:
     """The counts and series alone, which are cheap enough to show while the scan runs."""
-    store, dialect = survey.steps.store, survey.recognizer.dialect
-    names = tuple(store.columns)
     return Snapshot(
         progress=survey.position / survey.log.size if survey.log.size else 1.0,
         trainer=survey.recognizer.trainer,
         lines=survey.lines,
         steps=survey.steps.step,
         total_steps=survey.steps.total,
-        metrics=Metrics(store, len(store.steps), names, dialect.canonical_names(names) if dialect else {}),
+        metrics=survey.metrics(),
         actors=(DRIVER, *survey.actors),
         marks=Marks(survey.folds, is_harmless=survey.rulebook.is_harmless),
     )
@@ -43,57 +40,48 @@ def tally(survey: Survey) -> Snapshot:
 
 class SummingUp:
     def __init__(self, survey: Survey, pace: Pace, job: JobStatus, samples: Sequence[MemorySample], now: float) -> None:
-        self._survey, self._pace, self._job, self._samples, self._now = survey, pace, job, samples, now
-        ledgers, self._open_folds = survey.so_far()
+        self._survey, self._pace, self._job, self._samples = survey, pace, job, samples
+        self._hearing = Hearing(survey, pace, job, now)
+        self.verdict = self._hearing.verdict
         dialect = survey.recognizer.dialect
         recovered = replace(survey.recovery.recovered(survey.log), program=dialect.program if dialect else None)
         self._base = base = replace(tally(survey), recovered=recovered)
         self._settings = stated_settings(base.recovered)
         self.keys = survey.rulebook.settings.get(base.trainer) if base.trainer else None
-        self._breakdown = breakdown(base.metrics, dialect.phase_names(base.metrics.names)) if dialect else {}
-        pace.observe(now, survey.position, survey.progress_count, base.steps)
-        logged = base.metrics.series("step_time", RECENT_STEPS).values
-        pace.settle(logged, survey.steps.bar_step_seconds or sum(self._breakdown.values()))
-        at_total = bool(base.total_steps and base.metrics.count) and (base.steps or 0) >= (base.total_steps or 0)
-        circumstances = Circumstances(
-            job,
-            finished=survey.steps.finished or at_total,
-            growing=pace.is_growing(now),
-            stepped_sources=frozenset(survey.stepped_sources),
-            last_lines={index: source.scanner.lines for index, source in survey.sources.items()},
-        )
-        self._training_over = circumstances.finished
-        self.verdict: Verdict = judge(ledgers, circumstances)
         self._anchors: dict[int, Finding] = {}
 
     def snapshot(self) -> Snapshot:
-        base, verdict = self._base, self.verdict
-        failure = self._failure(verdict.root) if verdict.root else None
+        base, verdict, hearing = self._base, self.verdict, self._hearing
+        failure = self._failure(verdict.root) if verdict.root and not hearing.blames_disk else None
         lesser = self._lesser_findings()
         unhealthy, stalled = self._health(lesser), self._stall()
         root = (
             explain(failure, self.keys) if failure else explain_exit(self._job) if verdict.state == "failed" else None
         )
-        if root and verdict.root:
+        if hearing.blames_disk and self._job.full_disk:
+            root = explain_full_disk(self._job.full_disk, is_cause=True)
+            lesser += [self._lesser(verdict.root, survived=False)] if verdict.root else []
+        elif root and verdict.root:
             self._anchors[verdict.root.place.position] = root
         root = root or next((finding for finding in unhealthy if finding.severity == "error"), None)
-        rest = [finding for finding in (*unhealthy, *stalled, *self._rule_problems(), *lesser) if finding is not root]
+        others = (*self._gaps(), *unhealthy, *stalled, *self._rule_problems(), *lesser)
+        rest = [finding for finding in others if finding is not root]
         step_seconds = self._pace.step_seconds
         steps_left = base.total_steps - base.steps if base.total_steps and base.steps is not None else 0
-        going_on = verdict.state in ("running", "unknown") and not failure and steps_left > 0
+        going_on = verdict.state in ("running", "unknown") and not failure and not stalled and steps_left > 0
         return replace(
             base,
             state=verdict.state,
             caught_up=True,
             step_seconds=step_seconds,
             eta_seconds=steps_left * step_seconds if going_on and step_seconds else None,
-            breakdown=self._breakdown,
+            breakdown=hearing.breakdown,
             root_cause=root,
             failure=failure,
-            transient=bool(failure and failure.rule and failure.rule.transient),
+            transient=hearing.transient,
             findings=((root,) if root else ()) + worst_first(rest),
-            stalled=bool(stalled),
-            marks=replace(base.marks, open_folds=self._open_folds, findings=self._anchors),
+            stalled_seconds=hearing.stalled_seconds,
+            marks=replace(base.marks, open_folds=hearing.open_folds, findings=self._anchors),
         )
 
     def _failure(self, group: Group) -> Failure:
@@ -169,11 +157,13 @@ class SummingUp:
         return finding
 
     def _stall(self) -> list[Finding]:
-        quiet = self._pace.stalled_for(self._now)
-        watched = self._job.running or (self._pace.has_grown and not self._job.ended)
-        if quiet is None or not watched or self._training_over or self.verdict.root:
-            return []
-        return [health.stall(quiet, self._pace.step_seconds or 0)]
+        quiet = self._hearing.stalled_seconds
+        return [] if quiet is None or self.verdict.root else [health.stall(quiet, self._pace.step_seconds)]
+
+    def _gaps(self) -> list[Finding]:
+        cut = [explain_cut_off(printable(source.name)) for source in self._survey.log.sources if source.cut_off]
+        folder = self._job.full_disk
+        return [*cut, explain_full_disk(folder, is_cause=False)] if folder and not self._hearing.blames_disk else cut
 
     def _rule_problems(self) -> list[Finding]:
         return [

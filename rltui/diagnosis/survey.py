@@ -5,32 +5,32 @@ from __future__ import annotations
 import re
 from bisect import insort
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import partial
 from heapq import merge
 from operator import itemgetter
 
 from rltui.diagnosis import recovery
-from rltui.diagnosis.dialects import Dialect, Recognizer, all_dialects
 from rltui.diagnosis.folding import folds_in
 from rltui.diagnosis.incidents import incidents_in
 from rltui.diagnosis.ledger import Ledger
-from rltui.diagnosis.rulebook import Rulebook
-from rltui.logs.line import after_progress_bar, as_shown, printable, split_prefixes
+from rltui.diagnosis.recognition import Dialect, Recognizer
+from rltui.diagnosis.rule_matching import Rulebook
+from rltui.logs.line import after_progress_bar, as_shown
 from rltui.logs.marks import Fold
 from rltui.logs.merged import MergedLog
-from rltui.logs.metrics import Place
+from rltui.logs.metrics import Metrics, Place
 from rltui.logs.passage import Passage, read_passage
 from rltui.logs.prefilter import Trigger
 from rltui.logs.quoting import Quotations
 from rltui.logs.scanner import Scanner, Triggers
+from rltui.logs.step_lines import StepLines
 from rltui.logs.steps import LineFormat, StepTracker
 from rltui.logs.syntax import EXCEPTION
 
 BLOCK_BYTES = 1 << 20
 MAX_FOLDS = 200_000
 MAX_ACTORS = 200
-MAX_REDRAWS = 50
 MAX_SUSPECT_BYTES = 1 << 14
 MAX_SAME_COMPLAINT, MAX_COMPLAINT_SHAPES = 1000, 1000
 ACTOR_SAMPLE_BYTES, ACTOR_SAMPLE_INTERVAL = 1 << 13, 8
@@ -38,35 +38,46 @@ ACTOR_SAMPLE_BYTES, ACTOR_SAMPLE_INTERVAL = 1 << 13, 8
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 _ACTOR_PREFIX = re.compile(rb"\((?<!\(\) \()(?:(?:[\w:]+ )*pid=\d+(?:, ip=[^\s()]+)?|raylet)\)")
 
+_RAY_JOB = re.compile(r"Job '[\w.-]+' (?P<news>submitted successfully|succeeded)\s*$")
+_RAY_JOB_TRIGGERS = (Trigger(b"' submitted successfully"), Trigger(b"' succeeded"))
+
 Entry = tuple[int, Callable[[Ledger], None]]
 """Something for a ledger, with its offset."""
 
 
 class Survey:
-    def __init__(self, log: MergedLog, rulebook: Rulebook, trainer: str | None) -> None:
+    def __init__(self, log: MergedLog, rulebook: Rulebook, dialects: Sequence[Dialect], trainer: str | None) -> None:
         self.log, self.rulebook = log, rulebook
         self.restarts = log.restarts
         self.position = 0
-        self.recognizer = Recognizer(trainer)
+        self.recognizer = Recognizer(dialects, trainer)
         self.steps = StepTracker()
-        self.recovery = recovery.Recovery()
+        self.recovery = recovery.Recovery([sign for dialect in dialects for sign in dialect.launch])
         self.folds: list[Fold] = []
         self.actors: dict[str, None] = {}
         self.progress_count = 0
         self.stepped_sources: set[int] = set()
+        self.ray_job_succeeded = False
+        """Whether `ray job submit` has said so of the last job in the log."""
         self._formats: dict[Trigger, list[tuple[Dialect, LineFormat]]] = {}
-        for dialect in all_dialects():
+        for dialect in dialects:
             for form in dialect.formats:
                 for trigger in form.triggers:
                     self._formats.setdefault(trigger, []).append((dialect, form))
-        self.watched = [*self._formats.values(), *([] for _ in recovery.TRIGGERS)]
-        """The formats that each trigger stands for; none for those that `recovery` wants."""
-        self.triggers = Triggers([*self._formats, *recovery.TRIGGERS], rulebook.triggers)
+        about_launch = (*recovery.TRIGGERS, *_RAY_JOB_TRIGGERS)
+        self.watched = [*self._formats.values(), *([] for _ in about_launch)]
+        """The formats that each trigger stands for; none for those about the launch."""
+        self.triggers = Triggers([*self._formats, *about_launch], rulebook.triggers)
         self.sources: dict[int, SourceSurvey] = {}
 
     @property
     def lines(self) -> int:
         return sum(source.scanner.lines for source in self.sources.values())
+
+    def metrics(self) -> Metrics:
+        store, dialect = self.steps.store, self.recognizer.dialect
+        names = tuple(store.columns)
+        return Metrics(store, len(store.steps), names, dialect.canonical_names(names) if dialect else {})
 
     def advance(self) -> bool:
         """Scan one more block, if there is one."""
@@ -111,6 +122,7 @@ class SourceSurvey:
         self._position_of = partial(survey.log.position_of, source)
         self.scanner = Scanner(survey.triggers, self)
         self._ledger = Ledger()
+        self._step_lines = StepLines()
         self._waiting: list[Entry] = []
         """Steps and launches within the open passage, which the ledger must get in order with its errors."""
         self._complaints: Counter[str] = Counter()
@@ -124,18 +136,26 @@ class SourceSurvey:
         survey = self._survey
         if offset != self._line_offset:
             self._line_offset, self._tried = offset, set()
-        if not survey.watched[tag] and survey.recovery.note(data, self._position_of(offset)):
-            survey.recognizer.look_at(data)
-            survey.steps.finished = False
-            self._enter(offset, Ledger.settle)
+        if not survey.watched[tag]:
+            self._note_launch(data, offset)
         for dialect, form in survey.watched[tag]:
             if id(form) not in self._tried and survey.steps.has_use_for(form, self._source):
                 self._tried.add(id(form))
                 self._try_format(dialect, form, data, offset)
 
+    def _note_launch(self, data: bytes, offset: int) -> None:
+        survey = self._survey
+        ray_job = _RAY_JOB.search(as_shown(data).text) if b"Job '" in data else None
+        if ray_job and ray_job["news"] == "succeeded":
+            survey.ray_job_succeeded = True
+        elif ray_job or survey.recovery.note(data, self._position_of(offset)):
+            survey.recognizer.look_at(data)
+            survey.steps.finished = survey.ray_job_succeeded = False
+            self._enter(offset, Ledger.settle)
+
     def _try_format(self, dialect: Dialect, form: LineFormat, data: bytes, offset: int) -> None:
         recognizer = self._survey.recognizer
-        matches = list(_matches(form, data))
+        matches = self._step_lines.matches(form, data)
         if not matches:
             return
         place = Place(self._position_of(offset), self._source, self.scanner.number_at(offset))
@@ -151,7 +171,7 @@ class SourceSurvey:
         while self._held:
             owner, held_form, held, at, held_place = self._held.pop(next(iter(self._held)))
             if owner is dialect:
-                self._read(held_form, list(_matches(held_form, held)), at, held_place)
+                self._read(held_form, self._step_lines.matches(held_form, held), at, held_place)
         self._read(form, matches, offset, place)
 
     def _read(self, form: LineFormat, matches: list[re.Match[str]], offset: int, place: Place) -> None:
@@ -160,7 +180,10 @@ class SourceSurvey:
         if any(moved_on):
             survey.stepped_sources.add(self._source)
             survey.progress_count += 1
+            survey.ray_job_succeeded = False
             self._enter(offset, partial(Ledger.progressed, step=survey.steps.step))
+        if (any(moved_on) or form.kind == "finished") and survey.steps.is_over:
+            self._enter(offset, Ledger.training_ended)
 
     def _enter(self, offset: int, entry: Callable[[Ledger], None]) -> None:
         if self.scanner.in_passage:
@@ -210,7 +233,7 @@ class SourceSurvey:
         """A progress bar's line stays unfinished for as long as the bar runs."""
         dialect = self._survey.recognizer.dialect
         for form in dialect.formats if dialect and data else ():
-            if form.kind == "bar" and (matches := list(_matches(form, data))):
+            if form.kind == "bar" and (matches := self._step_lines.matches(form, data)):
                 self._read(
                     form, matches[-1:], offset, Place(self._position_of(offset), self._source, self.scanner.lines)
                 )
@@ -230,17 +253,3 @@ class SourceSurvey:
         for _, entry in merge(self._waiting, errors, key=itemgetter(0)):
             entry(ledger)
         return list(folds_in(passage, reading, incidents, self._position_of))
-
-
-def _matches(form: LineFormat, data: bytes) -> Iterator[re.Match[str]]:
-    redraws = data.rstrip(b"\r\n").split(b"\r") if b"\r" in data else [data.rstrip(b"\n")]
-    if len(redraws) > MAX_REDRAWS:
-        # Buffered output is flushed without its last newline, so a bar may go on for long on the same line.
-        redraws = [redraw for redraw in redraws if any(trigger.literal in redraw for trigger in form.triggers)]
-    for redraw in redraws[-MAX_REDRAWS:]:
-        text = split_prefixes(printable(redraw.decode(errors="replace"))).text
-        match = form.pattern.match(text)
-        if match is None and (rest := after_progress_bar(text)):
-            match = form.pattern.match(split_prefixes(rest).text)
-        if match:
-            yield match

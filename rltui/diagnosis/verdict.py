@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from rltui.diagnosis.incidents import Incident
 from rltui.diagnosis.ledger import Group, Ledger
 from rltui.diagnosis.snapshot import JobStatus, State
 
@@ -20,6 +22,7 @@ class Circumstances:
     stepped_sources: frozenset[int]
     last_lines: Mapping[int, int]
     """By source, the number of its last line."""
+    uses_ray: bool
 
 
 @dataclass(frozen=True)
@@ -34,29 +37,40 @@ class Verdict:
 
 
 LINES_FROM_END = 5
+LINES_OF_CLEANING_UP = 20
+"""What a script or wandb may still print after the trainer has died."""
+_TRAINING_LIBRARY = re.compile(r"-packages/(?:torch|transformers|accelerate|deepspeed|ray|huggingface_hub|wandb)/")
 
 
 def judge(ledgers: Sequence[Ledger], circumstances: Circumstances) -> Verdict:
     job = circumstances.job
-    open_groups = _merged([group for ledger in ledgers for group in ledger.open.values()])
+    logged = _merged([group for ledger in ledgers for group in ledger.open.values()])
     quoted = [ledger.quoted for ledger in ledgers if ledger.quoted]
-    open_groups += [group for group in quoted if _is_the_job_itself(group, circumstances)]
-    survived = _merged([group for ledger in ledgers for group in ledger.survived.values()])
+    logged += [group for group in quoted if _is_the_job_itself(group, circumstances)]
+    outlived = [group for group in logged if _is_outweighed_by_the_end(group, circumstances)]
+    open_groups = [group for group in logged if not _is_outweighed_by_the_end(group, circumstances)]
+    survived = _merged([*(group for ledger in ledgers for group in ledger.survived.values()), *_named(outlived)])
     fatal = any(group.incident.is_fatal for group in open_groups)
-    exited_badly = bool(job.exit_code or job.signal)
     if job.stopped and not job.running:
         # Stopping a job makes errors of its own, but a crash from before still counts.
         crashes = [g for g in open_groups if g.incident.error.ending == "certain" and g.incident.role == "cause"]
         return Verdict("stopped", crashes[0] if crashes else None, (), survived, True)
-    if fatal or exited_badly or _log_ends_in_failure(open_groups, circumstances):
+    failed = fatal or job.exited_badly or _log_ends_in_failure(open_groups, circumstances)
+    if job.announced == "failed" or (failed and job.announced != "finished"):
         root = _root_cause(open_groups or quoted)
         others = [group for group in open_groups if group is not root]
         return Verdict("running" if job.running else "failed", root, others, survived, fatal)
-    if circumstances.finished or job.exit_code == 0:
-        survived = _merged([*survived, *(group for group in open_groups if not group.incident.is_stray)])
-        return Verdict("running" if job.running else "finished", None, (), survived, circumstances.finished)
+    if circumstances.finished or job.exit_code == 0 or job.announced == "finished":
+        survived = _merged([*survived, *_named(open_groups)])
+        return Verdict(
+            "running" if job.running else "finished", None, (), survived, circumstances.finished or job.ended
+        )
     alive = job.running or (circumstances.growing and not job.ended)
     return Verdict("pending" if job.pending else "running" if alive else "unknown", None, open_groups, survived, False)
+
+
+def _named(groups: Sequence[Group]) -> list[Group]:
+    return [group for group in groups if not (group.incident.is_stray or group.incident.quoted)]
 
 
 def _merged(groups: Sequence[Group]) -> list[Group]:
@@ -68,10 +82,39 @@ def _merged(groups: Sequence[Group]) -> list[Group]:
 
 
 def _is_the_job_itself(quoted: Group, circumstances: Circumstances) -> bool:
-    """`python -c` has a sandbox's paths, but then no step comes before its traceback and nothing after."""
-    error = quoted.incident.error
-    is_last = error.entries[-1].number == circumstances.last_lines[quoted.place.source]
-    return error.ending == "likely" and is_last and not (circumstances.stepped_sources or circumstances.job.running)
+    """`python -c` and `python - <<EOF` have a sandbox's paths, but the log ends soon after their traceback."""
+    incident, job = quoted.incident, circumstances.job
+    if incident.error.ending != "likely" or job.running:
+        return False
+    lines_after = _lines_after(quoted, circumstances)
+    if not circumstances.stepped_sources and lines_after == 0 and job.exit_code != 0:
+        return True
+    if incident.marked_as_quoted or (quoted.recurring and lines_after):
+        return False
+    if quoted.recurring and circumstances.stepped_sources:  # The run went on after the like.
+        return False
+    if job.ended or incident.script == "<stdin>":
+        return lines_after <= LINES_OF_CLEANING_UP
+    # The log may be a live one, caught just after a sandbox's output. Jobs that use Ray are seldom typed inline.
+    return incident.script == "<string>" and lines_after <= LINES_FROM_END and not circumstances.uses_ray
+
+
+def _is_outweighed_by_the_end(group: Group, circumstances: Circumstances) -> bool:
+    """Once training has ended well, what merely looks like a crash is a model's or a tool's text."""
+    incident, job = group.incident, circumstances.job
+    if not circumstances.finished or job.exited_badly or not incident.is_fatal:
+        return False
+    if job.exit_code == 0:
+        if group.before_end or incident.is_certain:
+            return group.before_end
+        return not (job.may_hide_failure and (incident.script.startswith(("/", "<")) or _is_the_trainers(incident)))
+    # A redirected stdout is flushed as Python exits, so its last line can come after a real crash.
+    return group.before_end and not (incident.is_certain or _is_the_trainers(incident))
+
+
+def _is_the_trainers(incident: Incident) -> bool:
+    in_library = any(_TRAINING_LIBRARY.search(frame.path) for frame in incident.raised.frames)
+    return in_library or bool(incident.error.tasks) or incident.raised.entry.line.rank is not None
 
 
 def _log_ends_in_failure(groups: Sequence[Group], circumstances: Circumstances) -> bool:
@@ -87,15 +130,19 @@ def _seems_fatal(group: Group, circumstances: Circumstances) -> bool:
     if group.recurring or incident.role == "warning":
         return False
     if circumstances.job.exit_code == 0:
-        return incident.match is not None and not incident.match.rule.fallback
+        is_known = incident.match is not None and not incident.match.rule.fallback
+        return is_known and incident.raised.entry.line.level not in ("W", "I", "D")
     if incident.is_stray:
         return _is_last_word(group, circumstances)
     return incident.match is not None or not _steps_may_have_followed(group, circumstances)
 
 
+def _lines_after(group: Group, circumstances: Circumstances) -> int:
+    return circumstances.last_lines[group.place.source] - group.incident.error.entries[-1].number
+
+
 def _ends_its_file(group: Group, circumstances: Circumstances) -> bool:
-    last_line = group.incident.error.entries[-1].number
-    return circumstances.last_lines[group.place.source] - last_line <= LINES_FROM_END
+    return _lines_after(group, circumstances) <= LINES_FROM_END
 
 
 def _is_last_word(group: Group, circumstances: Circumstances) -> bool:
@@ -119,7 +166,7 @@ def _root_cause(groups: Sequence[Group]) -> Group | None:
 
     def standing(group: Group) -> tuple[int, bool, int, bool]:
         process = group.incident.raised.entry.line.process
-        named = process.startswith("pid=") and process.split()[0].removeprefix("pid=") in last_words
+        named = process.startswith("pid=") and process.split()[0].partition("=")[2] in last_words
         # Of several stray lines the last is nearest to the end; of real errors the first set off the rest.
         order = -group.first_position if group.incident.is_stray else group.first_position
         return _tier(group), not named, order, bool(group.incident.match and group.incident.match.rule.fallback)

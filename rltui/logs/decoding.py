@@ -1,10 +1,14 @@
-"""Presents a gzipped or UTF-16 source as plain UTF-8."""
+"""Presents a gzipped source, or one with a byte order mark, as plain UTF-8."""
 
 from __future__ import annotations
 
 import codecs
+import gzip
+import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
+from typing import Any, Protocol
 
 from rltui.findings import InputError
 from rltui.logs.source import ByteSource, SpoolSource
@@ -13,9 +17,14 @@ SNIFF_BYTES = 4096
 STEP_BYTES = 1 << 20
 BYTES_PER_LOOK = 16 << 20
 GZIP_MAGIC = b"\x1f\x8b"
-NEVER_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
-
-Converter = Callable[[bytes], Iterator[bytes]]
+CODEC_OF_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# Runs of NULs prove nothing: network file systems and copytruncate leave them in real logs.
+_NEVER_IN_TEXT = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]|(?<!\0)\0(?!\0)")
 
 
 def plain_text(source: ByteSource) -> ByteSource:
@@ -25,17 +34,15 @@ def plain_text(source: ByteSource) -> ByteSource:
 class _Converted(ByteSource):
     """Passes its source through, unless the first bytes call for a converter."""
 
-    def __init__(self, inner: ByteSource, choose: Callable[[bytes, str], Converter | None]) -> None:
+    def __init__(self, inner: ByteSource, choose: Callable[[bytes, ByteSource], _Converter | None]) -> None:
         self.name, self.actor, self.restarts = inner.name, inner.actor, inner.restarts
         self._inner, self._choose = inner, choose
         self._reset()
 
     def _reset(self) -> None:
         self._sniffed = self._behind = False
-        self._convert: Converter | None = None
+        self._converter: _Converter | None = None
         self._spool: SpoolSource | None = None
-        self._output: Iterator[bytes] = iter(())
-        self._taken = 0
 
     def size(self) -> int:
         available = self._inner.size()
@@ -44,25 +51,18 @@ class _Converted(ByteSource):
             self._reset()
             self.restarts = self._inner.restarts
         if not self._sniffed and available >= len(GZIP_MAGIC):
-            self._convert = self._choose(self._inner.read(0, SNIFF_BYTES), self.name)
-            self._spool = SpoolSource(self.name) if self._convert else None
+            self._converter = self._choose(self._inner.read(0, SNIFF_BYTES), self._inner)
+            self._spool = SpoolSource(self.name) if self._converter else None
             self._sniffed = True
-        if self._convert is None or self._spool is None:
+        if self._converter is None or self._spool is None:
             return available if self._sniffed or not self._inner.loading else 0
-        self._fill(self._spool, self._convert, available)
-        return self._spool.size()
-
-    def _fill(self, spool: SpoolSource, convert: Converter, available: int) -> None:
-        enough = spool.size() + BYTES_PER_LOOK
-        while spool.size() < enough:
-            if (converted := next(self._output, None)) is not None:
-                spool.append(converted)
-            elif self._taken < available and (data := self._inner.read(self._taken, STEP_BYTES)):
-                self._taken += len(data)
-                self._output = convert(data)
-            else:
+        enough = self._spool.size() + BYTES_PER_LOOK
+        for text in self._converter.more(available):
+            self._spool.append(text)
+            if self._spool.size() >= enough:
                 break
-        self._behind = spool.size() >= enough
+        self._behind = self._spool.size() >= enough
+        return self._spool.size()
 
     def read(self, offset: int, size: int) -> bytes:
         return (self._spool or self._inner).read(offset, size)
@@ -75,6 +75,10 @@ class _Converted(ByteSource):
     def exhausted(self) -> bool:
         return not self._behind and self._inner.exhausted
 
+    @property
+    def cut_off(self) -> bool:
+        return self._inner.cut_off or (isinstance(self._converter, _Gunzipper) and self._converter.cut_off)
+
     def _close_spool(self) -> None:
         if self._spool:
             self._spool.close()
@@ -84,47 +88,69 @@ class _Converted(ByteSource):
         self._inner.close()
 
 
-def _gunzip_if_needed(head: bytes, name: str) -> Converter | None:
-    if not head.startswith(GZIP_MAGIC):
-        return None
-    member = zlib.decompressobj(wbits=31)
-
-    def gunzip(data: bytes) -> Iterator[bytes]:
-        nonlocal member
-        while True:
-            if member.eof:
-                data, member = data.lstrip(b"\0"), zlib.decompressobj(wbits=31)
-                if not data:
-                    return
-            try:
-                text = member.decompress(data, STEP_BYTES)
-            except zlib.error as error:
-                raise InputError(f"{name} is a damaged gzip file. Try `zcat FILE | rltui tail -`.") from error
-            data = member.unused_data if member.eof else member.unconsumed_tail
-            if not text and not data:
-                return
-            yield text
-
-    return gunzip
+class _Converter(Protocol):
+    def more(self, available: int) -> Iterator[bytes]:
+        """The text that hasn't been given yet, from the source's first `available` bytes."""
 
 
-def _recode_if_needed(head: bytes, name: str) -> Converter | None:
-    encoding = _wide_encoding(head)
-    if encoding is None:
-        # NULs alone prove nothing: network file systems and copytruncate leave runs of them in real logs.
-        if len(head) - len(head.translate(None, NEVER_IN_TEXT)) > max(2, len(head.replace(b"\0", b"")) // 25):
-            raise InputError(f"{name} is a binary file, not a log. Pass the job's text output.")
-        return None
-    decoder = codecs.getincrementaldecoder(encoding)("replace")
-    return lambda data: iter([decoder.decode(data).encode()])
+class _AsFile(io.RawIOBase):
+    def __init__(self, source: ByteSource) -> None:
+        self._source, self._offset = source, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._source.read(self._offset, len(buffer))
+        buffer[: len(data)] = data
+        self._offset += len(data)
+        return len(data)
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 3 and min(even, odd) < len(head) / 10:
-        return "utf-16-le" if odd > even else "utf-16-be"
+class _Gunzipper:
+    def __init__(self, source: ByteSource) -> None:
+        self._source = source
+        self._file: gzip.GzipFile | None = None
+        self._opened_at_size = self._given = 0
+        self.cut_off = False
+
+    def more(self, available: int) -> Iterator[bytes]:
+        if self._source.loading and self._given:  # Else each look at an open pipe would unpack all of it again.
+            return
+        try:
+            # GzipFile can't go on once it has met the end, so a file that grows is opened again.
+            if self._file is None and available != self._opened_at_size:
+                file = gzip.GzipFile(fileobj=io.BufferedReader(_AsFile(self._source), STEP_BYTES))
+                file.seek(self._given)
+                self._file, self._opened_at_size, self.cut_off = file, available, False
+            while self._file and (text := self._file.read1(STEP_BYTES)):
+                self._given += len(text)
+                yield text
+        except EOFError:
+            self.cut_off = True
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{self._source.name} is a damaged gzip file. Try `zcat FILE | rltui tail -`.") from error
+        self._file = None
+
+
+class _Recoder:
+    def __init__(self, source: ByteSource, codec: str) -> None:
+        self._source, self._taken = source, 0
+        self._decoder = codecs.getincrementaldecoder(codec)("replace")
+
+    def more(self, available: int) -> Iterator[bytes]:
+        while self._taken < available and (data := self._source.read(self._taken, STEP_BYTES)):
+            self._taken += len(data)
+            yield self._decoder.decode(data).encode()
+
+
+def _gunzip_if_needed(head: bytes, source: ByteSource) -> _Converter | None:
+    return _Gunzipper(source) if head.startswith(GZIP_MAGIC) else None
+
+
+def _recode_if_needed(head: bytes, source: ByteSource) -> _Converter | None:
+    if codec := next((codec for mark, codec in CODEC_OF_MARK.items() if head.startswith(mark)), None):
+        return _Recoder(source, codec)
+    if len(_NEVER_IN_TEXT.findall(head)) > max(2, len(head.replace(b"\0", b"")) // 25):
+        raise InputError(f"{source.name} is a binary file, not a log. Pass the job's text output, in UTF-8.")
     return None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
@@ -16,7 +18,9 @@ _ESCAPES = re.compile(
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
-_STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{{2}} [ \d]\d )?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
+_DAY = r"\d{4}[-/]\d\d[-/]\d\d[T _]|\d\d[-/]\d\d(?:[-/]\d{2,4})? |(?:[A-Z][a-z]{2} ){1,2}[ \d]?\d "
+_STAMP = rf"(?:{_DAY})?{_CLOCK}(?:Z|[+-]\d\d:?\d\d| [A-Z]{{3,4}} \d{{4}})?"
+_HOST = r"\d{1,3}(?:\.\d{1,3}){3}|[a-z][\w.-]{0,60}-\d{1,3}|(?:node|worker|host|gpu|dgx|cn|compute)[a-z]?\d{1,5}"
 _PREFIX = re.compile(
     r"\((?P<actor>[^()]{0,80}?(?:\([^()]{0,40}\))?) ?pid=(?P<pid>\d+)(?:, ip=(?P<ip>[^\s()]+))?\) ?"
     r"|\((?P<daemon>raylet|gcs_server|autoscaler)(?:, ip=[^\s()]+| \+\w+)?\) ?"
@@ -24,14 +28,19 @@ _PREFIX = re.compile(
     r"|(?P<logger>(?:ERROR|WARNING|INFO|CRITICAL|DEBUG) \d\d-\d\d \d\d:\d\d:\d\d \[?[\w./]+:\d+\] ?"
     rf"|\[?[EWIF]\d{{3,4}} {_CLOCK} (?:\d+ )?[\w./-]+:\d+\] ?)"
     rf"|\[{_STAMP} (?P<ray_level>[CEFIW]) \d+ \d+\] (?:\(\w+\) )?[\w.]+:\d+: "
-    rf"|(?P<stamp>\[{_STAMP}\]|{_STAMP}(?= |$))(?: std(?:out|err) [FP])? ?"
-    r"|(?P<label>\[pod/[\w./-]+\]|(?=[\w.-]+ +\|)[\w.-]+[-_]\d+ +\||\d{1,3}(?:\.\d{1,3}){3}:| {0,3}\d{1,4}:)(?: |$)"
-    r"|>(?: |$)"
+    rf"|{_STAMP} (?P<journal>[\w.-]{{1,64}} [\w./@-]{{1,64}}\[\d+\]):(?: |$)"
+    rf"|(?P<stamp>\[{_STAMP}\]|\[ *\d+\.\d{{6}}\]|(?:{_STAMP}|1\d{{9}}\.\d+)(?=\s|$))(?: std(?:out|err) [FP])?\s?"
+    r"|(?P<label>\[pod/[\w./-]+\]|(?=[\w.-]+ +\|)(?:[\w.-]+[-_]\d+|[a-z][\w.-]+) +\|"
+    rf"|(?:{_HOST}):| {{0,3}}\d{{1,4}}:)(?: |$)"
+    # Line numbers, a mail's quotation, and the start of a log in an issue.
+    rf"|(?= [ \d]{{5}}\t) +\d+\t|\d{{1,9}} (?={_STAMP})|>(?: |$)"
+    r"|(?:<details>(?:<summary>[^<]*</summary>)?)?<pre>(?:<code>)?"
 )
 _CI_COLUMNS = re.compile(rf"[^\t]{{1,60}}\t[^\t]{{1,60}}\t(?={_STAMP}Z? )")
 _REPEATED = re.compile(r" ?\[repeated (\d{1,9})x across cluster\](?: \(Ray deduplicates logs.*)?")
 _BAR = re.compile(r"(?:\d%\|[^|]{0,300}\| ?[\d.kMG]+/[\d.kMG]+|\dit) \[[\d:]+[<,][^\]]{0,400}\]")
 MAX_PREFIXES = 8
+DOCKER_RECORD = '{"log":'
 
 
 class Line(NamedTuple):
@@ -58,6 +67,8 @@ def printable(text: str) -> str:
 def split_prefixes(text: str) -> Line:
     """Take off what Ray, torchrun, loggers, Slurm and container runtimes put around a printable line."""
     actor, process, rank, level, stamped, repeats, start = None, "", None, "", False, 1, 0
+    if text.startswith(DOCKER_RECORD):
+        text = _docker_line(text)
     if "\t" in text and (columns := _CI_COLUMNS.match(text)):
         start = columns.end()
     for _ in range(MAX_PREFIXES):
@@ -75,7 +86,7 @@ def split_prefixes(text: str) -> Line:
         elif kind == "rank":
             rank = int(prefix[kind])
             process += f"rank{rank} "
-        elif kind == "label":
+        elif kind in ("label", "journal"):
             process += f"{prefix[kind].strip()} "
         elif kind == "stamp":
             stamped = True
@@ -87,8 +98,15 @@ def split_prefixes(text: str) -> Line:
     return Line(text, actor, process, rank, level, stamped, repeats)
 
 
+def _docker_line(record: str) -> str:
+    """Docker's json-file driver keeps each line in an object."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        return printable(json.loads(record)["log"].rstrip("\r\n").rpartition("\r")[2])
+    return record
+
+
 def has_prefix(text: str) -> bool:
-    return bool(_PREFIX.match(text))
+    return text.startswith(DOCKER_RECORD) or bool(_PREFIX.match(text))
 
 
 def after_progress_bar(text: str) -> str | None:

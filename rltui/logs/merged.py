@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -85,8 +85,8 @@ class MergedLog:
 
     def stretch_at(self, position: int) -> Stretch | None:
         stretches = self._stretches
-        index = bisect_right(stretches, position, key=lambda stretch: stretch.end)
-        return stretches[index] if index < len(stretches) and position >= 0 else None
+        after = bisect_left(stretches, (position + 1,))
+        return stretches[after - 1] if after and position < stretches[after - 1].end else None
 
     def position_of(self, source: int, offset: int) -> int:
         """Quick for the recent offsets that a scan asks about."""

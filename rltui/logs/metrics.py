@@ -93,7 +93,7 @@ class Metrics:
         else:
             by_record: dict[int, float] = {}
             for column in columns:
-                by_record.update(zip(*column, strict=True))
+                by_record.update(zip(*column))
             records = sorted(by_record)
             values = [by_record[record] for record in records]
         return Series([self.store.steps[record] for record in records], values)
@@ -114,7 +114,7 @@ class Metrics:
             row, width = bisect_left(table.records, number), len(table.names)
             if row < len(table.records) and table.records[row] == number:
                 values = table.values[row * width : (row + 1) * width]
-                return self.store.steps[number], dict(zip(table.names, values, strict=True))
+                return self.store.steps[number], dict(zip(table.names, values))
         raise IndexError(number)
 
     def _columns(self, name: str, first: int) -> list[tuple[Sequence[int], Sequence[float]]]:

@@ -56,7 +56,8 @@ def read_passage(passage: Passage) -> Reading:
 
 def _texts(passage: Passage) -> list[Text]:
     offset, texts = passage.offset, []
-    for number, raw in enumerate(passage.data.removesuffix(b"\n").split(b"\n"), passage.number):
+    data = passage.data[:-1] if passage.data.endswith(b"\n") else passage.data
+    for number, raw in enumerate(data.split(b"\n"), passage.number):
         size = len(raw) + 1
         if size > MAX_LINE_BYTES:
             raw = raw[: MAX_LINE_BYTES // 2] + b"\r" + raw[-MAX_LINE_BYTES // 2 :]

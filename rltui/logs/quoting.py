@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
-from operator import attrgetter
 from typing import NamedTuple
 
 from rltui.logs.errors import Entry, Frame, LoggedError
@@ -26,7 +25,7 @@ _TOOL_TAGS = frozenset(
 )
 _TAGS = "|".join(sorted({*_TOOL_TAGS, "think", "answer", "result", "code"}))
 _MARKER = re.compile(
-    rf"<(?:(?P<open>{_TAGS})|/(?P<close>{_TAGS})|\|im_(?P<turn>start|end)\|)>".encode()
+    rf"<(?<!<pre><)(?:(?P<open>{_TAGS})|/(?P<close>{_TAGS})|\|im_(?P<turn>start|end)\|)>".encode()
     # `cache[prompt]` is code.
     + rb"|\[(?<![\w\])]\[)(?:(?P<sample>prompt|response)|(?P<scored>ground_truth|score))\]|`(?P<fence>``)"
 )
@@ -41,7 +40,6 @@ _SANDBOX_HEADING = re.compile(
 _PRINTED_TEXT = re.compile(
     r"""["'](?:\w*_)?(?:prompt|response|completion|content|output|stdout|stderr|observation|solution)s?["']: ?\[?["']"""
 )
-_OFFSET = attrgetter("offset")
 
 
 class _Marker(NamedTuple):
@@ -61,6 +59,7 @@ class Quotations:
         self._passage, self._read = passage, read
 
     def hold(self, error: LoggedError) -> bool:
+        """Whether the text around the error marks it as quoted."""
         first = error.entries[0]
         unclosed = self._open_before(first)
         if unclosed and self._closes_after(first, unclosed):
@@ -68,7 +67,7 @@ class Quotations:
         if error.ending == "certain" or error.tasks:
             return False
         frames = [frame for raised in error.chain for frame in raised.frames]
-        if _ran_in_sandbox(error, frames) or (not error.chain[0].exception and _PRINTED_TEXT.search(first.line.text)):
+        if not error.chain[0].exception and _PRINTED_TEXT.search(first.line.text):
             return True
         # An actor's real failure reaches the driver as well, so nothing is lost by doubting this copy.
         if first.line.actor and (SAMPLE in unclosed or (frames and not _TOOL_TAGS.isdisjoint(unclosed))):
@@ -84,8 +83,8 @@ class Quotations:
     def _open_before(self, first: Entry) -> set[str]:
         if not self._markers:
             return set()
-        end = bisect_left(self._markers, self._passage.end_of_line(first.offset), key=_OFFSET)
-        near = max(end - MAX_MARKERS, bisect_left(self._markers, first.offset - TAG_REACH_BYTES, key=_OFFSET))
+        end = bisect_left(self._markers, (self._passage.end_of_line(first.offset),))
+        near = max(end - MAX_MARKERS, bisect_left(self._markers, (first.offset - TAG_REACH_BYTES,)))
         samples = bisect_left(self._sample_markers, near)
         unclosed: set[str] = set()
         for index in (*self._sample_markers[max(0, samples - MAX_MARKERS) : samples], *range(near, end)):
@@ -109,7 +108,7 @@ class Quotations:
         return False
 
     def _markers_from(self, offset: int) -> Iterator[_Marker]:
-        start = bisect_left(self._markers, offset, key=_OFFSET)
+        start = bisect_left(self._markers, (offset,))
         yield from self._markers[start : start + MAX_MARKERS]
         yield from self._later_markers
 
@@ -131,6 +130,12 @@ class Quotations:
     def _later_markers(self) -> list[_Marker]:
         end = self._passage.offset + len(self._passage.data)
         return _markers_among(islice(_MARKER.finditer(self._read(end, TAG_REACH_BYTES)), MAX_MARKERS), end)
+
+
+def has_sandbox_paths(error: LoggedError) -> bool:
+    """A weaker sign than the text around it, since `python -c` and `python - <<EOF` have such paths too."""
+    frames = [frame for raised in error.chain for frame in raised.frames]
+    return error.ending != "certain" and not error.tasks and _ran_in_sandbox(error, frames)
 
 
 def _ran_in_sandbox(error: LoggedError, frames: Sequence[Frame]) -> bool:

@@ -26,6 +26,7 @@ TRACEBACK_TRIGGERS = (
     _HEADER,
     Trigger(b'File "'),
     Trigger(b'File \x1b[35m"'),
+    Trigger(b'{"log":"  File '),
     Trigger(_BOX_ARROW),
     Trigger(b"Fatal Python error"),
     Trigger(b"terminate called"),

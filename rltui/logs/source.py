@@ -38,6 +38,11 @@ class ByteSource(ABC):
         """Whether it is sure never to grow again, as with a closed pipe."""
         return False
 
+    @property
+    def cut_off(self) -> bool:
+        """Whether its format shows that its end is missing."""
+        return False
+
     def close(self) -> None:  # noqa: B027 (most sources hold nothing open)
         """Release whatever is held open."""
 

@@ -93,6 +93,12 @@ class StepTracker:
         counts_steps = not self._numbers_its_steps or abs(self._bar[0] - (self.step or 0)) <= 1
         return self._bar[1] if counts_steps else None
 
+    @property
+    def is_over(self) -> bool:
+        """Whether the trainer has logged its end, or its last step."""
+        total = self.total
+        return self.finished or bool(total and self.store.steps and (self.step or 0) >= total)
+
     def has_use_for(self, form: LineFormat, source: int) -> bool:
         """A bar adds nothing to numbered steps and a stated total in the same file."""
         return not (form.kind == "bar" and self._stated_total and self._numbered_in == source)
@@ -163,7 +169,7 @@ class StepTracker:
         self._gathered[name] = self._unsaved[name] = float(match["value"])
 
     def _read_postfix(self, form: LineFormat, match: re.Match[str]) -> None:
-        values = dict(zip(*_pairs(form.pairs, match["pairs"]), strict=True))
+        values = dict(zip(*_pairs(form.pairs, match["pairs"])))
         if not self._numbers_its_steps and values != self._gathered:
             self._gathered, self._unsaved = values, dict(values)
 

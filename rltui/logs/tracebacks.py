@@ -58,7 +58,7 @@ class TracebackReader:
     def feed(self, entry: Entry) -> None:
         text = entry.line.text
         if self._lead and text[: len(self._lead)].translate(_DIGITS_ALIKE) == self._lead:
-            text = text[len(self._lead) :].removeprefix(" ")
+            text = text[len(self._lead) + text.startswith(" ", len(self._lead)) :]
         if "│" in text or "╮" in text or "╯" in text or (self._box and len(self._box) < 2000 and self._in_box()):
             self._feed_box(entry, text)
             return
@@ -221,7 +221,7 @@ class TracebackReader:
         if self._in_group and _GROUP_DIVIDER.match(text):
             return True
         if text.lstrip().startswith("what():") and self._error.chain and not self._error.chain[-1].text:
-            self._error.chain[-1].text = text.lstrip().removeprefix("what():").strip()[:MAX_MESSAGE_CHARACTERS]
+            self._error.chain[-1].text = text.partition("what():")[2].strip()[:MAX_MESSAGE_CHARACTERS]
             return True
         if text.startswith(syntax.HYDRA_NOTE) and self._error.chain and self._error.ending != "ignored":
             self._error.ending = "certain"

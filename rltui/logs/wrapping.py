@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from rltui.logs import syntax
@@ -53,7 +53,7 @@ def _rejoined(run: list[Text]) -> list[Text]:
         return run
     breaks = {
         index
-        for index, (line, following) in enumerate(pairwise(run))
+        for index, (line, following) in enumerate(zip(run, run[1:]))
         if len(line.text) + 1 + len(following.text.partition(" ")[0]) > width and _may_continue(line, following)
     }
     if not breaks:

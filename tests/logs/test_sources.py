@@ -26,8 +26,8 @@ def everything(log):
     "data",
     [
         TEXT.encode("utf-16"),
-        TEXT.encode("utf-16-le"),
-        TEXT.encode("utf-16-be"),
+        f"\ufeff{TEXT}".encode("utf-16-be"),
+        TEXT.encode("utf-32"),
         gzip.compress(TEXT.encode()),
         gzip.compress(TEXT.encode("utf-16")),
         gzip.compress(TEXT[:5].encode()) + gzip.compress(TEXT[5:].encode()),
@@ -44,8 +44,24 @@ def test_a_gzip_file_that_is_still_being_written_gives_what_it_has():
     assert text.startswith(data)
 
 
+def test_a_gzip_file_is_cut_off_until_its_last_byte_has_come():
+    text = b"".join(b"line %d\n" % number for number in range(300))
+    source = MemorySource()
+    log, packed = MergedLog([source]), gzip.compress(text)
+    for start in range(0, len(packed), 7):
+        source.append(packed[start : start + 7])
+        assert text.startswith(everything(log))
+        assert log.sources[0].cut_off == (start + 7 < len(packed))
+    assert everything(log) == text
+
+
 @pytest.mark.parametrize(
-    ("data", "complaint"), [(bytes(range(256)) * 20, "binary"), (b"\x1f\x8b" + b"garbage" * 9, "damaged gzip")]
+    ("data", "complaint"),
+    [
+        (bytes(range(256)) * 20, "binary"),
+        (TEXT.encode("utf-16-le"), "in UTF-8"),
+        (b"\x1f\x8b" + b"garbage" * 9, "damaged gzip"),
+    ],
 )
 def test_what_is_no_log_is_refused(data, complaint):
     with pytest.raises(InputError, match=complaint):
