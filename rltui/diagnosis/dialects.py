@@ -30,10 +30,10 @@ def _read(folder: Path) -> Dialect:
     formats = [_line_format(entry) for entry in data["lines"]]
     return Dialect(
         str(folder),
-        data["trainers"],
+        dict(data["trainers"]),
         data["launch"],
         formats,
-        data["series"],
+        dict(data["series"]),
         data.get("phases", ()),
         data.get("program"),
     )

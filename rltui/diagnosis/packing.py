@@ -6,6 +6,7 @@ import io
 import pickle
 import re
 import zipfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -25,7 +26,9 @@ _IMPORT = re.compile(r"^from (rltui[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def packed_judge(trainer: str | None) -> bytes:
-    knowledge = judge_program.Knowledge(list(load_rulebook().rules.values()), all_dialects(), trainer)
+    # It writes no cards, so it needs no words.
+    rules = [replace(rule, cause="", fixes=(), sources=(), samples=()) for rule in load_rulebook().rules.values()]
+    knowledge = judge_program.Knowledge(rules, all_dialects(), trainer)
     members = {
         **_sources(),
         "__main__.py": _MAIN.encode(),

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Sequence, Tuple
 
 from rltui.diagnosis.rule import Condition, Evidence, Match, Rule
 from rltui.logs.patterns import squeezed
@@ -13,7 +13,7 @@ from rltui.logs.prefilter import Trigger
 if TYPE_CHECKING:
     from rltui.diagnosis.rule_file import RuleFileError
 
-Candidates = Sequence[tuple[Rule, Condition]]
+Candidates = Sequence[Tuple[Rule, Condition]]
 
 
 class Rulebook:

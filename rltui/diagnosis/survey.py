@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from bisect import insort
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from heapq import merge
 from operator import itemgetter
+from typing import Callable, Tuple
 
 from rltui.diagnosis import recovery
 from rltui.diagnosis.folding import folds_in
@@ -41,7 +42,7 @@ _ACTOR_PREFIX = re.compile(rb"\((?<!\(\) \()(?:(?:[\w:]+ )*pid=\d+(?:, ip=[^\s()
 _RAY_JOB = re.compile(r"Job '[\w.-]+' (?P<news>submitted successfully|succeeded)\s*$")
 _RAY_JOB_TRIGGERS = (Trigger(b"' submitted successfully"), Trigger(b"' succeeded"))
 
-Entry = tuple[int, Callable[[Ledger], None]]
+Entry = Tuple[int, Callable[[Ledger], None]]
 """Something for a ledger, with its offset."""
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Iterable, Tuple
 
 if sys.version_info >= (3, 11):
     from re import _parser as regex_parser  # type: ignore[attr-defined]
@@ -15,7 +14,7 @@ else:
 
 MAX_SPELLINGS = 8
 
-Items = Iterable[tuple[Any, Any]]
+Items = Iterable[Tuple[Any, Any]]
 
 _SPACES = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|( +)(?![?*+{ ])")
 _SPACES_AND_DIGITS = b" \t\n0123456789"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Tuple
 
 if TYPE_CHECKING:
     import hyperscan
@@ -14,7 +14,7 @@ SMALL_LOG_BYTES = 1 << 20
 """Below this, compiling for hyperscan costs more than it saves."""
 SMALL_BLOCK_BYTES = 1 << 13
 
-Hit = tuple[int, int]
+Hit = Tuple[int, int]
 """The index of a trigger, and the position of a byte within its match."""
 
 
