@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,18 @@ def load_settings() -> Settings:
         if type(chosen[field.name]) is not type(field.default):
             raise InputError(f"{settings_path()}: {field.name} must be a value like {json.dumps(field.default)}.")
     return Settings(**chosen)
+
+
+def unknown_settings() -> list[str]:
+    """A warning for each. They are no error, since a later release may have written them."""
+    known = [field.name for field in fields(Settings)]
+    warnings = []
+    for name in _stored():
+        if name not in (*known, "version"):
+            nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+            advice = f"Did you mean {nearest[0]}?" if nearest else f"The settings are {', '.join(known)}."
+            warnings.append(f"{json.dumps(name)} is no setting, and is ignored. {advice} See {settings_path()}")
+    return warnings
 
 
 def change_settings(**changes: object) -> None:

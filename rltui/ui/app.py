@@ -14,7 +14,7 @@ from rltui.bundled import bundled_folder
 from rltui.findings import InputError
 from rltui.report.masking import mask_secrets
 from rltui.report.printable import printable, speaks_utf8
-from rltui.store.settings import Settings, change_settings, load_settings
+from rltui.store.settings import Settings, change_settings, load_settings, unknown_settings
 from rltui.ui import terminal
 from rltui.ui.dialogs.picker import Picker
 from rltui.ui.keyboard import OrderlyApp
@@ -50,6 +50,7 @@ class Rltui(OrderlyApp[Outcome]):
         self._complaint: str | None = None
         try:
             self.settings = load_settings()
+            self._complaint = " ".join(unknown_settings()) or None
             few_colours = self.no_color or self.console.color_system in (None, "standard", "windows")
             self._use_theme(SIXTEEN_COLOURS if few_colours else self.settings.theme)
         except InputError as error:
