@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.rule import Evidence, Match, Role
-from rltui.diagnosis.rule_matching import Rulebook
 from rltui.logs.errors import Entry, LoggedError, Raised
 from rltui.logs.line import printable
 from rltui.logs.passage import Passage, Reading

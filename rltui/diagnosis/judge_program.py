@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rltui.diagnosis.hearing import Hearing
+from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.pace import Pace
 from rltui.diagnosis.recognition import Dialect
 from rltui.diagnosis.rule import Rule
-from rltui.diagnosis.rule_matching import Rulebook
 from rltui.diagnosis.snapshot import JobStatus
 from rltui.diagnosis.survey import Survey
 from rltui.logs.merged import MergedLog

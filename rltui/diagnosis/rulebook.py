@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from rltui.diagnosis.dialects import all_dialects
+from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.rule_cache import cached
 from rltui.diagnosis.rule_file import RuleFile, RuleFileError, read_rule_file
-from rltui.diagnosis.rule_matching import Rulebook
 from rltui.store.folders import config_folder
 
 GENERAL_RULES = Path(__file__).parent / "rules"

@@ -15,8 +15,8 @@ from rltui.diagnosis import recovery
 from rltui.diagnosis.folding import folds_in
 from rltui.diagnosis.incidents import incidents_in
 from rltui.diagnosis.ledger import Ledger
+from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.recognition import Dialect, Recognizer
-from rltui.diagnosis.rule_matching import Rulebook
 from rltui.logs.line import after_progress_bar, as_shown
 from rltui.logs.marks import Fold
 from rltui.logs.merged import MergedLog

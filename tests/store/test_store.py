@@ -5,7 +5,7 @@ import pytest
 from rltui.findings import InputError
 from rltui.store.folders import config_folder, state_folder
 from rltui.store.peaks import Measurement, measured_peaks, real_lengths, record_measurement
-from rltui.store.settings import Settings, change_settings, load_settings, settings_path, unknown_settings
+from rltui.store.settings import Settings, change_settings, load_settings, settings_path
 from rltui.workload.estimate import MeasuredPeak
 from rltui.workload.roles import RealLengths
 
@@ -27,15 +27,6 @@ def test_changing_one_setting_keeps_the_rest():
     change_settings(theme="light")
     assert load_settings() == Settings(theme="light", notify_command="mail me")
     assert json.loads(settings_path().read_text())["from_a_later_release"] == 1
-
-
-def test_an_unknown_setting_gets_its_nearest_name_and_the_rest_still_hold():
-    write_settings(b'{"version": 1, "notify_comand": "mail me", "Stall-Minutes": 3, "zzz": 1, "bell": false}')
-    misspelt, miswritten, foreign = unknown_settings()
-    assert '"notify_comand" is no setting, and is ignored. Did you mean notify_command?' in misspelt
-    assert "Did you mean stall_minutes?" in miswritten
-    assert "The settings are theme, bell," in foreign
-    assert load_settings() == Settings(bell=False)
 
 
 @pytest.mark.parametrize(

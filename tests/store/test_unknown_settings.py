@@ -1,0 +1,11 @@
+from rltui.store.settings import Settings, load_settings, unknown_settings
+from tests.store.test_store import write_settings
+
+
+def test_an_unknown_setting_gets_its_nearest_name_and_the_rest_still_hold():
+    write_settings(b'{"version": 1, "notify_comand": "mail me", "Stall-Minutes": 3, "zzz": 1, "bell": false}')
+    misspelt, miswritten, foreign = unknown_settings()
+    assert '"notify_comand" is no setting, and is ignored. Did you mean notify_command?' in misspelt
+    assert "Did you mean stall_minutes?" in miswritten
+    assert "The settings are theme, bell," in foreign
+    assert load_settings() == Settings(bell=False)
