@@ -3,7 +3,7 @@
     python scripts/make_trl_tables.py TRL_REPO X_R1_REPO WHEELS
 
 Every TRL tag from 0.14 is read. WHEELS is a folder of transformers wheels, and of TRL wheels newer than the tags,
-as `pip download --no-deps` leaves them.
+as `pip download --no-deps` leaves them. With no transformers wheel there, that table stays as it is.
 """
 
 from __future__ import annotations
@@ -81,7 +81,8 @@ def main() -> None:
     x_r1 = {commit: x_r1_entries(paths.trl, git_reader(paths.x_r1, commit))}
     TABLES.mkdir(exist_ok=True)
     for name, by_release in (("trl", trl), ("transformers", transformers), ("x_r1", x_r1)):
-        ReleaseTable.of(by_release).write(TABLES / f"{name}.json")
+        if by_release:
+            ReleaseTable.of(by_release).write(TABLES / f"{name}.json")
 
 
 if __name__ == "__main__":

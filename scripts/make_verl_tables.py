@@ -1,6 +1,8 @@
 """Rebuild the bundled keys, defaults and traits of verl's releases and of Search-R1.
 
-python scripts/make_verl_tables.py VERL_REPOSITORY SEARCH_R1_REPOSITORY
+python scripts/make_verl_tables.py VERL_REPOSITORY SEARCH_R1_REPOSITORY [WHEEL...]
+
+A wheel gives a release that is newer than the tags.
 """
 
 from __future__ import annotations
@@ -9,6 +11,7 @@ import argparse
 import re
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -40,7 +43,19 @@ def checked_out(repository: Path, ref: str) -> Iterator[Path]:
 
 def entries_at(repository: Path, ref: str) -> dict[str, object]:
     with checked_out(repository, ref) as folder:
-        codebase = read_codebase(SourceTree(LocalHost(), str(folder)), ref, CONFIG_FOLDERS)
+        return entries_in(folder)
+
+
+def wheel_entries(wheel: Path) -> dict[str, object]:
+    with tempfile.TemporaryDirectory() as name, zipfile.ZipFile(wheel) as archive:
+        archive.extractall(name)
+        folder = Path(name)
+        next(folder.glob("*.dist-info/METADATA")).rename(folder / "requirements.txt")  # It names the pinned vLLM.
+        return entries_in(folder)
+
+
+def entries_in(folder: Path) -> dict[str, object]:
+    codebase = read_codebase(SourceTree(LocalHost(), str(folder)), folder.name, CONFIG_FOLDERS)
     files = {path: text for path, text in codebase.files.items() if not NOT_RL.search(path)}
     return table_entries(replace(codebase, files=files))
 
@@ -49,8 +64,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("verl", type=Path)
     parser.add_argument("search_r1", type=Path)
+    parser.add_argument("wheels", type=Path, nargs="*", help="oldest first")
     repositories = parser.parse_args()
     releases = {tag.removeprefix("v"): entries_at(repositories.verl, tag) for tag in release_tags(repositories.verl)}
+    releases |= {wheel.name.split("-")[1]: wheel_entries(wheel) for wheel in repositories.wheels}
     ReleaseTable.of(releases).write(TABLES / "verl.json")
     ReleaseTable.of({"main": entries_at(repositories.search_r1, "HEAD")}).write(TABLES / "search-r1.json")
 

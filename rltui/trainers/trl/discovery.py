@@ -12,17 +12,18 @@ from typing import Any
 
 from rltui.trainers.argparse_source import parse_python, read_flags
 from rltui.trainers.flags import Flag
-from rltui.trainers.source import SourceTree, find_source, outgrown, parse_version, release_for, requested_release
+from rltui.trainers.source import SourceTree, find_source, parse_version, release_for, requested_release
 from rltui.trainers.trainer import SourceSearch
 from rltui.trainers.trl.command import Command, ConfigFile
 from rltui.trainers.trl.fields import Field
 from rltui.trainers.trl.habits import Habits, read_habits
-from rltui.trainers.trl.inference import infer_candidates, plausible_version, training_arguments
+from rltui.trainers.trl.inference import infer_candidates, most_alike, training_arguments
 from rltui.trainers.trl.lineage import Lineage, LoadModule, joined, lineage
 from rltui.trainers.trl.processes import TRL_LAUNCHER_FLAGS
 from rltui.trainers.trl.recognition import algorithm_of, written_keys
 from rltui.trainers.trl.release import TrlRelease, fields_in, table, traits_of
 from rltui.trainers.trl.traits import BATCH_TRAITS, CONFIG_CLASSES, SHARED_CLASSES, class_entries, describe, traits_in
+from rltui.trainers.versioning import own_table, stated_version, tables_around
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,10 @@ class Library:
 def find_trl(command: Command, search: SourceSearch) -> TrlRelease:
     algorithm = algorithm_of(command) or "grpo"
     if search.requested_version:
-        version = requested_release("TRL", search.requested_version, table("trl").releases)
-        library = _bundled(version, algorithm, "--trainer", search.requested_version)
-        newest = outgrown(search.requested_version, table("trl").releases)
-        library = replace(library, release=replace(library.release, outgrown=newest))
+        requested_release("TRL", search.requested_version, table("trl").releases)
+        library = _named(search.requested_version.removeprefix("v"), "--trainer", command, algorithm)
     else:
-        library = _installed(search, algorithm) or _inferred(command, algorithm)
+        library = _installed(search, command, algorithm) or _inferred(command, algorithm)
     release = _with_script(library, command, search)
     return replace(release, unfamiliar=release.unfamiliar or _foreign_trainer(command, search))
 
@@ -52,7 +51,7 @@ def find_x_r1(command: Command, search: SourceSearch) -> TrlRelease:
     pinned = table("x_r1").at(commit)
     release = TrlRelease(commit, "--trainer" if search.requested_version else "inferred")
     entries = dict(pinned)
-    if not search.requested_version and (installed := _installed(search, "grpo")):
+    if not search.requested_version and (installed := _installed(search, command, "grpo")):
         own = ("grpo:", "grpo script", "GRPOScriptArguments.")
         entries = {name: value for name, value in installed.entries.items() if not name.startswith(own)}
         entries |= {name: value for name, value in pinned.items() if name.startswith(own)}
@@ -78,27 +77,44 @@ def find_x_r1(command: Command, search: SourceSearch) -> TrlRelease:
     return replace(release, title="X-R1", fields=fields, forced=forced)
 
 
-def _bundled(version: str, algorithm: str, source: str, shown: str) -> Library:
-    having = table("trl").releases_with(f"{CONFIG_CLASSES[algorithm]}.temperature")
-    release = TrlRelease(shown, source, algorithm=algorithm, lacks_algorithm=version not in having)
-    return Library(release, table("trl").at(version if version in having else having[-1]))
+def _releases_having(algorithm: str) -> list[str]:
+    return table("trl").releases_with(f"{CONFIG_CLASSES[algorithm]}.temperature")
 
 
-def _installed(search: SourceSearch, algorithm: str) -> Library | None:
-    declared = search.versions.get("trl")
+def _named(version: str, source: str, command: Command, algorithm: str) -> Library:
+    """A version whose source can't be read. Without a table of its own, it is judged by those on either side."""
+    releases, having = table("trl").releases, _releases_having(algorithm)
+    around = tables_around(version, releases)
+    among = [name for name in around if name in having]
+    candidates = infer_candidates(written_keys(command), algorithm, among) if len(among) > 1 else ()
+    nearest = candidates[-1].releases[-1] if candidates else (among or around)[-1]
+    release = TrlRelease(
+        version,
+        source,
+        outgrown=None if own_table(version, releases) else nearest,
+        algorithm=algorithm,
+        nearest=nearest,
+        candidates=candidates,
+        lacks_algorithm=not among,
+    )
+    return Library(release, table("trl").at(nearest if among else having[-1]))
+
+
+def _installed(search: SourceSearch, command: Command, algorithm: str) -> Library | None:
     tree = find_source(search, "trl/trainer/grpo_config.py")
+    stated = stated_version(tree, search, "trl", "trl/__init__.py", "VERSION") if tree else None
     if tree and (entries := describe(cache(tree.read), algorithm)):
-        written = re.search(r'__version__ = "(\d[^"]*)"', tree.read("trl/__init__.py") or "")
-        own = written[1] if written else (tree.read("VERSION") or "").strip()
-        version = plausible_version(entries, algorithm, own or declared)
-        release = TrlRelease(version, tree.kind, tree.root, _unfamiliar(entries, algorithm), algorithm=algorithm)
+        nearest, unfamiliar = most_alike(entries, algorithm, stated), _unfamiliar(entries, algorithm)
+        release = TrlRelease(stated, tree.kind, tree.root, unfamiliar, algorithm=algorithm, nearest=nearest)
         return Library(release, entries)
+    declared = stated or search.versions.get("trl")
     if declared is None or parse_version(declared) is None:
         return None
     releases = table("trl").releases
-    known = release_for(declared, releases)
-    library = _bundled(known or releases[0], algorithm, "installed", declared)
-    too_old = None if known else f"TRL {declared} is older than {releases[0]}, the oldest release that rltui knows."
+    library = _named(declared, tree.kind if tree and stated else "installed", command, algorithm)
+    if release_for(declared, releases):
+        return library
+    too_old = f"TRL {declared} is older than {releases[0]}, the oldest release that rltui knows."
     return replace(library, release=replace(library.release, unfamiliar=too_old))
 
 
@@ -112,16 +128,16 @@ def _unfamiliar(entries: Mapping[str, Any], algorithm: str) -> str | None:
 
 
 def _inferred(command: Command, algorithm: str) -> Library:
-    candidates = infer_candidates(written_keys(command), algorithm)
+    candidates = infer_candidates(written_keys(command), algorithm, _releases_having(algorithm))
     newest = candidates[-1].releases[-1]
-    library = _bundled(newest, algorithm, "inferred", newest)
-    return replace(library, release=replace(library.release, candidates=candidates))
+    release = TrlRelease(newest, "inferred", algorithm=algorithm, nearest=newest, candidates=candidates)
+    return Library(release, table("trl").at(newest))
 
 
 def _with_script(library: Library, command: Command, search: SourceSearch, stock: bool = False) -> TrlRelease:
     release, entries = library.release, library.entries
     algorithm, config_class = release.algorithm, CONFIG_CLASSES[release.algorithm]
-    transformers, base = _training_arguments(search, release.version)
+    transformers, base = _training_arguments(search, release.nearest)
     classes = {name: fields_in(entries, name) for name in (*SHARED_CLASSES, f"{algorithm.upper()}ScriptArguments")}
     classes |= {"TrainingArguments": base, config_class: base | fields_in(entries, config_class)}
     bundled = entries.get(f"{algorithm} script") if stock or command.stock_algorithm else None

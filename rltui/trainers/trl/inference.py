@@ -29,8 +29,8 @@ def training_arguments(trl: str | None) -> dict[str, Field]:
     return {key: field._replace(note="") if field.note == "required" else field for key, field in fields.items()}
 
 
-def plausible_version(entries: Mapping[str, Any], algorithm: str, declared: str | None) -> str:
-    """The declared version if the source bears it out, else the release whose keys and traits are closest."""
+def most_alike(entries: Mapping[str, Any], algorithm: str, declared: str | None) -> str:
+    """The bundled release whose keys and traits are closest. The declared version breaks ties."""
     known = table("trl")
     prefixes = (f"{CONFIG_CLASSES[algorithm]}.", f"{algorithm}:")
     own = {name for name in entries if name.startswith(prefixes)}
@@ -40,13 +40,13 @@ def plausible_version(entries: Mapping[str, Any], algorithm: str, declared: str 
             distance[release] += -1 if name in own else 1
     closest = min(reversed(known.releases), key=distance.__getitem__)
     claimed = release_for(declared, known.releases)
-    return declared if declared and claimed and distance[claimed] == distance[closest] else closest
+    return claimed if claimed and distance[claimed] == distance[closest] else closest
 
 
-def infer_candidates(keys: Collection[str], algorithm: str) -> tuple[Candidate, ...]:
-    """The releases that know the most of these keys, oldest first. A deprecated key counts for half."""
+def infer_candidates(keys: Collection[str], algorithm: str, among: Iterable[str]) -> tuple[Candidate, ...]:
+    """Of `among`, the releases that know the most of these keys, oldest first. A deprecated key counts for half."""
     known, config_class = table("trl"), CONFIG_CLASSES[algorithm]
-    scores = dict.fromkeys(known.releases_with(f"{config_class}.temperature"), 0)
+    scores = dict.fromkeys(among, 0)
     for key in set(keys) - training_arguments(None).keys():
         for name in (f"{config_class}.{key}", f"ModelConfig.{key}"):
             for first, last, row in known.spans.get(name, ()):
@@ -85,7 +85,8 @@ def across_candidates(job: Job, check: Callable[[Job], Iterable[Finding]]) -> It
             yield finding
             continue
         names = name_releases((name for candidate, _ in holding for name in candidate.releases), table("trl").releases)
-        cause = f"In TRL {names}: {finding.cause} Your release isn't known; pass --trainer trl@VERSION or --python."
+        way = "pass --trainer trl@VERSION or --python" if release.is_guess else "pass --python, without a version"
+        cause = f"In TRL {names}: {finding.cause} Your release isn't known; {way}."
         yield replace(finding, severity="info" if finding.severity == "info" else "warning", cause=cause)
 
 
@@ -106,5 +107,6 @@ def _under(job: Job, candidate: Candidate) -> Job:
     for key in (*_RULE_KEYS, "vllm_gpu_memory_utilization", "beta"):
         if key not in config.origins and (key not in values or values[key] == release.defaults.get(key)):
             values[key] = candidate.fields[key].default if key in candidate.fields else None
-    earlier = replace(release, version=candidate.releases[-1], traits=candidate.traits, fields=candidate.fields)
+    version = candidate.releases[-1] if release.is_guess else release.version
+    earlier = replace(release, version=version, traits=candidate.traits, fields=candidate.fields)
     return replace(job, release=earlier, config=Config(values, config.origins))

@@ -69,7 +69,7 @@ def _flags(job: Job, command: Command) -> Iterator[Finding]:
             outcome = "refuses" if refuses else "ignores"
             title, cause = f"`trl {command.target}` {outcome} --{key}", "Use `accelerate launch` with this release."
             severity: Severity = "error" if refuses and _certain(release) else "warning"
-            sources = (f"TRL {release.version}: trl/cli.py, main",)
+            sources = (f"{release.named}: trl/cli.py, main",)
             yield Finding("launcher-option-dropped", severity, "config", title, cause, (key,), sources=sources)
 
 
@@ -160,7 +160,7 @@ def _releases_with(release: TrlRelease, key: str) -> str:
 
 
 def _only_later(release: TrlRelease, key: str) -> bool:
-    versions = {"trl": release.version, "transformers": release.transformers}
+    versions = {"trl": release.nearest, "transformers": release.transformers}
     for package, name in _table_names(release, key):
         if having := table(package).releases_with(name):
             return release_for(versions[package], having) is None

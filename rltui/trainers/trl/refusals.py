@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 
-from rltui.findings import Effect, Finding, Fix
+from rltui.findings import Effect, Finding, Fix, Severity
 from rltui.trainers.checks import change, if_known
 from rltui.trainers.config import Config
 from rltui.trainers.trainer import Job
@@ -136,7 +136,8 @@ def choices_are_known(job: Job) -> Iterator[Finding]:
             meant = ["no"] if value is False else get_close_matches(str(value).lower(), choices, 1)
             cause = "YAML reads a bare no as false. Quote it." if value is False else f"It takes {', '.join(choices)}."
             fixes = tuple(change(key, value, choice) for choice in meant)
-            yield Finding(f"bad-{key}", "error", "config", f"{key} can't be {value!r}", cause, (key,), fixes=fixes)
+            severity: Severity = "warning" if release_of(job).outgrown and not meant else "error"  # It may be new.
+            yield Finding(f"bad-{key}", severity, "config", f"{key} can't be {value!r}", cause, (key,), fixes=fixes)
 
 
 def sizes_are_positive(job: Job) -> Iterator[Finding]:

@@ -43,6 +43,8 @@ class Candidate:
 @dataclass(frozen=True)
 class TrlRelease(Release):
     title: str = "TRL"
+    nearest: str | None = None
+    """The bundled release that it is most like, which places it among the tables. It is never shown."""
     algorithm: str = "grpo"
     launcher: str = "python"
     traits: frozenset[str] = frozenset()
@@ -67,15 +69,19 @@ class TrlRelease(Release):
     """The release whose TrainingArguments were used; None when the keys of all releases are allowed."""
     accelerate_default: ConfigFile | None = None
     candidates: tuple[Candidate, ...] = ()
-    """When the release is inferred."""
+    """When the release is inferred, or lies between two tables."""
     lacks_algorithm: bool = False
 
     @property
     def label(self) -> str:
         if self.title != "TRL" or self.version is None:
             return self.title
-        names = [name for candidate in self.candidates for name in candidate.releases]
+        names = [name for candidate in self.candidates for name in candidate.releases if self.is_guess]
         return f"TRL {name_releases(names, table('trl').releases) if names else self.version}"
+
+    @property
+    def named(self) -> str:
+        return f"TRL {self.version}" if self.version else "TRL"
 
     @cached_property
     def flags(self) -> Flags:
@@ -98,7 +104,7 @@ class TrlRelease(Release):
             return ("X-R1: src/x_r1/x_grpo_trainer.py, XGRPOTrainer",)
         era = self.has("accumulation_counts"), self.uses("steps_per_generation")
         span = _releases_alike(self.algorithm, trait, *era) if trait else None
-        return (f"TRL {span or self.version}: trl/{place.format(self.algorithm)}",)
+        return (f"{f'TRL {span}' if span else self.named}: trl/{place.format(self.algorithm)}",)
 
 
 @cache

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Any
 
 from rltui.trainers.argparse_source import parse_python
+from rltui.trainers.squeezing import holds, squeeze
 from rltui.trainers.trl.fields import classes_in, inherited_fields
 from rltui.trainers.trl.habits import read_habits
 
@@ -16,28 +16,35 @@ Read = Callable[[str], str | None]
 CONFIG_CLASSES = {"grpo": "GRPOConfig", "rloo": "RLOOConfig", "ppo": "PPOConfig"}
 SHARED_CLASSES = ("ModelConfig", "ScriptArguments", "DatasetMixtureConfig")
 
-# Each is searched for in the algorithm's config and trainer, the vLLM wrapper, the argument parser and the CLI.
+# Each is searched for in the squeezed source of the algorithm's config and trainer, the vLLM wrapper, the argument
+# parser and the CLI. A message is only a second way to find a check whose code a fork has rewritten.
 BATCH_TRAITS = {
     "episodes": r"args\.local_batch_size =",
     "mini_batches_multiply": r"args\.gradient_accumulation_steps \* args\.num_mini_batches",
     "repeats_prompts": r"Repeat(?:Random)?Sampler\(",
     "accumulation_counts": r"generate_every = ",
     "floors_generation_batch": r"generation_batch_size % self\.per_device_train_batch_size \* num_processes",
-    "checks_train_batch": r"must be evenly|must be divisible by num_generations",
-    "checks_eval_batch": r"The (global|effective) eval batch size",
+    "checks_train_batch": (
+        r"num_generations not in possible_values|generation_batch_size % (self|args)\.num_generations"
+        r"|must be evenly divisible(?! by this value)"
+    ),
+    "checks_eval_batch": (
+        r"per_device_eval_batch_size.{0,200}?(num_generations not in possible_values|% [\w.]*num_generations)"
+        r"|The (global|effective) eval batch size"
+    ),
 }
 RULE_TRAITS = {
     **BATCH_TRAITS,
     "spare_gpu": r"cuda:\{self\.accelerator\.num_processes\}",
     "shares_lone_gpu": r"torch\.cuda\.device_count\(\) == 1",
     "vllm_needs_zero3": r"param\.ds_active_sub_modules\.clear",
-    "engine_length_is_sum": r"max_model_len ?= ?self\.max_prompt_length \+ self\.max_completion_length",
-    "engine_needs_prompt_length": r"max_model_len=self\.max_prompt_length \+",
+    "engine_length_is_sum": r"max_model_len = self\.max_prompt_length \+ self\.max_completion_length",
+    "engine_needs_prompt_length": r"[(,] max_model_len=self\.max_prompt_length \+",
     "log_probs_without_cache": r'model_inputs\["use_cache"\] = False|fused_lm_head=True',
     "liger_loss": r"self\.use_liger_loss = args",
     "liger_kernel": r"self\.use_liger_kernel = args",
     "cli_forwards": r"launch_training_script",
-    "refuses_idle_reference_sync": r"sync_ref_model:\n\s+if self\.beta == 0\.0:",
+    "refuses_idle_reference_sync": r"sync_ref_model: if self\.beta == 0\.0:",
     "refuses_batch_search": r"if self\.auto_find_batch_size:",
     "refuses_liger_delta": r"self\.delta is not None and self\.use_liger",
     "refuses_liger_entropy_mask": r"use_liger_\w+ and self\.top_entropy_quantile < 1",
@@ -48,8 +55,8 @@ TRAITS = {
     **RULE_TRAITS,
     "parser_refuses_yaml": r"fail_with_unknown_args",
     "skips_reference": r"if self\.beta == 0\.0:",
-    "sharded_lora_has_reference": r"is_deepspeed_zero3_enabled\(\).*:\n\s+self\.ref_model = AutoModel",
-    "token_mean_loss": r"loss = \(per_token_loss \* completion_mask\)\.sum\(\) / completion_mask\.sum\(\)",
+    "sharded_lora_has_reference": r"is_deepspeed_zero3_enabled\(\)[^:]{0,80}: self\.ref_model = AutoModel",
+    "token_mean_loss": r"loss = per_token_loss \* completion_mask\.sum\(\) / completion_mask\.sum\(\)",
     "temperature_copy": r"logits = logits / self\.temperature",
     "temperature_in_place": r"logits\.div_\(|logits /= ",
     "entropy": r"entropy_from_logits\(",
@@ -64,7 +71,8 @@ _CLASS_FILES = ("trl/trainer/model_config.py", "trl/scripts/utils.py", "trl/trai
 
 
 def traits_in(source: str) -> list[str]:
-    return [name for name, marker in TRAITS.items() if re.search(marker, source)]
+    squeezed = squeeze(source)
+    return [name for name, marker in TRAITS.items() if holds(squeezed, marker)]
 
 
 def algorithm_file(read: Read, algorithm: str, kind: str) -> str | None:

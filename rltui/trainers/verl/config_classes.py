@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from rltui.trainers.squeezing import squeeze
 from rltui.trainers.verl.keys import ACTOR, MODEL, ROLLOUT
 
 if TYPE_CHECKING:
@@ -18,12 +19,12 @@ _MODULES = ("actor", "rollout", "model", "engine", "optimizer")
 
 def read_fields(read: ReadSource) -> dict[str, list[str]]:
     """Of each config class whose whole ancestry is in these files, by its name."""
-    if "omega_conf_to_dataclass(config.actor_rollout_ref.actor)" not in (read("verl/utils/config.py") or ""):
+    if "omega_conf_to_dataclass(config.actor_rollout_ref.actor)" not in squeeze(read("verl/utils/config.py") or ""):
         return {}
     source = "\n".join(read(f"verl/workers/config/{name}.py") or "" for name in _MODULES)
     fields: dict[str, list[str]] = {"BaseConfig": ["_target_"]}
-    for block in re.split(r"(?m)^class ", re.sub(r'(?s)""".*?"""', "", source))[1:]:
-        head = re.match(r"(\w+)\((\w+)\):", block)
+    for block in re.split(r"(?m)^class ", re.sub(r"(?s)(\"{3}|'{3}).*?\1", "", source))[1:]:
+        head = re.match(r"(\w+)\(\s*(\w+),?\s*\):", block)
         if head and head[2] in fields:
             fields[head[1]] = sorted({*fields[head[2]], *re.findall(r"(?m)^    (\w+): ", block)})
     return fields

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rltui.trainers.source import SourceTree, find_source, outgrown, parse_version, release_for, requested_release
+from rltui.trainers.source import SourceTree, find_source, parse_version, release_for, requested_release
 from rltui.trainers.spelling import closest_key
 from rltui.trainers.verl.codebase import (
     Codebase,
@@ -24,6 +24,7 @@ from rltui.trainers.verl.refusals import refusals
 from rltui.trainers.verl.release import VerlRelease
 from rltui.trainers.verl.traits import Trait, read_strangeness
 from rltui.trainers.verl.verdict import least_failing
+from rltui.trainers.versioning import own_table, stated_version, tables_around
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
@@ -47,7 +48,6 @@ def find_release(trainer: str, title: str, launch: Launch, search: SourceSearch)
         unfamiliar=None
         if entry.has_stock_loop
         else f"{posixpath.basename(entry.path)} runs a training loop of its own",
-        outgrown=outgrown(requested, releases) if is_versioned else None,
         trainer=trainer,
         title=title,
         codebase=bundled_codebase(trainer, name),
@@ -57,10 +57,13 @@ def find_release(trainer: str, title: str, launch: Launch, search: SourceSearch)
         knows_every_key=bool(requested),
     )
     if requested:
-        return release
+        return _named(release, launch, requested.removeprefix("v")) if is_versioned else release
     tree = find_source(search, *MARKERS)
-    found = _from_source(release, tree) if tree else None
-    return found or _inferred(release, launch, search.versions.get("verl"))
+    if tree and (found := _from_source(release, tree, search)):
+        return found
+    if is_versioned and parse_version(installed := search.versions.get("verl")) and installed:
+        return _installed_unseen(release, launch, installed)
+    return _inferred(release, launch)
 
 
 def _locate_program(launch: Launch, search: SourceSearch) -> tuple[Entry, str]:
@@ -86,18 +89,19 @@ def _read_own_configs(launch: Launch, entry: Entry, program_folder: str, search:
     return {path: text for folder in folders for path, text in read_configs(tree, folder).items()}
 
 
-def _from_source(release: VerlRelease, tree: SourceTree) -> VerlRelease | None:
+def _from_source(release: VerlRelease, tree: SourceTree, search: SourceSearch) -> VerlRelease | None:
     codebase = read_codebase(tree, release.codebase.name)
     if release.trainer == "search-r1" and not {"max_turns", "data.max_obs_length"} & set(stock_keys(codebase).values):
         return None  # Some other verl, which this script isn't meant for.
+    stated = stated_version(tree, search, "verl", "verl/version/version", "verl/__init__.py")
     if release.version is not None:
-        name = _most_alike(codebase, tree.read("verl/version/version"))
+        name = _most_alike(codebase, stated)
         vllm = codebase.vllm or bundled_codebase(release.trainer, name).vllm
         codebase = replace(codebase, name=name, vllm=vllm)
     strangeness = read_strangeness(tree.read, codebase.traits)
     return replace(
         release,
-        version=codebase.name if release.version and tree.has(MARKER) else None,
+        version=stated if release.version else None,
         source=tree.kind,
         root=tree.root,
         unfamiliar=strangeness or release.unfamiliar,
@@ -111,16 +115,32 @@ def _most_alike(codebase: Codebase, stated: str | None) -> str:
     traits = bundled_traits("verl")
     distances = {name: len(traits[name] ^ codebase.traits - {Trait.SEARCH_LOOP}) for name in traits}
     nearest = [name for name in traits if distances[name] == min(distances.values())]
-    stated = (stated or "").strip()
-    return stated if stated in nearest else release_for(stated, nearest) or nearest[0]
+    return release_for(stated, nearest) or nearest[0]
 
 
-def _inferred(release: VerlRelease, launch: Launch, installed: str | None) -> VerlRelease:
+def _named(release: VerlRelease, launch: Launch, version: str) -> VerlRelease:
+    """Without a table of its own, a version is judged by those on either side."""
+    releases = bundled_table(release.trainer).releases
+    around = [bundled_codebase(release.trainer, name) for name in tables_around(version, releases)]
+    release = replace(release, version=version, codebase=around[-1])
+    if len(around) > 1:
+        release = least_failing(launch, release, _best_fitting(around, Composer.of(launch, release)))
+    return replace(release, outgrown=None if own_table(version, releases) else release.codebase.name)
+
+
+def _installed_unseen(release: VerlRelease, launch: Launch, version: str) -> VerlRelease:
+    """A fork keeps the version that it branched from, so the keys overrule one that they don't fit."""
+    guess = _inferred(release, launch)
+    named = _named(replace(release, source="installed", unfamiliar=guess.unfamiliar), launch, version)
+    if named.codebase in _best_fitting([named.codebase, guess.codebase], Composer.of(launch, release)):
+        return named
+    return replace(guess, version=version, source="installed", outgrown=guess.codebase.name)
+
+
+def _inferred(release: VerlRelease, launch: Launch) -> VerlRelease:
     releases = bundled_table(release.trainer).releases
     composer = Composer.of(launch, release)
     fitting = _best_fitting([bundled_codebase(release.trainer, name) for name in releases], composer)
-    if parse_version(installed):
-        fitting = [each for each in fitting if each.name == release_for(installed, releases)] or fitting
     release = least_failing(launch, release, fitting)
     composed, overrides = composer.over(release.codebase)
     foreign = [

@@ -1,6 +1,6 @@
 """What a copy of verl does, told from its source, since a fork's version file can't be trusted.
 
-Patterns are matched against source with comments and all white space removed, and `"` turned into `'`.
+Patterns are matched against squeezed source (`trainers.squeezing`).
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from enum import Enum
 from functools import cache
 
 from rltui.trainers.source import parse_version
+from rltui.trainers.squeezing import holds, squeeze
 
 ReadSource = Callable[[str], "str | None"]
 
@@ -46,8 +47,8 @@ class Trait(Enum):
     VALIDATES_MEGATRON_MICRO = _VALIDATION, r"minimal_bsz=megatron_dp\*"
     TOKEN_BATCHES_SKIP_VALIDATION = _VALIDATION, r"use_dynamic_bsz:if[\w.]*strategy=='megatron':model_parallel_size"
     VALIDATES_MINI_BATCH = _VALIDATION, r"train_batch_size(>=|<)[\w.]*ppo_mini_batch_size"
-    VALIDATES_FSDP2_PADDING = _VALIDATION, r"'fsdp2'\}and\(?[\w.(']*ulysses|size>1andmodel_config"
-    VALIDATES_TOOLS = _TRAINER, r"assert\(?[\w.]*multi_turn\.tool_config_path"
+    VALIDATES_FSDP2_PADDING = _VALIDATION, r"'fsdp2'\}and[\w.(]*ulysses|size>1andmodel_config"
+    VALIDATES_TOOLS = _TRAINER, r"assert[\w.]*multi_turn\.tool_config_path"
     VALIDATES_MULTI_TURN_GRPO = _TRAINER, r"assert[\w.]*adv_estimatorin\[AdvantageEstimator\.GRPO\]"
     # The training loop.
     SEARCH_LOOP = _TRAINER, r"repeat_times=[\w.]*rollout\.n_agent"
@@ -62,7 +63,7 @@ class Trait(Enum):
     AGENT_LOOP = _AGENT_LOOP, r"prompts\.chunk\(len\(self\.agent_loop_workers"
     FILTERS_PROMPTS = ("utils/dataset/rl_dataset.py",), r"self\.dataframe=self\.dataframe\[self\.dataframe\.apply"
     TEMPLATES_IN_DATASET = ("utils/dataset/rl_dataset.py",), r"postprocess_data\("
-    AGENT_LOOP_CUTS_PROMPTS = _AGENT_LOOP, r"left-truncating"
+    AGENT_LOOP_CUTS_PROMPTS = _AGENT_LOOP, r"prompt_ids=prompt_ids\[-[\w.]*prompt_length:\]|left-truncating"
     # The workers.
     FSDP_WORKERS = _FSDP, r"actor\.ppo_mini_batch_size//="
     ENGINE_WORKERS = _ENGINE, r"deftrain_mini_batch\("
@@ -71,20 +72,20 @@ class Trait(Enum):
     MEGATRON_MINI_TIMES_N = _MEGATRON, r"actor\.ppo_mini_batch_size\*="
     CRITIC_MINI_TIMES_N = _FSDP, r"config\.ppo_mini_batch_size\*="
     FLOORS_BEFORE_N = _FSDP, r"actor\.ppo_micro_batch_size\*="
-    CHECKS_PER_GPU_MICRO = _FSDP, r"per_gpuisnotNone:assert\(?[\w.]*actor\.ppo_mini_batch_size%"
+    CHECKS_PER_GPU_MICRO = _FSDP, r"per_gpuisnotNone:assert[\w.]*actor\.ppo_mini_batch_size%"
     ITERATES_MINI_BATCHES = _ACTOR, r"data\.make_iterator\("
     ACTOR_EPOCHS = _ACTOR, r"config\.ppo_epochs"
     MEGATRON_TOKEN_BATCHES = ("workers/actor/megatron_actor.py",), r"rearrange_micro_batches\("
     CHECKS_ULYSSES_HEADS = ("models/transformers/monkey_patch.py",), r"num_attention_heads%ulysses_sp_size"
     # The rollout engine.
     CHECKS_CHUNKED_PREFILL = _VLLM, r"max_num_batched_tokens<max_model_lenand"
-    FREE_CACHE_NEEDS_EAGER = _VLLM, r"assertnot\(notconfig\.enforce_eagerandconfig\.free_cache_engine\)"
+    FREE_CACHE_NEEDS_EAGER = _VLLM, r"assertnotnotconfig\.enforce_eagerandconfig\.free_cache_engine"
     REFUSES_SYNC_MODE = _ROLLOUT_CONFIG, r"self\.mode=='sync':raise"
     REFUSES_ENGINE_PIPELINE = _ROLLOUT_CONFIG, r"pipeline_model_parallel_size>1:ifself\.name"
     CHECKS_ENGINE_EXPERTS = _ROLLOUT_CONFIG, r"assertself\.expert_parallel_size=="
     CHECKS_ENGINE_LENGTH = _VLLM_SERVER, r"max_model_len>max_position_embeddings:raise"
     # Memory.
-    PASSES_MAX_SEQUENCES = (*_VLLM, *_VLLM_SERVER), r"max_num_seqs'?[=:][\w.]*config\.max_num_seqs"
+    PASSES_MAX_SEQUENCES = (*_VLLM, *_VLLM_SERVER), r"max_num_seqs[=:][\w.]*config\.max_num_seqs"
     SORTS_SAMPLES = _TRAINER, r"partition\[::2\]\+partition\[1::2\]\[::-1\]"
     EXPANDS_SEGMENTS = (*_FSDP, *_ENGINE), r"set_expandable_segments\(True\)"
     REFERENCE_ON_HOST = _FSDP, r"cpu_offload=Noneifrole=='actor'else"
@@ -99,17 +100,17 @@ class Trait(Enum):
 def read_traits(read: ReadSource) -> frozenset[Trait]:
     @cache
     def squeezed(path: str) -> str:
-        return "".join(re.sub(r"#.*", "", read(f"verl/{path}") or "").split()).replace('"', "'")
+        return squeeze(read(f"verl/{path}") or "")
 
-    return frozenset(trait for trait in Trait if any(re.search(trait.value[1], squeezed(p)) for p in trait.value[0]))
+    return frozenset(trait for trait in Trait if any(holds(squeezed(path), trait.value[1]) for path in trait.value[0]))
 
 
 def read_estimators(read: ReadSource) -> tuple[str, ...]:
     """The values of `algorithm.adv_estimator` that it ships."""
     source = "\n".join(read(f"verl/trainer/ppo/{name}.py") or "" for name in ("ray_trainer", "core_algos"))
     enum = re.search(r"^class AdvantageEstimator.*?(?=^\S)", source, re.M | re.S)
-    listed = re.findall(r"^\s+[A-Z_]+ = ['\"](\w+)", enum[0], re.M) if enum else []
-    return tuple(dict.fromkeys(listed + re.findall(r"(?:adv_estimator == |register_adv_est\()['\"](\w+)", source)))
+    listed = re.findall(r"^\s+[A-Z_]+\s*=[\s(]*['\"](\w+)", enum[0], re.M) if enum else []
+    return tuple(dict.fromkeys(listed + re.findall(r"(?:adv_estimator\s*==|register_adv_est\()\s*['\"](\w+)", source)))
 
 
 def read_vllm_pin(read: ReadSource) -> str | None:
@@ -129,7 +130,7 @@ def read_strangeness(read: ReadSource, traits: frozenset[Trait]) -> str | None:
     program = read(f"verl/{_MAIN[0]}") or ""
     if added := [name for name in workers if not _STOCK_WORKERS.fullmatch(name) and name in program]:
         return f"It trains with a role of its own, {added[0]}"
-    repeats = re.findall(r"(?m)^[^#\n]*repeat_times=self\.config\.([\w.]+)", read(f"verl/{_TRAINER[0]}") or "")
+    repeats = re.findall(r"(?m)^[^#\n]*repeat_times\s*=\s*self\.config\.([\w.]+)", read(f"verl/{_TRAINER[0]}") or "")
     if own := [key for key in repeats if not re.search(r"rollout\.(n|n_agent|val_kwargs\.n)$", key)]:
         return f"It multiplies the batch by {own[0]}"
     return None

@@ -54,9 +54,9 @@ def _by_release(finding: Finding, runs: Sequence[Run]) -> Finding:
     if len(agreeing) == len(runs):
         return finding
     names = name_releases((run.codebase.name for run in agreeing), bundled_table("verl").releases)
-    return _doubted(
-        finding, f"{'It fails on' if failing else 'That is so in'} verl {names}: name yours with --trainer."
-    )
+    release = runs[0].job.release
+    way = "name yours with --trainer" if release.source == "inferred" else f"rltui has no table for {release.version}"
+    return _doubted(finding, f"{'It fails on' if failing else 'That is so in'} verl {names}: {way}.")
 
 
 def _unless_unseen(finding: Finding, run: Run) -> Finding:

@@ -120,7 +120,7 @@ def open_fork(folder, trainer):
 def test_a_checkouts_source_beats_its_version_file(tmp_path):
     bench = open_fork(tmp_path, TRAINER)
     assert bench.plan.release.source == "checkout"
-    assert bench.plan.release.version != "1.9.0"
+    assert bench.plan.release.version == "1.9.0"
     assert [error.id for error in errors(bench.plan)] == ["uneven-groups"]
 
 

@@ -58,7 +58,7 @@ def test_a_forks_own_keys_and_defaults_just_work(tmp_path):
 def test_the_source_says_which_rules_apply_whatever_the_version_file_says(tmp_path, worker, severity):
     planned = job(None, {MICRO: 5}, folders=checkout(tmp_path, worker))
     assert verdicts(planned) == {"micro-batch-split": severity}
-    assert planned.release.version != "0.9.0"
+    assert planned.release.version == "0.9.0"
 
 
 def test_a_named_release_beats_the_checkout(tmp_path):

@@ -103,7 +103,7 @@ def test_megatrons_keys_under_fsdps_config_are_one_finding():
 def test_an_added_key_needs_a_field_once_its_section_is_a_dataclass():
     assert verdicts(job("0.5.0", {f"+{ACTOR}.bonus": 1})) == {}
     assert verdicts(job("0.6.1", {f"+{ACTOR}.bonus": 1})) == {"unknown-key": "error"}
-    assert job(None, {f"+{ACTOR}.bonus": 1}).release.version == "0.9.0"
+    assert job(None, {f"+{ACTOR}.bonus": 1}).release.version == "0.9.1"
     assert verdicts(job("0.6.1", {f"+{ACTOR}.fsdp_config.bonus": 1})) == {"unknown-key": "error"}
     assert verdicts(job("0.9.0", {f"+{ROLLOUT}.limit_images": 1, f"+{ROLLOUT}.engine_kwargs.vllm.bonus": 1})) == {}
 
@@ -119,7 +119,7 @@ def test_text_for_a_switch_is_noticed():
         (f"{ACTOR}.fsdp_config.grad_offload", "0.2.0.post2"),
         ("trainer.val_generations_to_log_to_wandb", "0.3.0.post1"),
         ("trainer.use_legacy_worker_impl", "0.7.1"),
-        ("trainer.use_v1", "0.9.0"),
+        ("trainer.use_v1", "0.9.1"),
     ],
 )
 def test_the_release_is_inferred_from_the_keys(key, release):
@@ -133,7 +133,7 @@ def test_the_installed_version_chooses_among_the_releases_that_fit():
 def test_a_rule_of_only_some_candidates_is_a_warning_that_names_them():
     (finding,) = findings(job(None, {f"{ROLLOUT}.name": ABSENT}))
     assert finding.severity == "warning"
-    assert "fails on verl 0.6.0 to 0.9.0" in finding.cause
+    assert "fails on verl 0.6.0 to 0.9.1" in finding.cause
     assert "error" in verdicts(job(None, {f"{ROLLOUT}.tensor_model_parallel_size": 3})).values()
 
 
