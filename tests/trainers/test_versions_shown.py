@@ -60,7 +60,7 @@ def test_a_checkout_that_states_no_version_is_shown_with_none(tmp_path):
 
 @pytest.mark.parametrize(("version", "refused"), [("1.21.0", True), ("1.19.0", False), ("1.21.1", False)])
 def test_trl_refuses_a_key_only_where_its_own_table_lacks_it(tmp_path, version, refused):
-    plan = open_recipe(tmp_path, f"trl@{version}", brand_new_bonus=1).plan
+    plan = open_recipe(tmp_path, f"trl@{version}", command="trl grpo --config recipe.yaml --brand_new_bonus 1").plan
     assert (plan.release.version, bool(errors(plan))) == (version, refused)
     assert f"TRL {version} has no key brand_new_bonus" in [finding.title for finding in plan.findings]
 

@@ -130,18 +130,18 @@ def _assignments(
 def with_setting(text: str, script: Script, key: str, value: object) -> str:
     """Change the constant, or add a keyword to the config's call."""
     if key in script.settings:
-        start, end = _span(text, script.settings[key].node)
+        start, end = span(text, script.settings[key].node)
         return text[:start] + _python(value) + text[end:]
     call = script.config_call
     if call is None:
         raise InputError(f"The script makes its config in its own way. Set {key} there.")
     if not (call.args or call.keywords):
-        end = _span(text, call)[1] - 1
+        end = span(text, call)[1] - 1
         return f"{text[:end]}{key}={_python(value)}{text[end:]}"
     if not call.keywords:
-        end = _span(text, call.args[-1])[1]
+        end = span(text, call.args[-1])[1]
         return f"{text[:end]}, {key}={_python(value)}{text[end:]}"
-    start = _span(text, call.keywords[0])[0]
+    start = span(text, call.keywords[0])[0]
     indent = text[text.rfind("\n", 0, start) + 1 : start]
     gap = ("\r\n" if "\r\n" in text else "\n") + indent if indent.isspace() else " "
     return f"{text[:start]}{key}={_python(value)},{gap}{text[start:]}"
@@ -153,11 +153,11 @@ def without_setting(text: str, script: Script, key: str) -> str:
         raise InputError(
             f"The script's own code sets {key}, on line {script.settings[key].node.lineno}. Edit it there."
         )
-    start, end = _span(text, keyword)
+    start, end = span(text, keyword)
     return text[:start] + re.sub(r"^\s*,\s*", "", text[end:], count=1)
 
 
-def _span(text: str, node: ast.expr | ast.keyword) -> tuple[int, int]:
+def span(text: str, node: ast.expr | ast.keyword) -> tuple[int, int]:
     # ast counts columns in UTF-8 bytes, from after any byte order mark.
     mark = int(text.startswith("\ufeff"))
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", text[mark:])
