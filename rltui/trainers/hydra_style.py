@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,6 +17,7 @@ from rltui.trainers.config import Config, Origin, Unknown
 from rltui.trainers.memo import by_identity, cached_property
 
 _SWITCHES = ("-m", "--multirun", "-r", "--run", "--resolve")
+_SWEEP_FUNCTION = re.compile(r"(?:\w+\s*\(\s*)*(?:choice|range|interval|glob)\s*\(")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Override:
     origin: Origin
     refusal: str | None = None
     """Why Hydra won't take the value."""
+    is_sweep: bool = False
 
     @cached_property
     def leaves(self) -> dict[str, object]:
@@ -43,8 +47,7 @@ class Override:
 @by_identity
 def read_overrides(launch: Launch) -> tuple[Override, ...]:
     """In command order, duplicates included."""
-    sweeps = any(word.text in ("-m", "--multirun") for word in launch.words[2:])
-    return tuple(filter(None, [_override(index, launch.words[index], sweeps) for index in _argument_indices(launch)]))
+    return tuple(filter(None, [_override(index, launch.words[index]) for index in _argument_indices(launch)]))
 
 
 def read_option(launch: Launch, *names: str) -> Option | None:
@@ -63,14 +66,28 @@ def apply_overrides(base: Config, overrides: Iterable[Override]) -> Config:
     values, origins = dict(base.values), dict(base.origins)
     for override in overrides:
         if override.prefix == "~":
-            _drop(values, override.key)
             _drop(origins, override.key)
-            continue
-        for key, value in override.leaves.items():
-            if key in values or _make_room(values, key, value):
-                values[key] = value
-                origins[key] = override.origin
+        for key in apply_override(values, override):
+            origins[key] = override.origin
     return Config(values, origins)
+
+
+def apply_override(values: dict[str, object], override: Override) -> list[str]:
+    """Changes `values`, and returns the leaves that it set."""
+    if override.prefix == "~":
+        _drop(values, override.key)
+        parent = override.key.rpartition(".")[0]
+        if parent and not _holder(values, override.key) and not keys_inside(values, parent):
+            values[parent] = {}
+        return []
+    written = []
+    for key, value in override.leaves.items():
+        if value == "???" and key != override.key and (key in values or keys_inside(values, key)):
+            continue  # Merged in, it leaves what is there.
+        if key in values or _make_room(values, key, value):
+            values[key] = value
+            written.append(key)
+    return written
 
 
 def set_override(launch: Launch, key: str, value: object, prefix: str = "") -> Launch:
@@ -97,20 +114,32 @@ def unset_override(launch: Launch, key: str) -> Launch:
     return launch.without_words(override.index for override in read_overrides(launch) if override.key == key)
 
 
-def check_overrides(launch: Launch) -> Iterator[Finding]:
-    """Words that Hydra's grammar refuses, and keys given twice. Whether a key exists is the trainer's to say."""
+def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
+    """Words that Hydra's grammar refuses, and keys given twice. Whether a key exists is the trainer's to say.
+
+    `sweeps` is for a config file that turns multirun on.
+    """
+    sweeps = sweeps or _is_multirun(launch)
     for index in _argument_indices(launch) if invocation(launch.words) else ():
         word = launch.words[index]
         if not word.unknowns and parse_head(word.text) is None:
             yield _stray_word(launch, word)
     earlier: dict[tuple[str, str | None], Override] = {}
     for override in read_overrides(launch):
-        if override.refusal:
+        if override.refusal and not (override.is_sweep and sweeps):
             yield _refused(launch, override)
         previous = earlier.get((override.key, override.package))
         if previous and "~" not in (previous.prefix, override.prefix):
             yield from _duplicate(launch, previous, override)
+        if override.prefix == "~" or override.value is None or isinstance(override.value, dict | Unknown):
+            earlier = {name: each for name, each in earlier.items() if not each.key.startswith(f"{override.key}.")}
         earlier[override.key, override.package] = override
+
+
+def _is_multirun(launch: Launch) -> bool:
+    by_option = any(launch.words[index].text in ("-m", "--multirun") for index in _option_indices(launch))
+    modes = (str(each.value).upper() for each in read_overrides(launch) if each.key == "hydra.mode")
+    return by_option or any("MULTIRUN" in mode or "UNKNOWN" in mode for mode in modes)
 
 
 @by_identity
@@ -136,23 +165,25 @@ def _argument_indices(launch: Launch) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def _override(index: int, word: Word, sweeps: bool) -> Override | None:
+def _override(index: int, word: Word) -> Override | None:
     """Cached, as an edit leaves nearly every word as it was."""
     if (head := parse_head(word.text)) is None:
         return None
     text = word.text[head.value_start :]
     value: object = Unknown(text, word.unknowns)
-    refusal = None
+    refusal, is_sweep = None, False
     try:
         parsed = value if word.unknowns else parse_value(text)
         if not isinstance(parsed, Sweep):
             value = parsed
-        elif not parsed.is_function and not sweeps:
-            refusal = "commas outside brackets or quotes mean a sweep"
+        elif not parsed.is_function:
+            refusal, is_sweep = "commas outside brackets or quotes mean a sweep", True
+        elif _SWEEP_FUNCTION.match(text):
+            refusal, is_sweep = "the function makes a sweep, which needs --multirun", True
     except OverrideError as error:
         refusal = str(error)
     origin = Origin(word.file, word.line, index)
-    return Override(head.prefix, head.key, head.package, value, index, head.value_start, origin, refusal)
+    return Override(head.prefix, head.key, head.package, value, index, head.value_start, origin, refusal, is_sweep)
 
 
 def _drop(values: dict[str, object] | dict[str, Origin], key: str) -> None:
@@ -162,18 +193,32 @@ def _drop(values: dict[str, object] | dict[str, Origin], key: str) -> None:
 
 def _make_room(values: dict[str, object], key: str, value: object) -> bool:
     """Clear what a new leaf replaces. False when it is no new leaf: a list's item, or nothing merged into a dict."""
-    parent, _, name = key.rpartition(".")
-    items = values.get(parent)
-    if isinstance(items, list) and name.isdecimal() and int(name) < len(items):
-        values[parent] = [*items[: int(name)], value, *items[int(name) + 1 :]]
-        return False
+    if (holder := _holder(values, key)) and isinstance(values[holder], list):
+        with suppress(LookupError, ValueError):
+            values[holder] = _with_item(values[holder], key[len(holder) + 1 :].split("."), value)
+            return False
     if value == {} and keys_inside(values, key):
         return False
     _drop(values, key)
-    while parent:
-        values.pop(parent, None)
-        parent = parent.rpartition(".")[0]
+    values.pop(holder, None)
     return True
+
+
+def _holder(values: Mapping[str, object], key: str) -> str:
+    """The leaf that this key lies inside, if any."""
+    while (key := key.rpartition(".")[0]) and key not in values:
+        pass
+    return key
+
+
+def _with_item(holder: object, path: list[str], value: object) -> object:
+    if not path:
+        return holder if value == {} and isinstance(holder, dict) else value
+    if isinstance(holder, list):
+        at = int(path[0])
+        return [*holder[:at], _with_item(holder[at], path[1:], value), *holder[at + 1 :]]
+    entries = holder if isinstance(holder, dict) else {}
+    return {**entries, path[0]: _with_item(entries.get(path[0]), path[1:], value)}
 
 
 def _nearest(overrides: Iterable[Override], key: str) -> int | None:
@@ -216,7 +261,8 @@ def _refused(launch: Launch, override: Override) -> Finding:
 
 def _duplicate(launch: Launch, first: Override, last: Override) -> Iterator[Finding]:
     """A caller's arguments are there to override the script, so only repeats in one place are remarked on."""
-    is_refused = last.prefix == "+" and first.value is not None and not isinstance(last.value, Mapping | list | Unknown)
+    is_set = first.value not in (None, "???") and "${" not in str(first.value)
+    is_refused = last.prefix == "+" and is_set and not isinstance(last.value, Mapping | list | Unknown)
     if not is_refused and (first.origin.file != last.origin.file or isinstance(last.value, Mapping)):
         return
     old, new = (launch.words[each.index].text[each.value_start :][:40] for each in (first, last))

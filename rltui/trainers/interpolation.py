@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from rltui.launchfile.hydra import parse_value
 from rltui.launchfile.limits import NESTING, VALUE_CHARACTERS
@@ -13,6 +13,10 @@ from rltui.launchfile.yamlfile import flatten
 from rltui.trainers.config import Unknown
 
 Resolvers = Mapping[str, Callable[..., object]]
+Fault = tuple[Literal["reference", "resolver", "cycle"], str]
+"""Why OmegaConf can't resolve a value either, and the key or the resolver at fault."""
+_BUILT_IN_RESOLVER = re.compile(r"oc\.(?:env|select|decode|create|deprecated|dict\.\w+)|now|hydra|python_version")
+_PLAIN_REFERENCE = re.compile(r"(?!hydra\b)\.*\w+(?:\.\w+|\[\w+\])*")
 _CALL = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.DOTALL)
 # The trainers' stock configs hold only these, which Hydra reads as OmegaConf does. So start-up needn't import it.
 _PLAIN_ARGUMENT = re.compile(r"""[\w./-]{0,200}|\[\]|\{\}|(["'])[\w./~ -]*\1|\[\w+(?:,\w+)*\]""", re.ASCII)
@@ -25,8 +29,9 @@ _CYCLE = Unknown("a reference to itself")
 
 
 class _UnresolvedError(Exception):
-    def __init__(self, variables: tuple[str, ...] = ()) -> None:
+    def __init__(self, variables: tuple[str, ...] = (), fault: Fault | None = None) -> None:
         self.variables = variables
+        self.fault = fault
 
 
 def interpolate(
@@ -135,6 +140,7 @@ class Resolver:
         self.environment = environment
         self.resolvers = resolvers or {}
         self.done: dict[str, object] = {}
+        self.faults: dict[str, Fault] = {}
         self.read_section: Callable[[str], list[str]] | None = None
         self.depth = 0
         self.produced = 0
@@ -149,6 +155,8 @@ class Resolver:
                 self.done[key] = self.resolve(value, key)
             except _UnresolvedError as error:
                 self.done[key] = Unknown(str(value), error.variables)
+                if error.fault:
+                    self.faults[key] = error.fault
         return self.done[key]
 
     def resolve(self, value: object, key: str) -> object:
@@ -163,7 +171,7 @@ class Resolver:
         self.depth += 1
         try:
             if (followed := _followed_key(value)) and followed in self.values:
-                result = _known(self.leaf(followed))
+                result = _referred(self.leaf(followed), followed)
             else:
                 parts = [self.expression(text, key) if inside else text for inside, text in _segments(value)]
                 result = parts[0] if len(parts) == 1 else "".join(map(str, parts))
@@ -175,7 +183,10 @@ class Resolver:
     def expression(self, text: str, key: str) -> object:
         call = _call(text)
         if call is None:
-            return _known(self.select(str(self.resolve(text, key)), key))
+            reference = str(self.resolve(text, key)).strip()
+            return _referred(self.select(reference, key), reference)
+        if call[0] not in self.resolvers and not _BUILT_IN_RESOLVER.fullmatch(call[0]):
+            raise _UnresolvedError(fault=("resolver", call[0]))
         return _known(self.call(call[0], [self.argument(each, key) for each in call[1]], key))
 
     def argument(self, text: str, key: str) -> object:
@@ -219,6 +230,12 @@ class Resolver:
         return self.read_section(section)
 
 
+def _referred(value: object, reference: str) -> object:
+    if value is _CYCLE or (value is _MISSING and _PLAIN_REFERENCE.fullmatch(reference)):
+        raise _UnresolvedError(fault=("cycle" if value is _CYCLE else "reference", reference))
+    return _known(value)
+
+
 def _known(value: object) -> object:
     if value is _MISSING or isinstance(value, Unknown):
         raise _UnresolvedError(value.variables if isinstance(value, Unknown) else ())
@@ -227,7 +244,9 @@ def _known(value: object) -> object:
 
 def _inside(value: object, path: str) -> object:
     if isinstance(value, dict):
-        return flatten(value).get(path, _MISSING)
+        name, _, rest = path.partition(".")
+        found = value.get(name, _MISSING)
+        return _inside(found, rest) if rest and found is not _MISSING else flatten(value).get(path, found)
     if isinstance(value, list):
         index, _, rest = path.partition(".")
         if index.isdecimal() and int(index) < len(value):

@@ -50,6 +50,9 @@ def read_habits(module: ast.Module) -> Habits:
     delegates = any(map(_hands_over_model_settings, calls))
     options = _model_options(module, calls, loaders)
     told = any("resume_from_checkpoint" in ast.unparse(call) for call in calls if last_name(call.func) == "train")
+    finds_checkpoint = "get_last_checkpoint" in called or any(
+        ast.unparse(keyword) == "resume_from_checkpoint=True" for call in calls for keyword in call.keywords
+    )
     return Habits(
         parsed=_parsed_classes(module, calls),
         unknown_keys=_unknown_keys(calls),
@@ -58,7 +61,7 @@ def read_habits(module: ast.Module) -> Habits:
         loads_model=bool(loaders) or delegates,
         cache_on=_cache_on(options, bool(loaders) or delegates, attributes),
         lora=_lora(calls, called, attributes),
-        resumes="never" if not told else "automatically" if "get_last_checkpoint" in called else "when-told",
+        resumes="never" if not told else "automatically" if finds_checkpoint else "when-told",
         dataset=_dataset(calls, called),
     )
 

@@ -16,7 +16,7 @@ from rltui.trainers.trl.habits import calls_in
 from rltui.trainers.trl.models import actor_key, attention, fuses_loss, prompt_cap, response_key, reward_key, uses_lora
 from rltui.trainers.trl.processes import on_cpu, processes, visible_gpus
 from rltui.trainers.trl.release import release_of
-from rltui.trainers.trl.script import Script, span, read_script
+from rltui.trainers.trl.script import Script, read_script, span
 from rltui.trainers.trl.sharding import layout_of
 from rltui.trainers.trl.vllm import engine_gpu, placement
 from rltui.workload.needs import CheckpointNeed, DataNeed, Insertion, ModelNeed, Needs

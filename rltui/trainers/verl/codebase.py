@@ -11,13 +11,13 @@ from typing import Any
 
 from rltui.trainers.source import ReleaseTable, SourceTree, load_table
 from rltui.trainers.verl import traits
-from rltui.trainers.verl.composition import Document
 from rltui.trainers.verl.config_classes import read_fields
+from rltui.trainers.verl.documents import Document
 from rltui.trainers.verl.entry import STOCK_FOLDER
 from rltui.trainers.verl.traits import Trait
 
 TABLES = Path(__file__).parent / "tables"
-FOLDER_DEPTH = 2
+FOLDER_DEPTH = 5
 MOST_CONFIG_FILES = 300
 
 
@@ -54,15 +54,18 @@ def read_codebase(tree: SourceTree, name: str, folders: tuple[str, ...] = (STOCK
 
 def read_configs(tree: SourceTree, folder: str) -> dict[str, str]:
     """The YAML files in a folder and in its config groups."""
-    paths = zip(range(MOST_CONFIG_FILES), _yaml_paths(tree, folder, FOLDER_DEPTH), strict=False)
+    paths = zip(range(MOST_CONFIG_FILES), _yaml_paths(tree, folder), strict=False)
     return {path: text for _, path in paths if (text := tree.read(path)) is not None}
 
 
-def _yaml_paths(tree: SourceTree, folder: str, depth: int) -> Iterator[str]:
-    names = [name for name in tree.host.list_dir(posixpath.join(tree.root, folder)) if not name.startswith("_")]
-    yield from (f"{folder}/{name}" for name in names if name.endswith(".yaml"))
-    for name in [name for name in names if "." not in name][:MOST_CONFIG_FILES] if depth > 1 else ():
-        yield from _yaml_paths(tree, f"{folder}/{name}", depth - 1)
+def _yaml_paths(tree: SourceTree, top: str) -> Iterator[str]:
+    """Shallowest first, since `top` may be a folder of anything."""
+    folders = [(top, 1)]
+    for folder, depth in folders:
+        names = [name for name in tree.host.list_dir(posixpath.join(tree.root, folder)) if not name.startswith("_")]
+        yield from (f"{folder}/{name}" for name in names if name.endswith(".yaml"))
+        inner = [(f"{folder}/{name}", depth + 1) for name in names if "." not in name and depth < FOLDER_DEPTH]
+        folders += inner[: max(0, MOST_CONFIG_FILES - len(folders))]
 
 
 def table_entries(codebase: Codebase) -> dict[str, object]:

@@ -9,14 +9,17 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rltui.launchfile.yamltree import YamlError
+from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import Override, read_option, read_overrides
 from rltui.trainers.memo import by_identity, cached_property
-from rltui.trainers.verl.composition import Choice, Composed, Document, compose
+from rltui.trainers.verl.codebase import MOST_CONFIG_FILES, Codebase
+from rltui.trainers.verl.composition import Composed, compose
+from rltui.trainers.verl.defaults_list import Choice
+from rltui.trainers.verl.documents import Document
 from rltui.trainers.verl.entry import STOCK_FOLDER, Entry, entry_of
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
-    from rltui.trainers.verl.codebase import Codebase
     from rltui.trainers.verl.release import VerlRelease
 
 STOCK_NAMES = ("ppo_trainer.yaml", "ppo_megatron_trainer.yaml")
@@ -85,6 +88,8 @@ class Composer:
     editable: tuple[tuple[str, str], ...]
     others: tuple[tuple[str, str], ...]
     overrides: tuple[Override, ...]
+    of_hydra: tuple[Override, ...]
+    """Those that set up Hydra itself."""
 
     @classmethod
     @by_identity
@@ -93,10 +98,11 @@ class Composer:
         editable = tuple(
             (path, text) for path, text in launch.files.items() if path.endswith(".yaml") or path == request.file
         )
-        overrides = tuple(
-            each for each in read_overrides(launch) if each.key.replace("/", ".").partition(".")[0] != "hydra"
-        )
-        return cls(request, editable, tuple(release.files.items()), overrides)
+        overrides: list[Override] = []
+        of_hydra: list[Override] = []
+        for each in read_overrides(launch):
+            (of_hydra if each.key.replace("/", ".").partition(".")[0] == "hydra" else overrides).append(each)
+        return cls(request, editable, tuple(release.files.items()), tuple(overrides), tuple(of_hydra))
 
     def over(self, codebase: Codebase) -> tuple[Composed, list[Override]]:
         """The composed files, and the overrides that are left to apply to their values."""
@@ -105,8 +111,7 @@ class Composer:
         choices, rest = [], []
         for each in self.overrides:
             if "." not in each.key and self._names_group(each, codebase):
-                option = None if each.prefix == "~" or each.value is None else str(each.value)
-                choices.append(Choice(each.key, each.package, option, appended=each.prefix == "+"))
+                choices.append(_choice(each))
             elif not (self.request.file and each.key == "config"):
                 rest.append(each)
         return _composed(codebase, self.request, self.editable, self.others, tuple(choices)), rest
@@ -115,12 +120,37 @@ class Composer:
     def _has_only_dotted_keys(self) -> bool:
         return all("." in each.key for each in self.overrides)
 
-    def _names_group(self, override: Override, codebase: Codebase) -> bool:
-        if isinstance(override.value, dict):
-            return False
-        folders = tuple(f"{folder}/{override.key}/" for folder in self.request.folders)
+    def options_of(self, group: str, codebase: Codebase) -> list[str]:
+        """The files in a group's folder, those of its inner groups included."""
+        # verl's folder is searched for any config, but its groups shadow the keys only of one that builds on it.
+        uses_stock = _composed(codebase, self.request, self.editable, self.others, ()).uses_stock
+        folders = [f"{folder}/{group}/" for folder in self.request.folders if uses_stock or folder != STOCK_FOLDER]
         paths = (*codebase.files, *(path for path, _ in self.others))
-        return override.package is not None or any(path.startswith(folders) for path in paths)
+        names = (path.removeprefix(folder) for folder in folders for path in paths if path.startswith(folder))
+        return sorted({name.removesuffix(".yaml") for name in names})
+
+    def sees_all(self, composed: Composed) -> bool:
+        """Whether every folder that Hydra searches was read in full."""
+        added = composed.hydra.get("hydra.searchpath") or []
+        is_known = isinstance(added, list) and all(str(each).replace(".", "/").endswith(STOCK_FOLDER) for each in added)
+        is_overridden = any(each.key == "hydra.searchpath" for each in self.of_hydra)
+        return is_known and not is_overridden and len(self.others) < MOST_CONFIG_FILES
+
+    def _names_group(self, override: Override, codebase: Codebase) -> bool:
+        return not isinstance(override.value, dict) and bool(self.options_of(override.key, codebase))
+
+
+def _choice(override: Override) -> Choice:
+    value, removes = override.value, override.prefix == "~"
+    option: str | tuple[str, ...] | None = None
+    if isinstance(value, Unknown):
+        option = None if removes else value.text
+    elif isinstance(value, list) and not removes:
+        option = tuple(map(str, value))
+    elif isinstance(value, str) and (value or not removes):
+        option = value
+    is_text = option is not None or (removes and (value in (None, "") or isinstance(value, Unknown)))
+    return Choice(override.prefix, override.key, override.package, option, override.index, is_text)
 
 
 @lru_cache(maxsize=64)
@@ -139,18 +169,24 @@ def _composed(
         return codebase.document(path)
 
     def search(name: str) -> Document | None:
-        return next(filter(None, (at(f"{folder}/{name}") for folder in request.folders)), None)
+        for folder in request.folders:
+            if document := at(f"{folder}/{name}"):
+                used.add(folder)
+                return document
+        return None
 
+    used: set[str] = set()
     try:
         primary = at(request.file) if request.file else search(request.name)
         if primary is None:
             stock = None if request.file else _stock_like(request.name)
             guessed = compose(Document({}, [stock] if stock else []), search, choices)
-            return replace(guessed, missing=(request.name,))
+            return replace(guessed, missing=(request.name,), uses_stock=True)
         if request.partial and not primary.defaults:
             stock = _stock_like(str(primary.values.get("actor_rollout_ref.actor.strategy")))
-            return compose(replace(primary, defaults=[stock]), lambda name: at(f"{STOCK_FOLDER}/{name}"), choices)
-        return compose(primary, search, choices)
+            whole = compose(replace(primary, defaults=[stock]), lambda name: at(f"{STOCK_FOLDER}/{name}"), choices)
+            return replace(whole, uses_stock=True)
+        return replace(compose(primary, search, choices), uses_stock=STOCK_FOLDER in used)
     except YamlError as error:
         return Composed({}, unreadable=str(error))
 

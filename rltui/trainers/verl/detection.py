@@ -162,7 +162,8 @@ def _best_fitting(codebases: Sequence[Codebase], composer: Composer) -> list[Cod
         stock = stock_keys(codebase, composer.request.name).values.keys() if composed.written_at else composed.values
         written = {*composed.written_at, *(each.key for each in overrides)}
         invented = sum(key not in stock for key in composed.written_at)
-        misfits[codebase] = len(list(refusals(composed.values, overrides))) + invented + 3 * len(composed.missing)
+        refused = [*refusals(composed.values, overrides), *composed.objections]
+        misfits[codebase] = len(refused) + invented + 3 * len(composed.missing)
         absent[codebase] = sum(key not in written for key in stock)
         is_whole = is_whole or absent[codebase] < (1 - WHOLE_CONFIG_SHARE) * len(stock)
     # A config that verl printed lists every key, so one that it lacks also tells.

@@ -26,9 +26,9 @@ def edit(launch: Launch, release: Release, key: str, value: object) -> Launch:
     is_repeated = any(each.key == key and each.value == value for each in overrides)
     for refusal in refusals(composed.values, overrides) if is_repeated else ():
         # Setting a refused key to the value that it has is how a fix asks for its prefix to be mended.
-        if refusal.key == key == refusal.override.key and refusal.override.value == value:
+        if refusal.kind != "other" and refusal.key == key == refusal.override.key and refusal.override.value == value:
             launch = unset_override(launch, key)
-    is_new = key not in composed.values and not (composed.missing and is_overridden)
+    is_new = key not in composed.values and key not in composed.groups and not (composed.missing and is_overridden)
     return set_override(launch, key, value, "+" if is_new else "")
 
 

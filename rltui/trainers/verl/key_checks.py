@@ -18,8 +18,9 @@ from rltui.trainers.verl.codebase import Codebase, bundled_codebase, bundled_tab
 from rltui.trainers.verl.composition import Composed
 from rltui.trainers.verl.config_classes import without_field
 from rltui.trainers.verl.config_files import Composer, stock_keys
+from rltui.trainers.verl.hydra_findings import broken_interpolations, composition_findings, refused_override
 from rltui.trainers.verl.keys import ACTOR, ROLLOUT, short
-from rltui.trainers.verl.refusals import Refusal, refusals
+from rltui.trainers.verl.refusals import Refusal, refusals, refused_for_hydra_itself
 from rltui.trainers.verl.release import VerlRelease, as_verl
 from rltui.trainers.verl.settings import as_settings
 
@@ -51,16 +52,25 @@ RENAMED = (
 def check_keys(job: Job) -> Iterator[Finding]:
     release, composer = as_verl(job.release), Composer.of(job.launch, as_verl(job.release))
     composed, overrides = composer.over(release.codebase)
-    yield from check_overrides(job.launch)
-    yield from _files(composed, release)
+    of_words = list(check_overrides(job.launch, sweeps=str(composed.hydra.get("hydra.mode")).upper() == "MULTIRUN"))
+    # Whether a group may be chosen twice is for its defaults list to say.
+    groups = {each.key for each in composer.overrides} - {each.key for each in overrides}
+    yield from (each for each in of_words if not (_is_refused_repeat(each) and each.keys[0] in groups))
+    yield from composition_findings(job, composer, composed)
+    yield from (refused_override(each, job, "error") for each in refused_for_hydra_itself(composer.of_hydra))
     if composed.missing or composed.unreadable or not composed.values:
         return
     refused = list(islice(refusals(composed.values, overrides), MOST_KEY_FINDINGS))
     if misdirected := _meant_for_megatron(refused, release):
         yield _needs_megatron_config(misdirected, release)
+    repeated = {each.keys[0] for each in of_words if _is_refused_repeat(each)}
     for refusal in refused:
-        if refusal not in misdirected:
-            yield _absent(refusal, job, composed) if refusal.kind == "absent" else _present(refusal, release)
+        if refusal.kind == "other":
+            yield refused_override(refusal, job, _severity(release))
+        elif refusal.kind == "present" and refusal.key not in repeated:
+            yield _present(refusal, release)
+        elif refusal.kind == "absent" and refusal not in misdirected:
+            yield _absent(refusal, job, composed)
     fieldless = list(without_field(composed.values, overrides, release.codebase.fields))[:MOST_KEY_FINDINGS]
     for override, name in fieldless:
         if not (misdirected and ".megatron." in override.key):
@@ -68,16 +78,11 @@ def check_keys(job: Job) -> Iterator[Finding]:
     said = {override.key for override, _ in fieldless}
     yield from _added_by_mistake(job, composed, [each for each in overrides if each.key not in said])
     yield from _mistyped(job)
+    yield from broken_interpolations(job)
 
 
-def _files(composed: Composed, release: VerlRelease) -> Iterator[Finding]:
-    if composed.unreadable:
-        yield Finding("config-unreadable", "error", "config", "A config file is no valid YAML", composed.unreadable)
-    for name in composed.missing[:1]:
-        cause = "Hydra stops if it can't find it either. Until it is read, verl's defaults stand in for it."
-        if release.root is None and not release.entry.path.startswith("verl/"):
-            cause += " Run rltui from the checkout."
-        yield Finding("config-missing", "warning", "config", f"The config {name[-50:]} wasn't found", cause)
+def _is_refused_repeat(finding: Finding) -> bool:
+    return (finding.id, finding.severity) == ("duplicate-key", "error")
 
 
 def _severity(release: VerlRelease) -> Severity:

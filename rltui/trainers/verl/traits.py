@@ -50,6 +50,7 @@ class Trait(Enum):
     VALIDATES_FSDP2_PADDING = _VALIDATION, r"'fsdp2'\}and[\w.(]*ulysses|size>1andmodel_config"
     VALIDATES_TOOLS = _TRAINER, r"assert[\w.]*multi_turn\.tool_config_path"
     VALIDATES_MULTI_TURN_GRPO = _TRAINER, r"assert[\w.]*adv_estimatorin\[AdvantageEstimator\.GRPO\]"
+    REGISTERS_RESOLVERS = (*_MAIN, *_VALIDATION, "__init__.py"), r"register_(new_)?resolver"
     # The training loop.
     SEARCH_LOOP = _TRAINER, r"repeat_times=[\w.]*rollout\.n_agent"
     REPEATS_BEFORE_GENERATING = _TRAINER, r"=gen_batch\.repeat\("

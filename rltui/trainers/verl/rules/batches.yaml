@@ -222,7 +222,7 @@ rules:
     title: The rollout's tensor-parallel size doesn't fit the GPUs
     cause: It can't exceed the GPU count, and must divide a node's GPUs.
     fixes:
-      - {text: 'Lower {@engine_parallel}', set: {'@engine_parallel': '{half}'}}
+      - {text: 'Set {@engine_parallel} to 1, or another divisor of a node''s GPUs', set: {'@engine_parallel': 1}}
     sources:
       - https://github.com/verl-project/verl/blob/v0.4.1/verl/workers/rollout/vllm_rollout/vllm_rollout.py
       - https://github.com/verl-project/verl/blob/v0.6.1/verl/workers/rollout/vllm_rollout/vllm_async_server.py
@@ -258,7 +258,7 @@ rules:
     cause: Ulysses sequence parallelism gives each GPU an equal share of the heads.
     fixes:
       - text: Lower ulysses_sequence_parallel_size to a divisor of {dividend}
-        set: {actor_rollout_ref.actor.ulysses_sequence_parallel_size: '{half}'}
+        set: {actor_rollout_ref.actor.ulysses_sequence_parallel_size: '{dividing}'}
     sources:
       - https://github.com/verl-project/verl/blob/v0.6.1/verl/models/transformers/monkey_patch.py
       - https://github.com/verl-project/verl/blob/v0.4.1/verl/utils/ulysses.py
