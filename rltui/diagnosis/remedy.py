@@ -87,7 +87,7 @@ def remedied(finding: Finding, failure: Failure, keys: Keys | None, workbench: W
     if plan and (predicted := _predicted(finding, failure, plan)):
         finding = replace(finding, category=predicted.category)
         return _with(finding, [f"In this config: {predicted.title}."], predicted.fixes)
-    return _with(finding, _nearest(failure.captures), ())
+    return _with(finding, _nearest(failure.captures, finding.category), ())
 
 
 def _identity(finding: Finding) -> object:
@@ -132,12 +132,16 @@ def _predicted(finding: Finding, failure: Failure, plan: Plan) -> Finding | None
     return None
 
 
-def _nearest(captures: Mapping[str, str]) -> Iterator[str]:
+def _nearest(captures: Mapping[str, str], category: str) -> Iterator[str]:
     """For a rule that captures a `dividend` and a `divisor`, when there is no config to ask."""
     texts = [captures.get(name) or "" for name in ("dividend", "divisor")]
     if all(text.isdecimal() and len(text) < 10 and int(text) for text in texts):
         dividend, divisor = map(int, texts)
-        if dividend % divisor:
+        if dividend % divisor and category != "batch-split":
+            # It counts heads, layers or GPUs, which no setting changes, and the size must divide the others too.
+            if fitting := [each for each in divisors(dividend) if each < divisor]:
+                yield f"Smaller sizes that divide {dividend}: {', '.join(map(str, fitting[-6:]))}."
+        elif dividend % divisor:
             multiples = filter(None, (dividend // divisor * divisor, -(-dividend // divisor) * divisor))
             factors = sorted(nearest_valid(divisor, lambda _: True, divisors(dividend)))
             instead = f"{_either(multiples)} in place of {dividend}, or {_either(factors)} in place of {divisor}"

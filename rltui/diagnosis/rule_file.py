@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from rltui.diagnosis.rule import Condition, Role, Rule, RuleFix
-from rltui.diagnosis.templates import BUILT_IN_NAMES, SCALINGS, placeholders_in
+from rltui.diagnosis.templates import BUILT_IN_NAMES, RELATIVE_VALUES, placeholders_in
 from rltui.diagnosis.yaml_lines import Located, load_yaml
 from rltui.findings import Category, Effect, Fix, InputError
 from rltui.logs.line import printable
@@ -174,7 +174,7 @@ def _rule(fields: _Fields, trainers: Collection[str], family: tuple[str, ...]) -
     captured = {name for c in conditions for pattern in (c.text, c.before) if pattern for name in pattern.names}
     for text in _texts_of(rule):
         for placeholder in placeholders_in(text):
-            fields.check_choice("placeholder", placeholder, (*sorted(captured), *BUILT_IN_NAMES, *SCALINGS))
+            fields.check_choice("placeholder", placeholder, (*sorted(captured), *BUILT_IN_NAMES, *RELATIVE_VALUES))
     return rule
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +14,10 @@ from rltui.findings import Fix
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(@?[a-z_][a-z0-9_]*)\}")
 BUILT_IN_NAMES = ("frame", "own_frame")
 SCALINGS = {"half": 0.5, "double": 2.0, "less": 0.8, "more": 1.25}
+DIVIDING = "dividing"
+RELATIVE_VALUES = (*SCALINGS, DIVIDING)
 """Values for `set` that follow from the key's present value."""
+LARGEST_SIZE = 2**20
 
 
 def placeholders_in(text: str) -> list[str]:
@@ -62,7 +66,7 @@ class Filler:
             key = self.key(name)
             if key is None and self._has(name):
                 raise _UnfillableError
-            if key is None or (wanted in [f"{{{scaling}}}" for scaling in SCALINGS] and not self._is_number(key)):
+            if key is None or (wanted in [f"{{{each}}}" for each in RELATIVE_VALUES] and not self._is_number(key)):
                 continue  # The text still says what to do.
             changes[key] = self._value(key, wanted)
         if changes and all(key in self.config and self.config[key] == value for key, value in changes.items()):
@@ -85,6 +89,8 @@ class Filler:
         if not isinstance(wanted, str) or not _PLACEHOLDER.search(wanted):
             return wanted
         current = self.config.get(key)
+        if wanted == f"{{{DIVIDING}}}" and isinstance(current, (int, float)):
+            return _dividing(current, self.captures.get("dividend") or "")
         if (factor := SCALINGS.get(wanted.strip("{}"))) and isinstance(current, int | float):
             scaled = max(1, int(current * factor)) if isinstance(current, int) else float(f"{current * factor:.2g}")
             # A share of memory can't pass 1.
@@ -109,6 +115,13 @@ class Filler:
             return self.captures.get(name)
         keys = (self.settings or {}).get(name[1:], ())
         return next((key for key in keys if self.config.get(key) is not None), next(iter(keys), None))
+
+
+def _dividing(size: float, dividend: str) -> int:
+    """The largest smaller size that divides the dividend, and whatever this size already divides."""
+    whole = int(size) if 1 <= size <= LARGEST_SIZE else 1
+    common = math.gcd(whole, int(dividend)) if dividend.isdecimal() and len(dividend) < 20 else whole
+    return next((each for each in range(min(common, whole // 2), 1, -1) if common % each == 0), 1)
 
 
 def _in_words(name: str) -> str:

@@ -23,7 +23,7 @@ rules:
     title: The batch is smaller than one micro-batch on every GPU
     cause: DeepSpeed divides train_batch_size by the micro-batch and the GPUs, and got 0.
     fixes:
-      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}}
+      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}}
       - {text: Raise train_batch_size to at least the micro-batch times the GPUs, effect: experiment}
     sources: [https://github.com/deepspeedai/DeepSpeed/blob/master/deepspeed/runtime/config.py]
     sample: |

@@ -8,7 +8,7 @@ rules:
     title: Out of GPU memory
     cause: An allocation of {size} didn't fit. The log doesn't show in which phase.
     fixes:
-      - &smaller-micro-batch {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}, effect: weighting}
+      - &smaller-micro-batch {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}, effect: weighting}
       - &checkpointing {text: 'Turn on {@gradient_checkpointing}', set: {'@gradient_checkpointing': true}}
       - &smaller-share {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
       - &shorter {text: 'Lower {@response_length}', set: {'@response_length': '{half}'}, effect: experiment}
@@ -63,7 +63,7 @@ rules:
     title: Out of GPU memory in the critic update
     cause: An allocation of {size} didn't fit. The critic has a micro-batch of its own.
     fixes:
-      - {text: 'Lower {@critic_micro_batch}', set: {'@critic_micro_batch': '{half}'}, effect: weighting}
+      - {text: 'Lower {@critic_micro_batch}', set: {'@critic_micro_batch': '{dividing}'}, effect: weighting}
       - *shorter
     sources: *allocator
     sample: |
@@ -78,7 +78,7 @@ rules:
     title: Out of GPU memory computing log-probs
     cause: An allocation of {size} didn't fit. This pass holds a logit for every token and vocabulary entry.
     fixes:
-      - {text: 'Lower {@log_prob_micro_batch}', set: {'@log_prob_micro_batch': '{half}'}}
+      - {text: 'Lower {@log_prob_micro_batch}', set: {'@log_prob_micro_batch': '{dividing}'}}
       - {text: 'With token-based batching, lower {@log_prob_token_budget}', set: {'@log_prob_token_budget': '{half}'}}
       - *shorter
     sources: *allocator

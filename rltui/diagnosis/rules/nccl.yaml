@@ -45,7 +45,7 @@ rules:
     cause: It allocates outside torch's cache when a group is first used, and torch and the engine had taken everything.
     fixes:
       - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
-      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}, effect: weighting}
+      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}, effect: weighting}
       - {text: See what else is on the GPUs, command: nvidia-smi}
     sources: [https://github.com/NVIDIA/nccl/blob/v2.21.5-1/src/include/alloc.h]
     sample: |

@@ -292,7 +292,7 @@ rules:
     title: '{dividend} attention heads can''t be split over {divisor} GPUs'
     cause: Tensor parallelism gives each GPU an equal share of the heads. The size must divide the GPU count too.
     fixes:
-      - {text: 'Lower {@engine_parallel} to a divisor of {dividend}', set: {'@engine_parallel': '{half}'}}
+      - {text: 'Lower {@engine_parallel} to a divisor of {dividend}', set: {'@engine_parallel': '{dividing}'}}
     sources: [https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/config.py]
     sample: |
       Traceback (most recent call last):
@@ -757,7 +757,7 @@ rules:
     title: vLLM can't get the GPUs for its parallel size
     cause: Tensor × pipeline parallel size is more than it can see, or than Ray has free.
     fixes:
-      - {text: 'Lower {@engine_parallel}', set: {'@engine_parallel': '{half}'}}
+      - {text: 'Set {@engine_parallel} to 1, or to the number of GPUs that are free', set: {'@engine_parallel': 1}}
       - {text: 'Check CUDA_VISIBLE_DEVICES, and what Ray has free', command: ray status}
     sources:
       - https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/executor/ray_utils.py

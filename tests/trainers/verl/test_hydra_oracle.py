@@ -3,6 +3,7 @@
 import random
 import shlex
 import warnings
+from dataclasses import replace
 
 import hydra
 import pytest
@@ -11,7 +12,7 @@ from omegaconf import OmegaConf
 
 from rltui.launchfile.yamlfile import flatten
 from rltui.trainers.verl import VERL
-from tests.trainers.verl.jobs import GRPO, configured, job_of, opened, script
+from tests.trainers.verl.jobs import GRPO, fixed, job_of, opened, script
 from tests.trainers.verl.test_composition import by_rltui
 
 GROUPS = ("g", "h", "g/s", "exp")
@@ -132,8 +133,8 @@ def test_a_refusal_of_verls_own_config_is_one_error_whose_fixes_cure_it(word, sa
     assert finding.severity == "error"
     assert said in f"{finding.title} {finding.cause}"
     for fix in finding.fixes:
-        launch = with_fix(planned.launch, VERL, planned.release, fix)
-        assert not list(VERL.check_keys(configured(launch, planned.release)))
+        edited = replace(planned, launch=planned.launch.with_edits(fix.edits))
+        assert not list(VERL.check_keys(fixed(edited, fix)))
 
 
 @pytest.mark.parametrize(
