@@ -47,7 +47,8 @@ class Override:
 @by_identity
 def read_overrides(launch: Launch) -> tuple[Override, ...]:
     """In command order, duplicates included."""
-    return tuple(filter(None, [_override(index, launch.words[index]) for index in _argument_indices(launch)]))
+    sweeps = _is_multirun(launch)
+    return tuple(filter(None, [_override(index, launch.words[index], sweeps) for index in _argument_indices(launch)]))
 
 
 def read_option(launch: Launch, *names: str) -> Option | None:
@@ -119,7 +120,6 @@ def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
 
     `sweeps` is for a config file that turns multirun on.
     """
-    sweeps = sweeps or _is_multirun(launch)
     for index in _argument_indices(launch) if invocation(launch.words) else ():
         word = launch.words[index]
         if not word.unknowns and parse_head(word.text) is None:
@@ -138,8 +138,8 @@ def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
 
 def _is_multirun(launch: Launch) -> bool:
     by_option = any(launch.words[index].text in ("-m", "--multirun") for index in _option_indices(launch))
-    modes = (str(each.value).upper() for each in read_overrides(launch) if each.key == "hydra.mode")
-    return by_option or any("MULTIRUN" in mode or "UNKNOWN" in mode for mode in modes)
+    modes = (word for word in launch.words if "hydra.mode=" in word.text)
+    return by_option or any(word.unknowns or "MULTIRUN" in word.text.upper() for word in modes)
 
 
 @by_identity
@@ -165,7 +165,7 @@ def _argument_indices(launch: Launch) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def _override(index: int, word: Word) -> Override | None:
+def _override(index: int, word: Word, sweeps: bool) -> Override | None:
     """Cached, as an edit leaves nearly every word as it was."""
     if (head := parse_head(word.text)) is None:
         return None
@@ -182,6 +182,7 @@ def _override(index: int, word: Word) -> Override | None:
             refusal, is_sweep = "the function makes a sweep, which needs --multirun", True
     except OverrideError as error:
         refusal = str(error)
+    refusal = None if is_sweep and sweeps else refusal
     origin = Origin(word.file, word.line, index)
     return Override(head.prefix, head.key, head.package, value, index, head.value_start, origin, refusal, is_sweep)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rltui.launchfile.yamlfile import keys_inside
 from rltui.trainers.verl.defaults_list import Choice, Load, Selection
@@ -34,6 +34,11 @@ class Composed:
 def compose(primary: Document, load: Load, choices: Sequence[Choice] = ()) -> Composed:
     """`load` takes a path such as `actor/dp_actor.yaml`, and looks in each of Hydra's search folders."""
     selection, merged = Selection(primary, load, choices), _Merged()
+    if wrong := dict(selection.wrong_choices):
+        # The option that it would have replaced stands in, or every file named after it would be missing too.
+        rest = compose(primary, load, [choice for choice in choices if choice not in wrong])
+        missing, wrong_choices = (*wrong.values(), *rest.missing), (*wrong.items(), *rest.wrong_choices)
+        return replace(rest, missing=missing, wrong_choices=wrong_choices)
     for document, package in selection.layers:
         merged.add(document, package)
     return Composed(
@@ -41,7 +46,6 @@ def compose(primary: Document, load: Load, choices: Sequence[Choice] = ()) -> Co
         {key: place for key, place in merged.written_at.items() if not key.startswith("hydra.")},
         tuple(reversed(selection.missing)),
         objections=tuple(dict.fromkeys((*selection.objections, *merged.objections))),
-        wrong_choices=tuple(selection.wrong_choices),
         groups=frozenset(selection.chosen),
         hydra={key: merged.values[key] for key in keys_inside(merged.values, "hydra")},
     )

@@ -123,7 +123,7 @@ def of_verl(*words, version="0.9.1"):
         ("~data.shuffle=False", "only if it is False"),
         ("trainer.logger.5=x", "has no item 5"),
         ("hydra.nope=1", "no hydra.nope"),
-        ("trainer.total_epochs=range(1,3)", "--multirun"),
+        ("trainer.experiment_name=range(1,3)", "--multirun"),
         ("trainer.total_epochs=${data.max_promt_length}", "which is no key"),
         ("trainer.experiment_name=${eval:1+1}", "no resolver"),
     ],
