@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from rltui.facts.gpu_models import MOST_GPUS_PER_NODE, gpu_named
-from rltui.facts.gpus import VISIBLE_DEVICES, device_ids, visible_gpus
+from rltui.facts.gpus import VISIBLE_DEVICES, as_cuda_lists, device_ids
 from rltui.trainers.trainer import Job
 from rltui.workload.hardware import Gpu, Hardware
 
@@ -48,8 +48,7 @@ def job_hardware(launch: Launch, facts: Facts) -> Hardware:
         machine = facts.hardware or Hardware(problem="the GPUs are still being read")
         if export and export.unknowns:
             return replace(machine, count_known=False)
-        setting = job_environment(launch, facts).get(VISIBLE_DEVICES)
-        return replace(machine, gpus=visible_gpus(machine.gpus, setting))
+        return as_cuda_lists(machine, job_environment(launch, facts))
     stated = facts.choices.hardware or _allocated(launch)
     setting = export.text if export and not export.unknowns else launch.variables.get(VISIBLE_DEVICES)
     if setting is None or not stated.count_known:
