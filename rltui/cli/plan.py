@@ -22,6 +22,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.file is None:
         return _without_a_file(arguments)
     workbench = open_workbench(arguments)
+    if cause := workbench.launch.unread:
+        raise InputError(f"{cause}. Plan the command that it builds, or start it unchecked with `rltui run`.")
     if workbench.facts.trainer is None:
         raise InputError(f"{arguments.file} launches no trainer that rltui knows. Pass --trainer, or use `rltui run`.")
     found = apply_fit(workbench) if arguments.fit else None

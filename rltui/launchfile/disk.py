@@ -6,8 +6,7 @@ import codecs
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from rltui.findings import InputError
-from rltui.launchfile.limits import FILE_BYTES
+from rltui.launchfile.limits import FILE_BYTES, TOO_LARGE, LimitError
 
 ReadFile = Callable[[str], bytes | None]
 """From an absolute path to its bytes; None when it can't be read."""
@@ -33,7 +32,7 @@ def encode(text: str, like: bytes) -> bytes:
 
 def check_size(name: str, data: bytes) -> None:
     if len(data) > FILE_BYTES:
-        raise InputError(f"{name} is over the limit of {FILE_BYTES >> 20} MiB for a launch file. Give a smaller one.")
+        raise LimitError(TOO_LARGE, name)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.limits import LimitError
 from rltui.launchfile.repairs import Meant, read_as_meant
 from rltui.launchfile.shell.interpreter import Shell
 from rltui.launchfile.shell.programs import PYTHON, TRAINING
@@ -12,7 +13,7 @@ from rltui.launchfile.shell.slurm import enter_allocation
 from rltui.launchfile.shell.state import SUCCESS, Call, Mishap, Reading, State, Status
 from rltui.launchfile.shell.streams import Streams
 from rltui.launchfile.shell.syntax import Script
-from rltui.launchfile.shell.text import LimitError, Text
+from rltui.launchfile.shell.text import Text
 
 _MOST_MISHAPS = 200
 

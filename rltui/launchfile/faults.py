@@ -32,6 +32,7 @@ _FAULTS = {
 }
 CONTINUATION_FAULTS = frozenset(kind for kind, (_, cause, _) in _FAULTS.items() if cause == _ENDS_EARLY)
 _READ_AS_MEANT: tuple[Severity, str] = "info", "rltui reads and runs the pasted text as one command."
+_OTHER_GRAMMAR = re.compile(r"\A#![^\n]*\b(?:zsh|ksh)\b|\bexpand_aliases\b")
 _SET_BY_SCHEDULERS = re.compile(
     r"(?:SLURM|PBS|LSB|OMPI|PMI|PET|MLP|ARNOLD|CONDA|SM)_\w+|\w*RANK|WORLD_SIZE|MASTER_(?:ADDR|PORT)|\w+PATH"
 )
@@ -156,10 +157,12 @@ def _syntax_errors(evaluation: Evaluation) -> Iterator[Finding]:
             is_before = _is_before_launch(error, evaluation)
             if not is_before and not _is_run_as_saved(launch, path):
                 continue  # Output that was copied along with the command.
-            is_fatal = is_before and path == launch.path and launch.kind == "script"
+            is_bash = not _OTHER_GRAMMAR.search(evaluation.texts[launch.path])
+            is_fatal = is_before and is_bash and path == launch.path and launch.kind == "script"
             source = meant.script.body.site.source
             line = source.line(min(error.at, len(source.text.rstrip())))
-            cause = f"Bash stops reading the file there: {error.problem}. rltui skipped that line and read on."
+            outcome = "Bash stops reading the file there" if is_bash else "Its shell may take it, but bash doesn't"
+            cause = f"{outcome}: {error.problem}. rltui skipped that line and read on."
             yield _finding(
                 "syntax", "error" if is_fatal else "warning", f"A syntax error on line {line}", cause, path, line
             )

@@ -104,6 +104,8 @@ class Launch:
     unknowns: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    unread: str | None = None
+    """Why the script could not be followed. Nothing is then known of its command, but it can still be run."""
     opening: Opening = field(default_factory=Opening, compare=False, repr=False)
     call: Call | None = field(default=None, compare=False, repr=False)
     """`words` and `env`, with where each character was written."""

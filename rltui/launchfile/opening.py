@@ -13,8 +13,9 @@ from rltui.launchfile import yamlfile
 from rltui.launchfile.disk import Disk, ReadFile, check_size, decode, encode
 from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.launch import Launch, Opening
+from rltui.launchfile.limits import FILE_BYTES, TOO_LARGE, LimitError
 from rltui.launchfile.pasted import fenced_blocks, starts_like_paste
-from rltui.launchfile.reading import described, reread
+from rltui.launchfile.reading import described, reread, unread
 from rltui.launchfile.shell.programs import OTHER
 from rltui.launchfile.traces import recover_command
 
@@ -42,7 +43,7 @@ def open_launch(
     exists: Callable[[str], bool] | None = None,
     sbatch: tuple[str, ...] | None = None,
 ) -> Launch:
-    """InputError for input that is empty, binary, no launch or past a limit.
+    """InputError for input that is empty, binary or no launch. A script that is past a limit comes back `unread`.
 
     `runs_here` says that `environment` is what the job will inherit, so that a missing variable is certain.
     Without `exists`, a file that the script tests for is assumed to be there.
@@ -59,7 +60,11 @@ def open_launch(
     if not is_yaml and (not is_script or _LOG_START.match(text)) and (trace := _open_trace(launch, text)):
         return trace
     if "\0" in text:
+        if is_file and _SHEBANG.match(text):
+            return unread(launch, f"{name} holds binary data")
         raise InputError(f"{name} is a binary file. {_NEXT_STEP}")
+    if is_script and is_file and len(data) > FILE_BYTES:
+        return unread(launch, f"{name} {TOO_LARGE}")
     check_size(name, data)
     if name.endswith(".py") or re.match(r"#![^\r\n]*python", text):
         raise InputError(f"{name} is a Python program. Give the script or command that starts it.")
@@ -71,10 +76,15 @@ def open_launch(
                 raise
     if not is_file or starts_like_paste(text) or (not is_script and name.endswith((".md", ".txt", ".log", ".out"))):
         launch = replace(launch, kind="pasted")
-    evaluation = evaluate(launch)
-    if not is_script and not _is_shell(evaluation, text):
-        raise InputError(f"{name} holds no launch command. {_NEXT_STEP}")
-    return described(evaluation)
+    try:
+        evaluation = evaluate(launch)
+        if not is_script and not _is_shell(evaluation, text):
+            raise InputError(f"{name} holds no launch command. {_NEXT_STEP}")
+        return described(evaluation)
+    except LimitError as error:
+        if launch.kind != "script":
+            raise
+        return unread(launch, error.cause)
 
 
 def _is_shell(evaluation: Evaluation, text: str) -> bool:

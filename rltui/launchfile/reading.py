@@ -2,22 +2,50 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 
+from rltui.findings import Finding
+from rltui.launchfile.disk import decode
 from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.faults import CONTINUATION_FAULTS, shell_findings, yaml_findings
 from rltui.launchfile.launch import Launch, Word
 from rltui.launchfile.launchers import PYTHON
+from rltui.launchfile.limits import FILE_BYTES, LimitError
 from rltui.launchfile.shell.programs import TRAINING
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import Text
+
+_COMMENTS = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*")
 
 
 def reread(launch: Launch) -> Launch:
     if launch.kind == "yaml":
         return replace(launch, findings=yaml_findings(launch))
-    return described(evaluate(launch))
+    try:
+        return described(evaluate(launch))
+    except LimitError as error:
+        if launch.kind != "script" or launch.call is not None:
+            raise  # An edit mustn't cost a script its checks.
+        return unread(launch, error.cause)
+
+
+def unread(launch: Launch, cause: str) -> Launch:
+    """A script that bash may well run, with its #SBATCH lines and the files that were read before giving up."""
+    header = _COMMENTS.match(launch.files[launch.path], 0, FILE_BYTES)
+    only_header = evaluate(replace(launch, files={launch.path: header[0] if header else ""}))
+    seen = ((path, data) for path, data in launch.opening.disk.known.items() if path not in launch.files)
+    files = {path: decode(data) for path, data in seen if data is not None and len(data) <= FILE_BYTES}
+    finding = Finding(
+        "shell-unread",
+        "warning",
+        "config",
+        "rltui can't follow this script",
+        f"{cause}. It can be run and tailed, but nothing in it was checked.",
+        file=launch.path,
+    )
+    return replace(described(only_header), files={**launch.files, **files}, findings=(finding,), unread=cause)
 
 
 def described(evaluation: Evaluation) -> Launch:

@@ -18,6 +18,8 @@ def with_fix(launch: Launch, facts: Facts, fix: Fix) -> Launch:
         launch = launch.with_env(name, text)
     trainer, release = facts.trainer, facts.release
     if trainer is None or release is None:
+        if launch.unread and (fix.set or fix.unset):
+            raise InputError(f"{launch.unread}, so rltui can't edit its settings. Change them by hand.")
         if fix.set or fix.unset:
             raise InputError("No known trainer is launched here, so it has no settings to edit. Pass --trainer.")
         return launch

@@ -20,6 +20,7 @@ from rltui.planning.request import PlanRequest
 
 MOST_BYTES_READ = 4 * 2**20
 """More than any launch file may be, and enough of a log to hold its command."""
+MOST_BYTES_RUN = 64 * 2**20
 
 _OWN_DESCRIPTOR = re.compile(r"/dev/(?:std(?:in|out|err)$|fd/)|/proc/self/")
 """To the job, such a path is something else than it is to rltui."""
@@ -97,6 +98,11 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
         return replace(request, path=path, workdir=folder, local_root=root), files, launch
 
     first = opened(workdir)
+    if first[2].unread and len(data) == MOST_BYTES_READ:  # What is run must be the whole script.
+        data = _read(holder, path, request.path, MOST_BYTES_RUN + 1)
+        if len(data) > MOST_BYTES_RUN:
+            raise InputError(f"{request.path} is over {MOST_BYTES_RUN >> 20} MiB. Start it from a smaller script.")
+        first = opened(workdir)
     better = None if request.workdir or root or pasted else _folder_with_its_files(host, first[2], workdir)
     return opened(better) if better else first
 
@@ -111,9 +117,9 @@ def _piped(path: str) -> bytes | None:
     return None
 
 
-def _read(host: Host, path: str, given: str) -> bytes:
+def _read(host: Host, path: str, given: str, most: int = MOST_BYTES_READ) -> bytes:
     try:
-        return host.read(path, 0, MOST_BYTES_READ)
+        return host.read(path, 0, most)
     except HostUnreachableError as error:
         raise InputError(str(error)) from None
     except FileNotFoundError:

@@ -19,6 +19,8 @@ from rltui.findings import Fix, InputError
 from rltui.hosts.host import Host
 from rltui.launchfile import saving
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.limits import LimitError
+from rltui.launchfile.reading import unread
 from rltui.planning.advice import needs_advice, with_advice
 from rltui.planning.editing import with_fix
 from rltui.planning.fitting import REPAIRS_THE_SCRIPT, fit
@@ -68,7 +70,7 @@ class Workbench:
         request, files, launch = open_request(request)
         guessed = files.workdir if files.workdir_is_guessed else None
         facts = Facts(environment=files.host.environment(), guessed_workdir=guessed, choices=_choices(request))
-        launch, facts = identify(launch, files.host, replace(facts, relaunch_of=relaunch_of), request.trainer)
+        launch, facts = _identified(launch, files.host, replace(facts, relaunch_of=relaunch_of), request.trainer)
         with self._lock:
             self._request, self.files, self.launch, self.facts = request, files, launch, facts
 
@@ -155,7 +157,9 @@ class Workbench:
 
     def supply(self, name: str, value: str) -> None:
         """Give a value to one of `launch.unknowns`. It can change what is launched, so the trainer is found again."""
-        launch, facts = identify(self.launch.with_variable(name, value), self.host, self.facts, self._request.trainer)
+        launch, facts = _identified(
+            self.launch.with_variable(name, value), self.host, self.facts, self._request.trainer
+        )
         self._step(launch)
         self.learn(partial(_with_trainer_of, facts))
 
@@ -288,6 +292,16 @@ class Workbench:
         repairs = [each for finding in self.plan.findings for each in finding.fixes if each.edits]
         wanted = [each for each in repairs if each.text in fix.text or fix.text.startswith(REPAIRS_THE_SCRIPT)]
         return replace(fix, edits=tuple(dict.fromkeys(edit for each in wanted for edit in each.edits)))
+
+
+def _identified(launch: Launch, host: Host, facts: Facts, trainer: str | None) -> tuple[Launch, Facts]:
+    """A script that can't be followed is checked as no trainer's, whichever was asked for."""
+    try:
+        return identify(launch, host, facts, None if launch.unread else trainer)
+    except LimitError as error:  # Of a config file that it names.
+        if launch.kind != "script":
+            raise
+        return identify(unread(launch, error.cause), host, facts, None)
 
 
 def _with_trainer_of(other: Facts, facts: Facts) -> Facts:

@@ -52,7 +52,7 @@ from rltui.findings import InputError
 from rltui.launchfile.opening import open_launch
 data = sys.stdin.buffer.read()
 try:
-    open_launch("/" + sys.argv[1], data, cwd="/", read=lambda path: None)
+    print(open_launch("/" + sys.argv[1], data, cwd="/", read=lambda path: None).unread or "")
 except InputError as error:
     print(error)
 """
@@ -72,7 +72,7 @@ def refusal_under_caps(name, text):
 
 
 @pytest.mark.parametrize("case", PAST_LIMITS)
-def test_input_past_a_limit_is_refused(case):
+def test_input_past_a_limit_is_left_unread_or_refused(case):
     name, text, causes = PAST_LIMITS[case]
     refusal = refusal_under_caps(name, text)
     assert any(cause in refusal for cause in causes.split("|"))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from rltui.launchfile.limits import NESTING, WORDS
+from rltui.launchfile.limits import NESTING, WORDS, LimitError
 from rltui.launchfile.shell.syntax import Characters, Part
-from rltui.launchfile.shell.text import LimitError, Text
+from rltui.launchfile.shell.text import Text
 
 _SEQUENCE = re.compile(r"(?:(-?\d{1,18})\.\.(-?\d{1,18})|([A-Za-z])\.\.([A-Za-z]))(?:\.\.-?(\d{1,18}))?")
 

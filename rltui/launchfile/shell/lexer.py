@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from functools import cache
 
-from rltui.launchfile.limits import NESTING
+from rltui.launchfile.limits import NESTING, LimitError
 from rltui.launchfile.shell.escapes import unescape
 from rltui.launchfile.shell.syntax import (
     Arithmetic,
@@ -18,16 +18,17 @@ from rltui.launchfile.shell.syntax import (
     Substitution,
     Word,
 )
-from rltui.launchfile.shell.text import UNKNOWN_CHARACTER, LimitError, Site, SiteKind, Source, Text
+from rltui.launchfile.shell.text import UNKNOWN_CHARACTER, Site, SiteKind, Source, Text
 
 WORD_ENDS = " \t\n;&|<>()"
+_LONGEST_INDEX = 1000
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
 _BRACED_NAME = re.compile(r"([#!](?=[\w@*#]))?([A-Za-z_]\w*|\d+|[@*#?$!-])", re.ASCII)
 _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|:|@|\*(?=\})")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _TILDE = re.compile(r"((?:[A-Za-z_]\w*=)?)~(?=[/\s;&|)}]|\Z)")
-_EXTENDED_GLOB = re.compile(r"(?<=[@?*+!])\([^()\n]*\)")
+_EXTENDED_GLOB = re.compile(r"(?<=[@?*+!])\([^()\n]*(?:\([^()\n]*\)[^()\n]*)*\)")
 _PARENTHESES = re.compile(r"[()]")
 _PLAIN_WORD = re.compile(r"""[^ \t\n;&|<>()\\$`"'~]+(?=[ \t\n])""")
 
@@ -246,8 +247,10 @@ class Lexer(ABC):
         start = self.at
         self.at += 1
         index = self.word(ends="]\n")
-        if index.site.written.count("[") > index.site.written.count("]") and self.text.startswith("]", self.at):
+        while index.site.written.count("[") > index.site.written.count("]") and self.text.startswith("]", self.at):
             self.at += 1  # The index holds another array's element.
+            if self.at - start > _LONGEST_INDEX:
+                break
             rest = self.word(ends="]\n")
             index = Word(self.site("word", start + 1), [*index.parts, Characters(Text("]"), True), *rest.parts])
         self.close("]", start)

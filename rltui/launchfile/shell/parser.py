@@ -10,10 +10,12 @@ from rltui.launchfile.shell.syntax import Assignment, Block, Characters, Command
 from rltui.launchfile.shell.text import Site, Source, Text
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
+_TAKE_ARRAYS = ("eval", "let", "alias")
+"""Bash lets `a=(...)` stand in their arguments, as in a declaration's."""
 _MOST_ERRORS = 20
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n|\\\Z)*(?:#[^\n]*)?")
 _KEYWORD = re.compile(
-    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|time|\[\[|\]\]|[{}!])"
+    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|time|coproc|\[\[|\]\]|[{}!])"
     r"(?=[ \t\n;&|<>()]|\Z)"
 )
 _CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
@@ -21,6 +23,9 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:\+?=|\[[^\s]{0,200}?\]\+?=)", re.ASC
 _ITEM_KEY = re.compile(r"\[[^\]\n]*\]=")
 _REDIRECT = re.compile(r"(\d{0,9}|\{\w+\})(&>>?|<<<|<<-?|>>|>&|<&|<>|>\||[<>](?!\())")
 _FUNCTION = re.compile(r"([^\s;&|<>()'\"$`=]+)[ \t]*\([ \t]*\)")
+_COPROCESS_NAME = re.compile(r"\w+[ \t]+(?=[{(]|(?:if|for|while|until|case)\s)")
+_PARENTHESES = re.compile(r"\([^()]*(?:\([^()]*\)[^()]*)*\)")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"[^"]*\"""")
 _CASE_ENDING = re.compile(r";;&?|;&")
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()<>]")
 
@@ -158,7 +163,8 @@ class _Parser(Lexer):
             is_negated ^= keyword == "!"
             self.at += len(keyword)
             self.take("-p ")
-            self.skip_blanks()
+            if self.skip_blanks() in ("", "\n", ";"):
+                return Block(self.site("statement", start), [])
         commands = [self.command()]
         while self.skip_blanks() == "|" and not self.text.startswith("||", self.at):
             self.at += 2 if self.text.startswith("|&", self.at) else 1
@@ -180,7 +186,7 @@ class _Parser(Lexer):
         start, keyword = self.at, self.keyword()
         if keyword in _CLOSERS:
             raise self.unexpected()
-        if keyword in ("if", "for", "select", "while", "until", "case", "function", "[[", "{"):
+        if keyword in ("if", "for", "select", "while", "until", "case", "function", "coproc", "[[", "{"):
             self.at += len(keyword)
             return self.after_keyword(keyword, start)
         if self.text.startswith("(", start):
@@ -202,6 +208,8 @@ class _Parser(Lexer):
             return self.case(start)
         if keyword == "[[":
             return self.test(start)
+        if keyword == "coproc":
+            return self.coprocess(start)
         if keyword == "function":
             name = self.required_word().site.written
             if self.take("("):
@@ -220,6 +228,15 @@ class _Parser(Lexer):
         body = self.command()
         self.depth -= 1
         return syntax.Function(self.site("statement", start), name, body)
+
+    def coprocess(self, start: int) -> Block:
+        self.skip_blanks()
+        if not self.keyword() and (name := _COPROCESS_NAME.match(self.text, self.at)):
+            self.at = name.end()
+        self.enter()
+        command = self.command()
+        self.depth -= 1
+        return Block(self.site("statement", start), [command], is_subshell=True)
 
     def if_(self, start: int) -> syntax.If:
         arms: list[tuple[Block, Block]] = []
@@ -292,7 +309,7 @@ class _Parser(Lexer):
 
     def regex(self) -> Word:
         word = self.word(ends=" \t\n")
-        while len(re.findall(r"(?<!\\)\(", written := self.text[word.site.start : self.at])) > written.count(")"):
+        while (bare := _QUOTED.sub("", written := self.text[word.site.start : self.at])).count("(") > bare.count(")"):
             if self.text[self.at : self.at + 1] not in (" ", "\t") or len(written) > 1000:
                 break
             self.at += 1
@@ -315,12 +332,21 @@ class _Parser(Lexer):
                 (words if words else assignments).append(self.assignment())
             else:
                 words.append(self.word("command-word"))
+                if words[0].site.written in _TAKE_ARRAYS and self.text.startswith("=(", self.at - 1):
+                    words[-1] = self.with_parentheses(words[-1].site.start)
                 may_assign = may_assign and words[0].site.written in DECLARATIONS
             end = self.at
         if end == start:
             raise self.unexpected()
         self.simple_commands.append(syntax.Simple(Site("statement", self.source, start, end), assignments, words))
         return self.simple_commands[-1]
+
+    def with_parentheses(self, start: int) -> Word:
+        parentheses = _PARENTHESES.match(self.text, self.at)
+        if parentheses is None:
+            raise self.unexpected()
+        self.at = start
+        return self.word("command-word", ends="", limit=parentheses.end())
 
     def assignment(self) -> Assignment:
         start = self.at
@@ -336,7 +362,7 @@ class _Parser(Lexer):
         start = self.at
         self.at += 1
         items: list[tuple[Word | None, Word]] = []
-        while (character := self.skip_lines()) and character not in WORD_ENDS:
+        while (character := self.skip_lines()) and (character not in WORD_ENDS or self.text.startswith("<(", self.at)):
             key = self.subscript() if _ITEM_KEY.match(self.text, self.at) else None
             if key:
                 self.close("=", start)
@@ -365,10 +391,20 @@ class _Parser(Lexer):
             while tabs and self.text.startswith("\t", self.at):
                 self.at += 1
             start, line_end = self.at, self.text.find("\n", self.at, end) + 1 or end
-            if marker == written:
-                body.parts += self.word(ends="", quote="<<", limit=line_end).parts
+            if marker == written and (expanded := self.heredoc_line(line_end)):
+                body.parts += expanded.parts
             else:
                 self.at = line_end
                 body.parts.append(self.characters_at(self.site("literal", start, "raw")))
         redirect.target = body
         self.at = max(self.at, last_line.end() if last_line else end)
+
+    def heredoc_line(self, end: int) -> Word | None:
+        """None if it can't be expanded, as with a lone backtick. That is no syntax error: only its command fails."""
+        depth, count = self.depth, len(self.simple_commands)
+        try:
+            return self.word(ends="", quote="<<", limit=end)
+        except ShellSyntaxError:
+            del self.simple_commands[count:]
+            self.heredocs, self.depth = [], depth
+            return None

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 from rltui.launchfile.launch import Submission
 from rltui.launchfile.launchers import invocation_of
+from rltui.launchfile.limits import LimitError
 from rltui.launchfile.shell.conditions import asks_for_other_hardware
 from rltui.launchfile.shell.slurm import enter_allocation, script_position
 from rltui.launchfile.shell.state import Call, State, Status
 from rltui.launchfile.shell.streams import output_of
 from rltui.launchfile.shell.syntax import Script
-from rltui.launchfile.shell.text import EMPTY, LimitError, Site, Text
+from rltui.launchfile.shell.text import EMPTY, Site, Text
 from rltui.launchfile.shell.tools import FILTERS, TOOLS, Use
 from rltui.launchfile.shell.wrappers import CONTAINERS, SHELLS, Wrapper, option_values, program_name, unwrap
 
@@ -214,13 +215,15 @@ def load_script(shell: Shell, path: Text, site: Site) -> Script | None:
     reading, state = shell.reading, shell.state
     if written := reading.written.get(state.resolve(path.text)):
         return shell.parse(written, state.resolve(path.text))
+    if path.text == "/dev/stdin" and shell.streams.stdin:
+        return shell.parse(shell.streams.stdin[0], path.text)
     folders = [state.cwd, posixpath.dirname(state.files[-1])]
     while len(folders) < 6 and folders[-1].strip("/"):
         folders.append(posixpath.dirname(folders[-1]))
     candidates = dict.fromkeys(posixpath.normpath(posixpath.join(folder, path.text)) for folder in folders if folder)
     for absolute in [] if path.gaps else candidates:
         if state.files.count(absolute) > 1:
-            raise LimitError(f"{posixpath.basename(absolute)} sources or starts itself in a cycle")
+            raise LimitError("sources or starts itself in a cycle", posixpath.basename(absolute))
         if script := reading.load(absolute):
             if absolute != state.resolve(path.text):
                 reading.assume(site, f"assumed {path.text} is {absolute}")

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from rltui.launchfile import limits
 from rltui.launchfile.launch import Allocation, Submission
+from rltui.launchfile.limits import LimitError
 from rltui.launchfile.shell.syntax import Command, Script
-from rltui.launchfile.shell.text import LimitError, Site, Text
+from rltui.launchfile.shell.text import Site, Text
 
 _MACHINE_FACTS = ("HOME", "USER", "PWD", "PATH", "HOSTNAME", "SHELL", "TMPDIR")
 

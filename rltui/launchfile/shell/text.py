@@ -9,16 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from rltui.findings import InputError, TextEdit
-from rltui.launchfile.limits import VALUE_CHARACTERS
+from rltui.findings import TextEdit
+from rltui.launchfile.limits import VALUE_CHARACTERS, LimitError
 
 UNKNOWN_CHARACTER = "\0"
 _DEEPEST_HISTORY = 200
-
-
-class LimitError(InputError):
-    def __init__(self, what: str) -> None:
-        super().__init__(f"The script {what}. Simplify it, or open the command that it builds.")
 
 
 def apply_edits(text: str, edits: Sequence[TextEdit]) -> str:
