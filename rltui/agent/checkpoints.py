@@ -16,7 +16,7 @@ from rltui.agent.runfolder import RUN, RunFolder
 
 def latest_step(folder: str, step_glob: str | None, marker: str | None, whole_with: Sequence[str] = ()) -> int | None:
     """Where the trainer keeps a marker, a checkpoint that it doesn't name is half written."""
-    saved = _saved(folder, step_glob)
+    saved = saved_checkpoints(folder, step_glob)
     if marker:
         named = _marked_step(os.path.join(folder, marker))
         if not step_glob:
@@ -27,7 +27,7 @@ def latest_step(folder: str, step_glob: str | None, marker: str | None, whole_wi
 
 
 def latest_checkpoint(run_id: str) -> Record:
-    """`{folder, step}` for one run, and `cut_off` if a later one is half written and no marker hides it."""
+    """`{folder, step, path}` for one run, and `cut_off` if a later one is half written and no marker hides it."""
     run = RunFolder(run_id)
     saving = run.read(RUN).get("checkpoints")
     if not saving:
@@ -40,11 +40,12 @@ def latest_checkpoint(run_id: str) -> Record:
     step = latest_step(folder, saving["step_glob"], saving["marker"], saving.get("whole_with", ()))
     if step is None:
         return {}
-    saved = {} if saving["marker"] else _saved(folder, saving["step_glob"])
-    return {"folder": folder, "step": step, "cut_off": saved[max(saved)] if max(saved, default=0) > step else None}
+    saved = saved_checkpoints(folder, saving["step_glob"])
+    cut_off = saved[max(saved)] if max(saved, default=0) > step and not saving["marker"] else None
+    return {"folder": folder, "step": step, "path": saved.get(step, folder), "cut_off": cut_off}
 
 
-def _saved(folder: str, step_glob: str | None) -> dict[int, str]:
+def saved_checkpoints(folder: str, step_glob: str | None) -> dict[int, str]:
     inner, name = os.path.split(step_glob or "")
     pattern = re.compile(re.escape(name).replace(r"\*", r"(\d{1,12})", 1))
     matches = map(pattern.fullmatch, list_dir(os.path.join(folder, inner)))

@@ -2,35 +2,27 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
-from contextlib import contextmanager, suppress
-from typing import Iterator
+import time
 
 from rltui.agent.dispatch import RefusalError
-from rltui.agent.folders import runs_folder
+from rltui.agent.neighbours import unfinished_runs
 from rltui.agent.records import Record
 from rltui.agent.runfolder import RUN, STATE, RunFolder
-from rltui.agent.status import run_ids, status
+from rltui.agent.standing import job_standing
+from rltui.agent.status import HEARTBEAT_SECONDS, START_UP_SECONDS
 
-LOCK = ".launching"
-
-
-@contextmanager
-def sole_launch() -> Iterator[None]:
-    """Held from looking at the other runs until this one's record is there for them to see."""
-    with open(os.path.join(runs_folder(), LOCK), "ab") as lock:
-        with suppress(OSError):  # Some cluster file systems have no locks.
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+RETRY_SECONDS = 60
+"""How long after its pause a retry may still be ending what the failed attempt left."""
+PROCESS_START_SECONDS = 30
 
 
 def run_writing_to(folder: str, replaced: str | None = None) -> str | None:
     """`replaced` is a run that will be stopped first, as will its retries."""
     wanted, spared = os.path.realpath(folder), _with_retries(replaced)
-    for run_id, run in unfinished_runs():
-        if run_id not in spared and wanted in map(os.path.realpath, run.get("outputs", ())) and is_live(run_id):
-            return run_id
+    for other, run in unfinished_runs():
+        if other.id not in spared and wanted in map(os.path.realpath, run.get("outputs", ())) and _is_live(other, run):
+            return other.id
     return None
 
 
@@ -38,28 +30,35 @@ def live_relaunch(run_id: str) -> str | None:
     """A run that took this one's place, directly or through others, and still goes on. Its retries don't count."""
     spared = _with_retries(run_id)
     for other, run in unfinished_runs():
-        if other not in spared and run_id in _predecessors(run) and is_live(other):
-            return other
+        if other.id not in spared and set(spared) & set(_predecessors(run)) and _is_live(other, run):
+            return other.id
     return None
 
 
+def refuse_relaunched(run_id: str) -> None:
+    if successor := live_relaunch(run_id):
+        raise RefusalError(f"Run {run_id} was already relaunched as {successor}. See rltui tail {successor}.")
+
+
 def refuse_rivals(run: Record) -> None:
-    replaced = run["relaunch_of"]
-    if replaced and (successor := live_relaunch(replaced)):
-        raise RefusalError(f"Run {replaced} was already relaunched as {successor}. See rltui tail {successor}.")
+    """Call it `alone`, and write the run's record before letting go."""
+    if run["relaunch_of"]:
+        refuse_relaunched(run["relaunch_of"])
     for folder in () if run.get("forced") else run.get("outputs", ()):
-        if rival := run_writing_to(folder, replaced):
-            raise RefusalError(f"Run {rival} is writing to {folder}. Nothing was started. Name another folder.")
+        if rival := run_writing_to(folder, run["relaunch_of"]):
+            raise RefusalError(f"Run {rival} is writing to {folder}. Name another folder.")
 
 
-def unfinished_runs() -> Iterator[tuple[str, Record]]:
-    for folder in map(RunFolder, run_ids()):
-        if "ending" not in folder.read(STATE) and (run := folder.read(RUN)) and not run.get("refused"):
-            yield folder.id, run
-
-
-def is_live(run_id: str) -> bool:
-    return status(run_id)["phase"] in ("pending", "running")
+def _is_live(folder: RunFolder, run: Record) -> bool:
+    """It starts no supervisor, as asking for the run's status would: that might wait for the lock held here."""
+    state = folder.read(STATE)
+    if state.get("retry_at", 0) + RETRY_SECONDS > time.time():
+        return True
+    phase = job_standing(folder, run)["phase"]
+    if phase == "unknown":  # It is still being submitted, or it is on a machine that shares this home folder.
+        starting = PROCESS_START_SECONDS if run["target"] == "process" else START_UP_SECONDS
+        return bool(time.time() < max(run["started"] + starting, state.get("time", 0) + HEARTBEAT_SECONDS))
+    return bool(phase != "ended")
 
 
 def _with_retries(run_id: str | None) -> list[str]:

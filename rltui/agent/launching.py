@@ -9,47 +9,72 @@ from contextlib import suppress
 from typing import Iterable, Mapping
 
 from rltui.agent import ray_link, slurm
+from rltui.agent.claims import refuse_rivals
 from rltui.agent.detaching import start_detached
 from rltui.agent.dispatch import RefusalError
+from rltui.agent.fingerprints import record_fingerprints
 from rltui.agent.folders import make_private
+from rltui.agent.inputs import fingerprint
 from rltui.agent.mirror import old_content
+from rltui.agent.neighbours import alone
 from rltui.agent.records import Record, encode_record
-from rltui.agent.runfolder import AGENT_LOG, CLUSTER, EXIT, PLAN, PROCESS, RUN, STATE, RunFolder, new_run_id
+from rltui.agent.retrying import objection_to_files
+from rltui.agent.runfolder import AGENT_LOG, CLUSTER, EXIT, JUDGE, PLAN, PROCESS, RUN, STATE, RunFolder, new_run_id
 from rltui.agent.sampling import idle_gpus
+from rltui.agent.sent_files import clean_up, place, write_new
 
 EXIT_RECORD_BYTES = 128
 COPIED_FOLDERS = ("files", "stage")
 
 
-def launch(run_id: str, run: Record, files: Mapping[str, bytes], sent: Mapping[str, bytes]) -> None:
-    """`files` go in the run's folder; `sent` are new files that the job opens by their absolute paths."""
+def launch(run_id: str, run: Record, plan: Record, files: Mapping[str, bytes], sent: Mapping[str, bytes]) -> list[str]:
+    """`files` go in the run's folder, and `sent` at their absolute paths. Returns those that the host itself lacks."""
     if not run["refused"] and not os.path.isdir(run["cwd"]):
         raise RefusalError(f"There is no folder {run['cwd']} to run in. Name one with --workdir.")
     folder = _new_folder(run_id)
+    wanted, run = run.get("inputs"), {**run, "inputs": {}, "temporary": []}
     try:
-        for path, data in [*((folder.path(name), data) for name, data in files.items()), *sent.items()]:
-            _write_new(path, data)
+        for name, data in {**files, PLAN: encode_record(plan)}.items():
+            write_new(folder.path(name), data)
+        run = _before_start(folder, run)
+        with alone():
+            if not run["refused"]:
+                refuse_rivals(run)
+                place(folder, run, sent)
+            run = _record(folder, {**run, "inputs": fingerprint(**wanted) if wanted else {}})
         _begin(folder, run)
     except (OSError, RefusalError) as error:
-        remove_files(sent)
+        clean_up(folder, run)
         raise _abandon(folder, error) from None
     except KeyboardInterrupt:
         if run["target"] == "ray" and not folder.read(CLUSTER):  # Given up during the upload.
-            remove_files(sent)
+            clean_up(folder, run)
             shutil.rmtree(folder.root, ignore_errors=True)
         raise
+    return list(run["temporary"])
 
 
 def launch_again(failed: RunFolder, run: Record) -> str:
+    """Files may have been edited during the pause, so they are compared now."""
+    if objection := objection_to_files(run):
+        raise RefusalError(objection)
     folder = _new_folder(new_run_id())
+    run = {**run, "attempt": run["attempt"] + 1, "relaunch_of": failed.id}
     try:
         for name in COPIED_FOLDERS:
             if os.path.isdir(failed.path(name)):
                 shutil.copytree(failed.path(name), folder.path(name))
-        shutil.copy(failed.path(PLAN), folder.path(PLAN))
-        _begin(folder, {**run, "attempt": run["attempt"] + 1, "relaunch_of": failed.id})
+        for name in (PLAN, JUDGE):
+            if os.path.exists(failed.path(name)):
+                shutil.copy(failed.path(name), folder.path(name))
+        run = _before_start(folder, run)
+        with alone():
+            refuse_rivals(run)
+            run = _record(folder, run)
+        _begin(folder, run)
     except (OSError, RefusalError) as error:
         raise _abandon(folder, error) from None
+    clean_up(failed, {**run, "temporary": []})
     return folder.id
 
 
@@ -78,22 +103,27 @@ def _cannot_write(error: OSError, folder: RunFolder) -> str:
     return f"Can't write {error.filename or folder.root}: {error.strerror}. Nothing was started."
 
 
-def _write_new(path: str, data: bytes) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(data)
+def _before_start(folder: RunFolder, run: Record) -> Record:
+    """How things stand without the job. It may be slow, so no other launch waits for it."""
+    record_fingerprints(folder, run)
+    if run["refused"]:
+        return run
+    old_output = old_content(run["output"]) if run["output"] and run["may_append"] else {}
+    return {**run, "idle_gpus": idle_gpus(run["gpu_uuids"]), "old_output": old_output}
+
+
+def _record(folder: RunFolder, run: Record) -> Record:
+    """From here on, other launches see this run."""
+    run = {**run, "started": time.time()}
+    write_new(folder.path(RUN), encode_record(run))
+    return run
 
 
 def _begin(folder: RunFolder, run: Record) -> None:
-    run = {**run, "started": time.time()}
     if run["refused"]:
-        _write_new(folder.path(RUN), encode_record(run))
         return
-    run["idle_gpus"] = idle_gpus(run["gpu_uuids"])
-    run["old_output"] = old_content(run["output"]) if run["output"] and run["may_append"] else {}
-    _write_new(folder.path(RUN), encode_record(run))
     for name in (*run["logs"], AGENT_LOG):
-        _write_new(folder.path(name), b"")
+        write_new(folder.path(name), b"")
     if run["target"] == "process":
         _start_process(folder, run)
     elif run["target"] == "slurm":
@@ -108,7 +138,7 @@ def _begin(folder: RunFolder, run: Record) -> None:
 
 def _start_process(folder: RunFolder, run: Record) -> None:
     os.makedirs(folder.path(run["stage"]), exist_ok=True)
-    _write_new(folder.path(EXIT), b" " * EXIT_RECORD_BYTES)
+    write_new(folder.path(EXIT), b" " * EXIT_RECORD_BYTES)
     problem = start_detached("keeper", folder)
     if problem:
         raise RefusalError(problem)

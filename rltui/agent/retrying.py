@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
 from rltui.agent import slurm
 from rltui.agent.checkpoints import latest_checkpoint
+from rltui.agent.inputs import changed
 from rltui.agent.postmortem import Postmortem
 from rltui.agent.records import Record
+from rltui.agent.wiping import harmful
 
 FIRST_PAUSE_SECONDS = 2
 LONGEST_PAUSE_SECONDS = 300
@@ -24,17 +28,29 @@ def objection_to_retry(run_id: str, run: Record, ending: Postmortem, cluster: Re
     ended_by_slurm = cluster.get("kind") == "slurm" and cluster["state"] not in ("FAILED", "COMPLETED")
     if not (cluster["state"] in slurm.TRANSIENT if ended_by_slurm else ending.transient):
         return "the fault is not one that passes by itself"
+    checkpoint, saving = latest_checkpoint(run_id), run["checkpoints"]
+    deletions = run.get("deletions", ()) if checkpoint else ()
+    if deletions and (found := harmful(deletions, checkpoint["folder"], saving["step_glob"], saving["marker"])):
+        return f"{deletions[found[0]]['place']} would delete its checkpoint of step {checkpoint['step']}"
     progressed = seconds > PRESUMED_PROGRESS_SECONDS if ending.step is None else ending.step > 0
-    if not progressed:
-        return None
+    return (_objection_to_resuming(run, checkpoint) if progressed else None) or objection_to_files(run)
+
+
+def objection_to_files(run: Record) -> str | None:
+    names = [os.path.relpath(path, run["cwd"]) for path in changed(run.get("inputs", {}))]
+    more = f" and {len(names) - 1} more file{'s' if names[2:] else ''}" if names[1:] else ""
+    return f"{names[0]}{more} changed since the first attempt, so it would run something else" if names else None
+
+
+def _objection_to_resuming(run: Record, checkpoint: Record) -> str | None:
     saving = run["checkpoints"]
-    checkpoint = latest_checkpoint(run_id)
     if not checkpoint:
         return "it has no checkpoint, so it would start from step 0"
-    if saving["varies"]:
+    if saving["varies"] or run.get("avoids_its_folder"):
         return "its checkpoint folder changes with each launch, so it would start from step 0"
     if saving["resumes"] != "automatically":
-        return "it doesn't resume by itself, so it would start from step 0"
+        unused = os.path.relpath(checkpoint["path"], run["cwd"])
+        return f"it doesn't resume by itself, so it would start from step 0 and not from {unused}"
     if checkpoint["cut_off"]:
-        return f"it would resume from {checkpoint['cut_off']}, which is half written"
+        return f"it would resume from {os.path.relpath(checkpoint['cut_off'], run['cwd'])}, which is half written"
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shlex
+import sys
 from typing import TYPE_CHECKING
 
 from rltui.cli import INTERRUPTED
@@ -15,9 +16,11 @@ from rltui.findings import InputError
 from rltui.report.as_json import dumps, run_json
 from rltui.report.finding_text import finding_lines
 from rltui.report.run_text import run_lines
+from rltui.runs.drift import FilesChangedError
 from rltui.runs.options import RunOptions
 from rltui.runs.start import start_run
 from rltui.runs.wait import wait_for
+from rltui.store.settings import unknown_settings
 
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
@@ -25,18 +28,25 @@ if TYPE_CHECKING:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    for warning in unknown_settings():
+        note(warning)
     options = _options(arguments)
-    workbench = open_workbench(arguments, scheduled=options.target != "process")
+    workbench = open_workbench(
+        arguments, scheduled=options.target != "process", sbatch=options.sbatch_options if options.slurm else None
+    )
     if arguments.fit:
         found = apply_fit(workbench)
         note(f"Fit: {found.options[0].fix.text if found.needed and found.options else found.summary}")
     if arguments.write:
         write(workbench)
     gather(workbench)
-    run = start_run(workbench, options)
+    run = _start(workbench, options)
+    follows = run.state != "refused" and not arguments.detach
+    for text in run.notes if follows or arguments.json else ():
+        note(text)
     if not arguments.json:
         _show_findings(workbench, run)
-    if run.state != "refused" and not arguments.detach:
+    if follows:
         if wants_screen(arguments):
             return _monitor(run)
         try:
@@ -49,6 +59,21 @@ def execute(arguments: argparse.Namespace) -> int:
     else:
         show(run_lines(run))
     return run.exit_status
+
+
+def _start(workbench: Workbench, options: RunOptions) -> Run:
+    """Reading the data can take long enough for someone to save a file."""
+    while True:
+        try:
+            return start_run(workbench, options)
+        except FilesChangedError as change:
+            if not (sys.stdin.isatty() and sys.stderr.isatty()):
+                raise
+            note(f"{change.what}:\n{change.diff}Run with the change? [y/N]")
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise InputError("Nothing was started.") from None
+        if lost := workbench.reload():
+            raise InputError(" ".join((*lost, "Nothing was started.")))
 
 
 def _options(arguments: argparse.Namespace) -> RunOptions:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from rltui.agent.records import Record
+from rltui.agent.secrecy import masked_values
 from rltui.findings import InputError
 from rltui.runs.known import KnownRun, known_runs
 from rltui.runs.run import Change
@@ -22,7 +23,7 @@ def changes_since_last_run(plan: Record, relaunch_of: str | None) -> list[Record
         return []
     # Defaults follow the release, which may be only a guess, and other values follow the ones that were given.
     given = {*before.get("given", ()), *plan["given"]}
-    settings = _differences(before.get("config"), plan["config"])
+    settings = _differences(masked_values(before.get("config") or {}), plan["config"])
     changes = [Change("config", key, old, new) for key, old, new in settings if key in given]
     versions = _differences(before.get("versions"), plan["versions"])
     # The trainer's release may have been known for only one of the two.

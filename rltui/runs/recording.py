@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import glob
-import hashlib
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import PurePosixPath
 
+from rltui.agent.inputs import digest
 from rltui.agent.records import Record
 from rltui.agent.runfolder import ERROR_LOG, LOG, REDIRECTED_LOG, SUBMITTED_LOG
+from rltui.agent.secrecy import mask_secrets, masked_values
 from rltui.diagnosis.unattended import unattended_patterns
-from rltui.launchfile import saving
+from rltui.facts.gathering import output_folders
+from rltui.launchfile import reading, saving
+from rltui.launchfile.disk import decode, encode
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import invocation
 from rltui.planning.plan import Plan
 from rltui.planning.workbench import Workbench
+from rltui.runs.exit_hiding import may_hide_failure
 from rltui.runs.options import RunOptions, dashboard_url
 from rltui.runs.storable import storable
 from rltui.runs.wildcards import as_pattern
 from rltui.store.settings import load_settings
 from rltui.trainers.config import Unknown
 
+PASTED_NAME = "pasted.sh"
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _QUIET_SBATCH = re.compile(r"--parsable\b|(\$\(|`)\s*sbatch\s|\bsbatch\s.*([|>]|\s-Q\b|--quiet\b)")
 
@@ -55,11 +61,14 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         "logs": [name for name, wanted in logs.items() if wanted],
         "output": output,
         "may_append": ">>" in code or re.search(r"tee\s+(-a|--append)", code) is not None,
+        "may_hide_failure": may_hide_failure(code),
         "submits": submits,
         "submits_quietly": submits == "slurm" and _QUIET_SBATCH.search(code) is not None,
         "outlives_script": outlives_script,
         "gpu_uuids": [gpu.uuid for gpu in plan.hardware.gpus if gpu.uuid],
         "checkpoints": _checkpoints(plan),
+        "outputs": _outputs(plan, options),
+        "forced": options.force,
         "retries": options.retries,
         "attempt": 0,
         "patterns": unattended_patterns(plan.trainer.name if plan.trainer else None),
@@ -78,11 +87,15 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
         "request": request,
         "trainer": plan.trainer and plan.trainer.name,
         "files": dict(copies),
+        "digests": {path: digest(saving.encoded(launch, path)) for path in launch.files},
+        "one_offs": [
+            {"set": storable(fix.set), "unset": fix.unset, "env": dict(fix.env)} for fix in workbench.unsaved_fixes
+        ],
         "unsaved": {
             change.path: {"saved_digest": digest(change.before), "text": launch.files[change.path]}
             for change in saving.changed_files(launch)
         },
-        "config": {key: storable(value) for key, value in plan.config.values.items()},
+        "config": masked_values({key: storable(value) for key, value in plan.config.values.items()}),
         "given": sorted(plan.config.origins),
         "versions": _versions(workbench),
         "estimate": {key: getattr(plan.memory, key) for key in ("peak_gib", "low_gib", "high_gib", "uncorrected_gib")},
@@ -93,8 +106,33 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
     }
 
 
-def digest(data: bytes | None) -> str:
-    return hashlib.sha256(data or b"").hexdigest()
+def kept_copies(workbench: Workbench) -> dict[str, tuple[str, bytes]]:
+    """For each of the launch's files, its name in the run's folder and what is kept there.
+
+    What a script sources is where people keep tokens, under any name, so none of it stays on a host that lacked it.
+    """
+    launch, host = workbench.launch, workbench.host
+    sourced = reading.reread(replace(launch, files={launch.path: launch.files[launch.path]})).files if host.name else {}
+    lent = {path for path in sourced if workbench.files.locate(path)[0].name != host.name}
+    paths = [path for path in launch.files if path == launch.path or path not in {*launch.generated, *lent}]
+    names = (posixpath.basename(path) if posixpath.isabs(path) else PASTED_NAME for path in paths)
+    return {
+        path: (f"files/{number}-{name}", keepable(saving.encoded(launch, path)))
+        for number, (path, name) in enumerate(zip(paths, names, strict=True))
+    }
+
+
+def keepable(data: bytes) -> bytes:
+    """Without the secrets in it."""
+    text = decode(data)
+    return data if (masked := mask_secrets(text)) == text else encode(masked, like=data)
+
+
+def _outputs(plan: Plan, options: RunOptions) -> list[str]:
+    """On Ray, what lies in the working folder is the job's own copy."""
+    folders = output_folders(plan.launch, plan.needs).values()
+    is_private = options.target == "ray"
+    return [path for path in folders if not (is_private and PurePosixPath(path).is_relative_to(plan.launch.cwd))]
 
 
 def _versions(workbench: Workbench) -> dict[str, str]:

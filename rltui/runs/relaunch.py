@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from rltui.agent.records import Record
-from rltui.findings import InputError, has_error
+from rltui.findings import Fix, InputError
 from rltui.planning.workbench import Workbench
+from rltui.runs.deletions import deletions_of
+from rltui.runs.drift import changes_since, listed
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import look_at
 from rltui.runs.options import RunOptions
 from rltui.runs.reopening import workbench_of
 from rltui.runs.resuming import Advice, resume_advice
+from rltui.runs.retry_record import rehearse_rerun
 from rltui.runs.run import Run
 from rltui.runs.start import start_run
 from rltui.runs.stop import stop_run
@@ -29,25 +32,55 @@ def reopen(run: Run) -> Workbench:
 def advise(run: Run, workbench: Workbench) -> Advice:
     """Ask after applying any fix to `workbench`, since a fix can change the GPU count."""
     with _reaching(run) as known:
-        plan, status, run = known.records()["plan"], known.status(), look_at(known)
+        if successor := known.ask("claims.live_relaunch"):
+            return Advice(
+                (f"It was already relaunched as {successor}, which is still going.",), relaunched_as=successor
+            )
+        records, status, run = known.records(), known.status(), look_at(known)
         checkpoint = known.ask("checkpoints.latest_checkpoint")
-    advice = resume_advice(workbench.plan, run.steps, checkpoint, plan["world_size"])
+        diff, changed = changes_since(known, records, workbench)
+        advice = resume_advice(workbench.plan, run.steps, checkpoint, records["plan"]["world_size"])
+        advice = _keeping(checkpoint, advice, workbench) if checkpoint else advice
     if run.target == "ray" and run.steps and not checkpoint:
         advice = Advice(("Its checkpoints are on the cluster, out of sight from here.",))
-    return replace(advice, lines=(*advice.lines, *_cautions(run, status)))
+    others = [f"{listed(changed)} changed since that run."] if changed else []
+    return replace(advice, lines=(*advice.lines, *_cautions(run, status), *others), diff=diff)
 
 
 def relaunch(run: Run, workbench: Workbench, *, force: bool = False) -> Run:
     """A new run with the old one's target and options. Whatever is left of the old one is ended first."""
+
+    def end_the_old_one() -> None:
+        if not (stopped := stop_run(run)).complete:
+            raise InputError(f"Run {run.id} could not be stopped, so nothing was started. {stopped.lines[-1]}")
+
     with _reaching(run) as known:
         record = known.records()["run"]
-        workbench.gather()
-        will_start = force or not has_error(workbench.plan.findings)
-        if will_start and not (stopped := stop_run(run)).complete:
-            raise InputError(f"Run {run.id} could not be stopped, so nothing was started. {stopped.lines[-1]}")
+        known.ask("claims.refuse_relaunched")
     sbatch_options = tuple(record["sbatch_options"])
     options = RunOptions(record["ray"], record["target"] == "slurm", sbatch_options, force, record["retries"])
-    return start_run(workbench, options, relaunch_of=run.id)
+    return start_run(workbench, options, relaunch_of=run.id, make_way=end_the_old_one)
+
+
+def _keeping(checkpoint: Record, advice: Advice, workbench: Workbench) -> Advice:
+    """A script that clears its folder first would delete the checkpoint, so those commands are skipped for once."""
+    plan, need = workbench.plan, workbench.plan.needs.checkpoints
+    if need is None:
+        return advice
+    deletions = deletions_of(plan.launch, rehearse_rerun(plan))
+    where = {"folder": checkpoint["folder"], "step_glob": need.step_glob, "marker": need.complete_marker}
+    found = workbench.host.call("wiping.harmful", deletions=[deletion.stored() for deletion in deletions], **where)
+    if not found:
+        return advice
+    warning = f"As it is, {deletions[found[0]].place} would delete the checkpoint of step {checkpoint['step']}."
+    skips = {deletions[at].skipped_in(plan.launch) for at in found}
+    if not advice.resumes or None in skips:
+        return Advice((warning, *([] if advice.resumes else advice.lines)), None if advice.resumes else advice.fix)
+    fix = advice.fix or Fix(f"Resume from step {checkpoint['step']}")
+    fix = replace(fix, text=f"{fix.text}, skipping that command", edits=(*fix.edits, *filter(None, skips)))
+    return replace(
+        advice, lines=(advice.lines[0].replace("It resumes", "It can resume"), *advice.lines[1:], warning), fix=fix
+    )
 
 
 def _cautions(run: Run, status: Record) -> Iterator[str]:

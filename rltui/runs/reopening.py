@@ -2,30 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import fields, replace
 
-from rltui.findings import Fix, TextEdit
-from rltui.launchfile import saving
+from rltui.agent.inputs import digest
+from rltui.agent.records import Record
+from rltui.findings import Fix, InputError, TextEdit
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 from rltui.runs.known import KnownRun
-from rltui.runs.recording import digest
+
+ONE_OFFS = "The run's unsaved edits"
 
 
 def workbench_of(known: KnownRun) -> Workbench:
-    """The user's own file as it is now. If that is as it was, the edits that the run had unsaved are made again."""
-    plan = known.records()["plan"]
+    """The user's own files as they are now, with the edits that the run had unsaved made again, and unsaved still."""
+    records = known.records()
+    run, plan = records["run"], records["plan"]
     names = {field.name for field in fields(PlanRequest)}
     request = {name: value for name, value in plan["request"].items() if name in names}
     # The GPUs that were picked are among the variables already.
     request.update(args=tuple(request["args"]), devices=None, host=known.host_name)
+    request.update(sbatch=tuple(run["sbatch_options"]) if run["target"] == "slurm" else None)
     workbench = Workbench(PlanRequest(**request))
+    workbench.learn(lambda facts: replace(facts, relaunch_of=known.id))
+    if plan["unsaved"]:
+        _redo_one_offs(workbench, plan)
+    return workbench
+
+
+def has_one_offs(workbench: Workbench) -> bool:
+    return workbench.dirty and any(fix.text == ONE_OFFS for fix in workbench.unsaved_fixes)
+
+
+def _redo_one_offs(workbench: Workbench, plan: Record) -> None:
+    """Settings are set again, whatever else has changed. Other edits are kept as the text of a file that hasn't."""
+    for edit in plan.get("one_offs", ()):
+        with suppress(InputError):  # The relaunch shows how the files differ from the run's.
+            workbench.apply(Fix(ONE_OFFS, edit["set"], tuple(edit["unset"]), edit["env"]))
     launch = workbench.launch
     edits = tuple(
         TextEdit(path, 0, len(launch.files[path]), unsaved["text"])
         for path, unsaved in plan["unsaved"].items()
-        if path in launch.files and digest(saving.encoded(launch, path)) == unsaved["saved_digest"]
+        if launch.files.get(path) not in (None, unsaved["text"])
+        and digest(launch.opening.disk.known.get(path)) == unsaved["saved_digest"]
     )
     if edits:
-        workbench.apply(Fix("The run's unsaved edits", edits=edits))
-    return workbench
+        workbench.apply(Fix(ONE_OFFS, edits=edits))

@@ -18,6 +18,10 @@ class Advice:
     """Settings to apply before relaunching, so that it resumes or cleanly starts afresh."""
     steps_lost: int | None = None
     resumes: bool = False
+    diff: str = ""
+    """From the files that the run had to those that would run now."""
+    relaunched_as: str | None = None
+    """A live run that has taken this one's place already."""
 
 
 def resume_advice(plan: Plan, steps: int | None, checkpoint: Record, world_size: int | None) -> Advice:

@@ -4,68 +4,101 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 
-from rltui.agent.records import Record, encode_record
-from rltui.agent.runfolder import PLAN, new_run_id
+from rltui.agent.records import Record
+from rltui.agent.runfolder import JUDGE, new_run_id
+from rltui.diagnosis.packing import packed_judge
 from rltui.findings import InputError, has_error
-from rltui.launchfile import saving
 from rltui.planning.workbench import Workbench
 from rltui.runs.changes import changes_since_last_run
+from rltui.runs.drift import refuse_changed_files, shown_path
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import glance_at
 from rltui.runs.options import RunOptions
 from rltui.runs.ray_submission import ray_submission
-from rltui.runs.recording import plan_record, run_record
+from rltui.runs.recording import PASTED_NAME, keepable, kept_copies, plan_record, run_record
+from rltui.runs.rehearsal import rehearse
+from rltui.runs.retry_record import retry_record
 from rltui.runs.run import Run
 from rltui.runs.sending import prepare_shipment
 from rltui.runs.staging import stage_for_slurm, stage_script
 from rltui.runs.storable import storable
 from rltui.store.run_notes import write_note
 
-__all__ = ["RunOptions", "start_run"]
+__all__ = ["RunOptions", "look_again", "start_run"]
 
-PASTED_NAME = "pasted.sh"
 _SBATCH_WAITS = re.compile(rb"^#SBATCH[^#\n]*\s(?:--wait|-W)(?:\s|$)", re.MULTILINE)
 
 
-def start_run(workbench: Workbench, options: RunOptions, *, relaunch_of: str | None = None) -> Run:
-    """Runs the launch as it stands, saved or not. With an error finding and no `force`, the run is `refused`."""
-    launch, host = workbench.launch, workbench.host
-    if launch.kind == "yaml":
+def look_again(workbench: Workbench, relaunch_of: str | None = None, *, only_quick: bool = False) -> None:
+    """Runs start and end while a plan is open, so what it knows of them is not relied on."""
+    workbench.learn(lambda facts: replace(facts, writers={}, saved_steps={}, relaunch_of=relaunch_of))
+    workbench.gather(only_quick=only_quick)
+
+
+def start_run(
+    workbench: Workbench,
+    options: RunOptions,
+    *,
+    relaunch_of: str | None = None,
+    make_way: Callable[[], None] = lambda: None,
+) -> Run:
+    """Runs the launch as it stands, saved or not. With an error finding and no `force`, the run is `refused`.
+
+    `make_way` is called once nothing is known to stand against the launch.
+    """
+    if (launch := workbench.launch).kind == "yaml":
         raise InputError(
             f"{posixpath.basename(launch.path)} holds settings but no command. Run the script that uses it."
         )
     workbench.gather()
-    run_id, findings = new_run_id(), workbench.plan.findings
+    look_again(workbench, relaunch_of)
+    writers = workbench.facts.writers
+    try:
+        return _start(workbench, options, relaunch_of, make_way)
+    except InputError:
+        look_again(workbench, relaunch_of)
+        if workbench.facts.writers == writers or options.force or relaunch_of:
+            raise
+    # Another launch took the output folder in the same instant, which the plan now says.
+    return _start(workbench, options, relaunch_of, make_way)
+
+
+def _start(workbench: Workbench, options: RunOptions, relaunch_of: str | None, make_way: Callable[[], None]) -> Run:
+    refuse_changed_files(workbench)
+    run_id, findings, host = new_run_id(), workbench.plan.findings, workbench.host
     refused = has_error(findings) and not options.force
-    copies = {path: f"files/{number}-{_file_name(path)}" for number, path in enumerate(launch.files)}
-    plan = plan_record(workbench, copies)
+    copies = kept_copies(workbench)
+    plan = plan_record(workbench, {path: name for path, (name, _) in copies.items()})
     plan["changes"] = changes_since_last_run(plan, relaunch_of)
     plan["refused_for"] = [storable(asdict(finding)) for finding in findings] if refused else None
     run = {**run_record(workbench, options), "refused": refused, "relaunch_of": relaunch_of}
-    files = {PLAN: encode_record(plan), **{copy: saving.encoded(launch, path) for path, copy in copies.items()}}
+    files = dict(copies.values())
     try:
         sent = {} if refused else _add_command(workbench, run_id, run, files)
-        host.call("launching.launch", run_id=run_id, run=run, files=files, sent=sent)
-        return glance_at(KnownRun(run_id, host.name))
+        if not refused:
+            make_way()
+        placed = host.call("launching.launch", run_id=run_id, run=run, plan=plan, files=files, sent=sent)
+        started = glance_at(KnownRun(run_id, host.name))
     except ConnectionError as error:
         write_note(run_id, {"host": host.name})
         raise InputError(f"{error} Run {run_id} may have started: see rltui runs before starting it again.") from None
     except OSError as error:
         raise InputError(f"Can't read {error.filename}: {error.strerror}. Nothing was started.") from None
+    if not (host.name and placed):
+        return started
+    names = ", ".join(shown_path(workbench, path) for path in placed)
+    return replace(started, notes=(f"Sent to {host.name}, until the run ends: {names}.", *started.notes))
 
 
 def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str, bytes]) -> dict[str, bytes]:
     """Completes `run` and `files`, and returns the files to put where the job will look for them."""
     launch = workbench.launch
-    configs = {
-        path: saving.encoded(launch, path)
-        for path in launch.files
-        if path != launch.path and path not in launch.generated
-    }
-    shipment = prepare_shipment(workbench.host, run_id, saving.runnable(launch), launch.args, configs)
     path = launch.path if launch.kind == "script" else posixpath.join(run["cwd"], PASTED_NAME)
+    rehearsal = rehearse(launch)
+    shipment = prepare_shipment(workbench, rehearsal, run_id, path)
     if run["target"] == "slurm":
         if {"--wait", "-W"} & set(run["sbatch_options"]) or _SBATCH_WAITS.search(shipment.script):
             raise InputError("rltui does the waiting itself. Leave out sbatch's --wait.")
@@ -73,11 +106,9 @@ def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str
     else:
         staged = stage_script(shipment.script, path, run["cwd"], shipment.args, folder_moves=run["target"] == "ray")
     files[staged.path] = staged.data
-    run.update(stage=staged.folder, command=staged.command, args=shipment.args, temporary=shipment.temporary)
+    files[JUDGE] = packed_judge(workbench.plan.trainer.name if workbench.plan.trainer else None)
+    run.update(stage=staged.folder, command=staged.command, args=shipment.args)
+    run.update(retry_record(workbench, rehearsal, shipment), stage_has_secret=keepable(staged.data) != staged.data)
     if run["target"] == "ray":
         run["ray_submission"] = ray_submission(launch, staged, workbench.host.environment())
     return dict(shipment.files)
-
-
-def _file_name(path: str) -> str:
-    return posixpath.basename(path) if posixpath.isabs(path) else PASTED_NAME

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from textual.content import Content
@@ -11,12 +12,14 @@ from rltui.findings import Finding, Fix, InputError
 from rltui.planning.values import format_value
 from rltui.planning.workbench import Workbench
 from rltui.report.finding_text import fix_notes
+from rltui.runs.listing import find_run
 from rltui.runs.relaunch import Advice, advise, relaunch
+from rltui.runs.reopening import has_one_offs
 from rltui.runs.run import Run
 from rltui.ui import saving
 from rltui.ui.dialogs.sheet import Sheet
 from rltui.ui.drawing.diff import diff_lines
-from rltui.ui.launching import launch
+from rltui.ui.launching import launch, monitor
 from rltui.ui.screen import MainScreen
 from rltui.ui.text import BLANK, HEADING, MUTED, line, paragraphs, wrapped
 
@@ -50,57 +53,79 @@ async def review(screen: MainScreen, workbench: Workbench, fix: Fix, run: Run | 
     diff = workbench.diff(fix)
     if not diff:
         raise InputError("The launch already has this change." + (" R relaunches it." if run else ""))
-    answers = {"enter": "apply and save" if workbench.can_save else "apply"}
+    # Saving would also write the run's own unsaved edits, which this diff doesn't show.
+    saves = workbench.can_save and not has_one_offs(workbench)
+    answers = {"enter": "apply and save" if saves else "apply"}
     answers |= {"R": "apply and relaunch"} if run else {}
     answer = await screen.ask(Sheet("Fix", saving.with_diff(_described(fix), diff), answers, wide=True))
     if answer == "R" and run:
         await fix_and_relaunch(screen, workbench, fix, run)
     elif answer:
         workbench.apply(fix)
-        if run and not workbench.can_save:
+        if run and not saves:
             screen.status.say("Applied. R relaunches with it.")
         elif await saving.save(screen, workbench) and run:
             screen.status.say("Applied and saved. R relaunches.")
 
 
-def _summary(fix: Fix | None, diff: str, advice: Advice, width: int) -> list[Content]:
+def _summary(fix: Fix | None, unsaved: str, advice: Advice, keeps_unsaved: bool, width: int) -> list[Content]:
     rows = [line(("Checkpoint", HEADING)), *(row for text in advice.lines for row in wrapped(text, width, "· "))]
     if advice.fix:
         rows += wrapped(line(advice.fix.text, (" (for this run only)", MUTED)), width, "· ")
     if fix:
         rows += [BLANK, line(("Fix", HEADING)), *paragraphs(_described(fix), width)]
-    if diff:
-        return [*rows, BLANK, *diff_lines(diff, width)]
-    return [*rows, BLANK, *paragraphs("The launch file is used as it is now.", width, MUTED)]
+    if advice.diff and advice.diff.splitlines()[2:] != unsaved.splitlines()[2:]:
+        rows += [BLANK, line(("Changed since that run", HEADING)), *diff_lines(advice.diff, width)]
+    if unsaved:
+        heading = "For this run only, not saved" if keeps_unsaved else "To save"
+        return [*rows, BLANK, line((heading, HEADING)), *diff_lines(unsaved, width)]
+    return rows if advice.diff else [*rows, BLANK, *paragraphs("The launch file is as that run had it.", width, MUTED)]
 
 
 async def fix_and_relaunch(screen: MainScreen, workbench: Workbench, fix: Fix | None, run: Run) -> None:
     """Nothing is kept of the fix unless the user agrees, having seen what relaunching would lose."""
+    lost: list[str] = []
+    if await screen.wait_for("Checking the files", workbench.changed_on_disk):
+        lost = await screen.wait_for("Reloading", workbench.reload)
+        fix = None if fix and fix.edits else fix  # Its offsets are those of the old text.
     if fix:
         workbench.apply(fix)
     answer = None
     try:
         advice = await screen.wait_for("Looking for a checkpoint", partial(advise, run, workbench))
-        saves = workbench.dirty and workbench.can_save
+        if advice.relaunched_as:
+            await _offer_to_watch(screen, advice.lines[0], advice.relaunched_as)
+            return
+        advice = replace(advice, lines=(*advice.lines, *lost))
+        can_save = workbench.dirty and workbench.can_save
+        saves = can_save and not has_one_offs(workbench)
         answers = {"enter": "save and relaunch" if saves else "relaunch", "R": ""}
+        answers |= {"w": "don't save"} if saves else {"s": "save too"} if can_save else {}
         answers |= {"u": "without the fix"} if fix else {}
-        answer = await screen.ask(
-            Sheet("Relaunch", partial(_summary, fix, workbench.diff(), advice), answers, wide=True)
-        )
+        answers |= {"a": "as it is"} if advice.fix else {}
+        summary = partial(_summary, fix, workbench.diff(), advice, not saves)
+        answer = await screen.ask(Sheet("Relaunch", summary, answers, wide=True))
     finally:
         if fix and answer in (None, "u"):
             workbench.undo()
+    wants_saving = answer == "s" or (saves and answer != "w")
     if answer == "u":
         await fix_and_relaunch(screen, workbench, None, run)
-    elif answer and (not saves or await saving.save(screen, workbench)):
-        await _relaunch(screen, workbench, advice, run)
+    elif answer and (not wants_saving or await saving.save(screen, workbench)):
+        await _relaunch(screen, workbench, None if answer == "a" else advice.fix, run)
 
 
-async def _relaunch(screen: MainScreen, workbench: Workbench, advice: Advice, run: Run) -> None:
-    if advice.fix:
-        workbench.apply(advice.fix)
+async def _offer_to_watch(screen: MainScreen, text: str, run_id: str) -> None:
+    if await screen.ask(Sheet("Relaunch", text, {"enter": "watch it"})):
+        await monitor(screen, await screen.wait_for("Finding the run", partial(find_run, run_id)))
+
+
+async def _relaunch(screen: MainScreen, workbench: Workbench, resuming: Fix | None, run: Run) -> None:
+    if resuming:
+        workbench.apply(resuming)
+    applied = workbench.launch
     try:
         await launch(screen, workbench, lambda force: relaunch(run, workbench, force=force))
     finally:
-        if advice.fix:
+        if resuming and workbench.launch is applied:
             workbench.undo()

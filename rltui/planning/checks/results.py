@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from rltui.facts.gathering import checkpoint_folder
+from rltui.facts.gathering import checkpoint_folder, output_folders
 from rltui.findings import Finding, Fix
 from rltui.planning.values import format_value
 from rltui.workload.hardware import GIB
@@ -111,6 +111,28 @@ def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def no_live_run_writes_there(subject: Subject) -> Iterator[Finding]:
+    folders, writers = output_folders(subject.job.launch, subject.needs), subject.facts.writers
+    taken = {key: folder for key, folder in folders.items() if writers.get(folder)}
+    if not taken:
+        return
+    folder = next(iter(taken.values()))
+    run_id, values = writers[folder], subject.job.config.values
+    # A run's id is unique and doesn't change, so the new name is free and stays the same from one edit to the next.
+    beside = {
+        key: f"{values[key]}".rstrip("/") + f"-after-{run_id}" for key in taken if isinstance(values.get(key), str)
+    }
+    yield Finding(
+        "output-folder-in-use",
+        "error",
+        "checkpoint",
+        f"Run {run_id} is writing to the same folder",
+        f"It is still going, and saves to {folder}. The two would write over each other's results.",
+        keys=tuple(filter(None, taken)),
+        fixes=(*_setting(beside), Fix("Or stop that run first", command=f"rltui stop {run_id}")),
+    )
+
+
 def metrics_reach_the_log(subject: Subject) -> Iterator[Finding]:
     settings = subject.needs.log_to_console
     if settings:
@@ -129,6 +151,7 @@ CHECKS = (
     a_checkpoint_is_saved,
     checkpoints_outlive_the_node,
     the_disk_takes_them,
+    no_live_run_writes_there,
     resuming_is_meant,
     metrics_reach_the_log,
 )

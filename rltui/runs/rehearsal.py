@@ -1,0 +1,198 @@
+"""Lists every command that a script might run, starting none.
+
+The plan follows one way through a script. Whether a launch is safe depends on all of them, so here both sides of each
+branch that only running could decide are followed.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from rltui.findings import InputError
+from rltui.launchfile.evaluation import Evaluation
+from rltui.launchfile.launch import Launch
+from rltui.launchfile.shell import syntax
+from rltui.launchfile.shell.branches import gives_up, quoted
+from rltui.launchfile.shell.interpreter import Shell
+from rltui.launchfile.shell.slurm import enter_allocation
+from rltui.launchfile.shell.state import SUCCESS, JumpError, Reading, State, Status
+from rltui.launchfile.shell.streams import Streams
+from rltui.launchfile.shell.text import Site, Text
+from rltui.launchfile.shell.wrappers import program_name
+
+_PATH_IN_TEXT = re.compile(r"""[^\s=,;:'"()\[\]{}<>|&]+""")
+_ONLY_COMPARES = re.compile(r"(?:\[|test |\(\()(?:(?!\s-[defrswx]\s|\$\(|`).)*", re.DOTALL)
+_SET_LATER = re.compile(r"SLURM_|OMPI_|PMI_|\w*RANK$")
+
+
+@dataclass(frozen=True)
+class Command:
+    """A program, builtin or function, with its arguments."""
+
+    words: list[Text]
+    cwd: str
+    site: Site
+    statement: Site
+    """The top-level statement that leads to it."""
+    exports: dict[str, Text]
+    stdin: str
+    is_function: bool
+    is_trainer: bool
+    after_trainer: bool
+
+    @property
+    def name(self) -> str:
+        return program_name(self.words[0].text)
+
+    @property
+    def place(self) -> str:
+        file, line = self.site.position()
+        return f"line {line} of {posixpath.basename(file)} ({quoted(self.site)})" if file else quoted(self.site)
+
+    def mentions(self, path: str) -> int:
+        return sum(mentions(word.text, path, self.cwd) for word in self.words)
+
+
+@dataclass
+class Rehearsal:
+    commands: list[Command] = field(default_factory=list)
+    written: dict[str, Text] = field(default_factory=dict)
+    """The files that the script writes."""
+    read: dict[str, bytes | None] = field(default_factory=dict)
+    """The shell files that it opens, or would if they were there."""
+    is_complete: bool = True
+
+
+def mentions(text: str, path: str, cwd: str) -> int:
+    """How often `text` names the file: as a whole, after `=`, or within a list or a command line."""
+    if posixpath.basename(path) not in text:
+        return 0
+    whole = (text, text.partition("=")[2])
+    if any(posixpath.normpath(posixpath.join(cwd, name)) == path for name in whole):
+        return 1
+    names = _PATH_IN_TEXT.findall(text.replace(path, " "))
+    return text.count(path) + sum(posixpath.normpath(posixpath.join(cwd, name)) == path for name in names)
+
+
+def rehearse(launch: Launch, exists: Callable[[str], bool] | None = None) -> Rehearsal:
+    """`exists` answers the script's tests for files, in place of the disk as it is now."""
+    opening = replace(launch.opening, disk=launch.opening.disk.holding({}))
+    evaluation, rehearsal = Evaluation(replace(launch, opening=opening), frozenset()), Rehearsal()
+
+    def load(path: str) -> syntax.Script | None:
+        rehearsal.read[path] = opening.disk.data(path) if path != launch.path else None
+        return evaluation.load(path)
+
+    try:
+        script = evaluation.load(launch.path)
+        assert script is not None
+        site = script.body.site
+        reading = Reading(load, launch.variables, opening.environment, site, False, exists or opening.exists)
+        rehearsal.written = reading.written
+        arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
+        state = State(opening.cwd, launch.path, arguments, (launch.path,))
+        notes = _Notes(rehearsal, launch.call.site if launch.call else None)
+        shell = _Rehearser(reading, state, Streams([]), notes)
+        enter_allocation(shell, site.source)
+        shell.run_to_exit(lambda: shell.run_statements(script))
+    except (InputError, RecursionError):
+        rehearsal.is_complete = False
+    rehearsal.read.pop(launch.path, None)
+    return rehearsal
+
+
+@dataclass
+class _Notes:
+    rehearsal: Rehearsal
+    trainer: Site | None
+    has_trained: bool = False
+    outcomes: dict[int, Status] = field(default_factory=dict)
+    """Of the commands that have been run, by their identity."""
+
+    def holds_trainer(self, command: syntax.Command) -> bool:
+        return self.trainer is not None and self.trainer.written in command.site.written
+
+    def is_trainer(self, site: Site) -> bool:
+        return self.trainer is not None and site.written == self.trainer.written
+
+
+class _Rehearser(Shell):
+    def __init__(self, reading: Reading, state: State, streams: Streams, notes: _Notes) -> None:
+        super().__init__(reading, state, streams)
+        self._notes = notes
+
+    def fork(self, streams: Streams | None = None, state: State | None = None) -> _Rehearser:
+        child = super().fork(streams, state)
+        return _Rehearser(child.reading, child.state, child.streams, self._notes)
+
+    def run_statements(self, script: syntax.Script) -> Status:
+        for statement in script.body.commands:
+            self.reading.statement = statement.site
+            self.run(statement)
+        return self.state.status
+
+    def call(self, words: list[Text], site: Site) -> Status:
+        notes, state = self._notes, self.state
+        stdin = self.streams.stdin[0].text if self.streams.stdin else ""
+        roles = words[0].text in state.functions, notes.is_trainer(site), notes.has_trained
+        command = Command(words, state.cwd, site, self.reading.statement, state.exports(), stdin, *roles)
+        notes.rehearsal.commands.append(command)
+        notes.has_trained |= command.is_trainer
+        return super().call(words, site)
+
+    def run(self, command: syntax.Command) -> Status:
+        notes = self._notes
+        conditions, branches = _choice_in(command)
+        for part in (*conditions, *branches):
+            notes.outcomes.pop(id(part), None)
+        before, had_trained = self.fork(Streams([], [])) if branches else self, notes.has_trained
+        notes.outcomes[id(command)] = SUCCESS
+        try:
+            status = notes.outcomes[id(command)] = super().run(command)
+        except JumpError:
+            before.try_the_others(command, had_trained)
+            raise
+        before.try_the_others(command, had_trained)
+        return status
+
+    def try_the_others(self, command: syntax.Command, had_trained: bool) -> None:
+        """Runs the branches that were passed over on a guess, in shells that leave no trace but their commands."""
+        notes, reading = self._notes, self.reading
+        conditions, branches = _choice_in(command)
+        doubts = [status for part in conditions if (status := notes.outcomes.get(id(part))) and status.doubt]
+        is_open = any(map(self._is_open, doubts))
+        if isinstance(command, syntax.Case):
+            subject = self.expander.text(command.subject)
+            is_open = bool(subject.gaps) and not subject.is_null
+        has_trained, best_rank = notes.has_trained, reading.best_rank
+        for branch in [branch for branch in branches if id(branch) not in notes.outcomes]:
+            # The plan steers round a branch that ends in `exit`, even when that is the one that bash would take.
+            if is_open or (doubts and gives_up(branch, self.state.functions)):
+                notes.has_trained = had_trained or any(notes.holds_trainer(part) for part in conditions)
+                child = self.fork()
+                child.run_to_exit(partial(child.run, branch))
+        notes.has_trained, reading.best_rank = has_trained, best_rank
+
+    def _is_open(self, status: Status) -> bool:
+        """False for a test of nothing but variables that the job won't have, such as `[ "$FRESH" = 1 ]`."""
+        test = status.doubt.written if status.doubt else ""
+        unset = [name for name in status.unknowns if name not in self.state.variables and not _SET_LATER.match(name)]
+        named = [name for name in unset if re.search(rf"\$\{{?{re.escape(name)}\b", test)]
+        return not named or len(named) < len(status.unknowns) or not _ONLY_COMPARES.fullmatch(test)
+
+
+def _choice_in(command: syntax.Command) -> tuple[list[syntax.Command], list[syntax.Command]]:
+    """The conditions that it runs, and the branches that depend on them."""
+    if isinstance(command, syntax.If):
+        bodies = [body for _, body in command.arms]
+        return [test for test, _ in command.arms], [*bodies, *filter(None, [command.otherwise])]
+    if isinstance(command, syntax.Chain):
+        links = [link for _, link in command.links]
+        return links[:-1], links[1:]
+    if isinstance(command, syntax.While):
+        return [command.condition], [command.body]
+    return [], [arm.body for arm in command.arms] if isinstance(command, syntax.Case) else []
