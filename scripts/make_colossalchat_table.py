@@ -12,9 +12,9 @@ from pathlib import Path
 from git_releases import git
 from make_trl_tables import git_reader
 
-from rltui.trainers.argparse_source import read_flags
 from rltui.trainers.colossalchat.releases import MARKERS, TABLE
 from rltui.trainers.colossalchat.scripts import SCRIPTS
+from rltui.trainers.kit.schemas.argparse import read_flags
 from rltui.trainers.markers import find_traits
 from rltui.trainers.rulebook import TRAIT
 from rltui.trainers.source import ReleaseTable

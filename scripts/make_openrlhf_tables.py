@@ -12,10 +12,10 @@ from typing import Any
 
 from git_releases import pinned, read, releases
 
-from rltui.trainers.argparse_source import read_flags
-from rltui.trainers.openrlhf.releases import DEEPSPEED_SCRIPT, RAY_SCRIPT, TABLE
+from rltui.trainers.kit.releases import TRAIT
+from rltui.trainers.kit.schemas.argparse import read_flags
+from rltui.trainers.openrlhf.releases import DEEPSPEED_SCRIPT, RAY_SCRIPT, RELEASES
 from rltui.trainers.openrlhf.traits import read_traits
-from rltui.trainers.rulebook import TRAIT
 from rltui.trainers.source import ReleaseTable
 
 OLDEST = "0.5.0"
@@ -35,7 +35,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
     repository = parser.parse_args().repository
-    ReleaseTable.of({release: entries(repository, release) for release in releases(repository, OLDEST)}).write(TABLE)
+    ReleaseTable.of({release: entries(repository, release) for release in releases(repository, OLDEST)}).write(
+        RELEASES.table_path
+    )
 
 
 if __name__ == "__main__":

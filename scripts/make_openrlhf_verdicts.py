@@ -19,9 +19,9 @@ from borrowed_code import Namespace
 from git_releases import read
 from verdict_tables import write_verdicts
 
-from rltui.trainers.openrlhf.names import spelt_in
-from rltui.trainers.openrlhf.releases import RAY_SCRIPT, bundled
-from rltui.trainers.openrlhf.traits import RAY_ENTRY
+from rltui.trainers.openrlhf.releases import RAY_SCRIPT
+from rltui.trainers.openrlhf.releases import RELEASES as BUNDLED
+from rltui.trainers.openrlhf.traits import KEYS, RAY_ENTRY
 
 VERDICTS = Path(__file__).parents[1] / "tests/trainers/openrlhf/verdicts.json"
 RELEASES = ("0.5.3", "0.5.9", "0.6.4", "0.7.0.post1", "0.7.5", "0.8.5", "0.9.3", "0.10.1", "0.11.0")
@@ -55,8 +55,10 @@ def generated(rng: random.Random) -> dict[str, Any]:
 
 
 def command_line(release: str, settings: dict[str, Any]) -> list[str]:
-    known = bundled(release, RAY_SCRIPT, "").flags.by_key
-    named = {key: value for flat, value in settings.items() if (key := spelt_in(flat, known)) and value is not False}
+    known = BUNDLED.flags_of(release, RAY_SCRIPT).by_key
+    named = {
+        key: value for flat, value in settings.items() if (key := KEYS.spelt_in(flat, known)) and value is not False
+    }
     return [f"--{key}" if value is True else f"--{key}={value}" for key, value in named.items()]
 
 

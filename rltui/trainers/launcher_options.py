@@ -1,39 +1,5 @@
-"""Reads and edits the options of `torchrun` and its like as settings."""
+"""Moved into the kit. This stays only until TRL is ported."""
 
-from __future__ import annotations
+from rltui.trainers.kit.layers.launcher import given_options, with_option
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING
-
-from rltui.trainers.config import Config, Origin, Unknown
-from rltui.trainers.flags import guess_value
-
-if TYPE_CHECKING:
-    from rltui.launchfile.launch import Launch
-    from rltui.launchfile.launchers import Invocation
-
-
-def given_options(launch: Launch, call: Invocation, keys: Collection[str]) -> Config:
-    values: dict[str, object] = {}
-    origins = {}
-    for key, option in call.options.items():
-        if key in keys:
-            word = launch.words[option.index]
-            value = True if option.value is None else guess_value(option.value)
-            values[key] = Unknown(option.value or "", word.unknowns) if word.unknowns else value
-            origins[key] = Origin(word.file, word.line, option.index)
-    return Config(values, origins)
-
-
-def with_option(launch: Launch, call: Invocation, key: str, value: object) -> Launch:
-    """True makes it a switch; None and False remove it."""
-    option = call.options.get(key)
-    if value is None or value is False:
-        if option is None:
-            return launch
-        separate_value = option.value is not None and not option.start
-        return launch.without_words(range(option.index - separate_value, option.index + 1))
-    if option is None:
-        words = [f"--{key}"] if value is True else [f"--{key}", str(value)]
-        return launch.with_words(words, after=call.options_start - 1)
-    return launch if option.value is None else launch.with_value(option.index, option.start, str(value))
+__all__ = ["given_options", "with_option"]

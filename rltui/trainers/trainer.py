@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rltui.findings import Effect, Finding, has_error
 from rltui.trainers.config import Config
@@ -34,7 +34,7 @@ class Release:
     unfamiliar: str | None = None
     """Why this fork matches no known release. `planning` then softens errors and leaves memory unknown."""
     outgrown: str | None = field(default=None, kw_only=True)
-    """The newest bundled release, when it stands in for a later one that was asked for."""
+    """The bundled release that stands in for a version without a table of its own."""
 
     @property
     def is_guess(self) -> bool:
@@ -68,6 +68,8 @@ class Job:
     versions: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
     """What the trainer will see: inherited variables and the script's known exports."""
+    derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """What a trainer has worked out from the rest, kept for its next question. A changed copy starts with none."""
 
 
 @dataclass(frozen=True)

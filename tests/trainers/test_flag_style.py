@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from rltui.findings import InputError
 from rltui.launchfile.opening import open_launch
-from rltui.trainers.argparse_source import COMPUTED, read_flags
 from rltui.trainers.config import Unknown
-from rltui.trainers.flag_findings import flag_findings
 from rltui.trainers.flag_style import parse_flags
 from rltui.trainers.flags import Flag, Flags
+from rltui.trainers.kit.layers.flag_findings import flag_findings
+from rltui.trainers.kit.schemas.argparse import COMPUTED, read_flags
 
 SOURCE = """
 parser.add_argument("-b", "--batch-size", type=int, default=2 * 4)

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from rltui.launchfile.launchers import invocation
-from rltui.trainers.argparse_source import read_flags
 from rltui.trainers.colossalchat.scripts import SCRIPTS, script_of
 from rltui.trainers.flag_style import flag_names
 from rltui.trainers.flags import Flag, Flags
+from rltui.trainers.kit.schemas.argparse import read_flags
 from rltui.trainers.markers import Marker, find_traits
 from rltui.trainers.rulebook import TRAIT, MarkedRelease, group_candidates, named
 from rltui.trainers.source import SourceTree, find_source, load_table, requested_release

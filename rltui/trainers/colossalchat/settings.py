@@ -9,9 +9,9 @@ from rltui.findings import Finding, Severity
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.colossalchat.releases import TABLE, ColossalRelease, release_of
 from rltui.trainers.config import Config, Unknown
-from rltui.trainers.flag_findings import flag_findings, missing_flags
 from rltui.trainers.flag_style import FlagLine, parse_flags
-from rltui.trainers.launcher_options import given_options, with_option
+from rltui.trainers.kit.layers.flag_findings import flag_findings, missing_flags
+from rltui.trainers.kit.layers.launcher import given_options, with_option
 from rltui.trainers.memo import by_identity
 from rltui.trainers.source import load_table, name_releases
 from rltui.trainers.spelling import unknown_key

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rltui.trainers.checks import divisors, run_checks
-from rltui.trainers.ladders import ALL_PHASES, ENGINE_SHARES, PASSES, TOKEN_BUDGETS, UPDATES, halvings
+from rltui.trainers.kit.knobs import ALL_PHASES, ENGINE_SHARES, PASSES, TOKEN_BUDGETS, UPDATES, halvings
 from rltui.trainers.nemo_rl.layout import (
     ENGINE_GPUS,
     ENGINE_NODES,

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
+from rltui.trainers.kit.prompt_formats import takes_one_prompt
 from rltui.trainers.nemo_rl.composition import entry_name
 from rltui.trainers.nemo_rl.datasets import Dataset, Source, datasets, file_text
 from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, NEW_TOKENS, NODES, PROMPT_LENGTH, TOTAL_LENGTH, Layout
-from rltui.trainers.prompt_formats import takes_one_prompt
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 
 _SAVES = "checkpointing.enabled"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from rltui.findings import Effect
+from rltui.trainers.kit.prompt_formats import takes_one_prompt
 from rltui.trainers.nemo_rl.datasets import datasets, file_text
 from rltui.trainers.nemo_rl.layout import BACKEND, COLOCATED, ENGINE_GPUS, ENGINE_NODES, KL_PENALTY, VLLM, Layout
-from rltui.trainers.prompt_formats import takes_one_prompt
 from rltui.trainers.rulebook import Breach, Remedy, setting
 
 _DTENSOR, _MEGATRON = "policy.dtensor_cfg", "policy.megatron_cfg"

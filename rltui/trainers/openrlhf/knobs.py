@@ -6,22 +6,17 @@ from collections.abc import Iterator
 from math import gcd
 
 from rltui.findings import Effect
-from rltui.trainers.checks import divisors, run_checks
-from rltui.trainers.ladders import ALL_PHASES, ENGINE_SHARES, PASSES, TOKEN_BUDGETS, UPDATES, halvings
-from rltui.trainers.openrlhf.batch_rules import micro_batch_effect
-from rltui.trainers.openrlhf.layout import LAUNCHER_GPUS, Layout
-from rltui.trainers.rulebook import multiples_around
+from rltui.trainers.checks import divisors
+from rltui.trainers.kit.knobs import ALL_PHASES, ENGINE_SHARES, PASSES, TOKEN_BUDGETS, UPDATES, halvings
+from rltui.trainers.kit.problems import multiples_around
+from rltui.trainers.openrlhf.checks.batch import micro_batch_effect
+from rltui.trainers.openrlhf.layout import LAUNCHER_GPUS, OpenRlhf
 from rltui.trainers.trainer import Knob
 
 COLOCATED_SHARE = 0.5
 
 
-def knobs(layout: Layout) -> list[Knob]:
-    found = run_checks(layout, (_passes, _switches, _engine, _parallelism, _experiment))
-    return [knob for knob in found if knob.key in layout.release.flags.by_key]
-
-
-def _passes(layout: Layout) -> Iterator[Knob]:
+def _passes(layout: OpenRlhf) -> Iterator[Knob]:
     ranks, effect = layout.data_parallel, micro_batch_effect(layout)
     rollout_sizes = tuple(divisors(max(1, layout.samples // ranks)))
     train_sizes = tuple(divisors(max(1, layout.size("train_batch_size") // ranks)))
@@ -38,7 +33,7 @@ def _passes(layout: Layout) -> Iterator[Knob]:
         yield Knob(rollout, rollout_sizes, "none", "slower log-probs", ("log-probs", "rollout"))
 
 
-def _switches(layout: Layout) -> Iterator[Knob]:
+def _switches(layout: OpenRlhf) -> Iterator[Knob]:
     yield Knob(layout.key("gradient_checkpointing"), (True,), "none", "about a third more compute", UPDATES)
     yield Knob(layout.key("flash_attn"), (True,), "none", "needs flash-attn", PASSES)
     if layout.engines:
@@ -54,7 +49,7 @@ def _switches(layout: Layout) -> Iterator[Knob]:
             yield Knob(layout.key(flat), (True,), "none", "slower frozen models", ALL_PHASES)
 
 
-def _engine(layout: Layout) -> Iterator[Knob]:
+def _engine(layout: OpenRlhf) -> Iterator[Knob]:
     if not layout.engines:
         return
     if layout.engines_colocated:
@@ -69,29 +64,32 @@ def _engine(layout: Layout) -> Iterator[Knob]:
     yield Knob(share, ENGINE_SHARES, "none", "a smaller KV cache, so slower rollouts", ALL_PHASES)
 
 
-def _parallelism(layout: Layout) -> Iterator[Knob]:
+def _parallelism(layout: OpenRlhf) -> Iterator[Knob]:
     if layout.engines:
         sizes = tuple(divisors(layout.shape_of("actor")[1]))
         yield Knob(layout.key("ring_attn_size"), sizes, "none", "more communication; needs ring-flash-attn", PASSES)
 
 
-def _experiment(layout: Layout) -> Iterator[Knob]:
+def _experiment(layout: OpenRlhf) -> Iterator[Knob]:
     changed: Effect = "experiment"
     for flat in ("train_batch_size", "rollout_batch_size"):
         values = tuple(multiples_around(layout.size(flat), layout.data_parallel * 4))
         yield Knob(layout.key(flat), values, changed, "another batch size")
-    longest = "generate_max_len" if layout.has("generate_max_len") else "max_len"
+    longest = "generate_max_len" if layout.knows("generate_max_len") else "max_len"
     yield Knob(layout.key(longest), halvings(layout.size(longest)), changed, "shorter responses", ALL_PHASES)
 
 
-def resize(layout: Layout, gpus_per_node: int, nodes: int) -> dict[str, object]:
+KNOBS = (_passes, _switches, _engine, _parallelism, _experiment)
+
+
+def resize(layout: OpenRlhf, gpus_per_node: int, nodes: int) -> dict[str, object]:
     """Each pool keeps its share of the GPUs; where they are too few for that, all models share them."""
     if not layout.on_ray:
         return {LAUNCHER_GPUS: gpus_per_node} if nodes == layout.shape_of("actor")[0] else {}
     total, pools = gpus_per_node * nodes, layout.pools
     sizes = {pool: max(1, gpus * total // sum(pools.values())) for pool, gpus in pools.items()}
     changes: dict[str, object] = {}
-    if sum(sizes.values()) > total and layout.has("colocate_all_models") and not layout.on("async_train"):
+    if sum(sizes.values()) > total and layout.knows("colocate_all_models") and not layout.on("async_train"):
         sizes = dict.fromkeys(pools, total)
         changes = {"colocate_all_models": True, "colocate_critic_reward": False, "vllm_enable_sleep": True}
         changes["vllm_gpu_memory_utilization"] = COLOCATED_SHARE
@@ -99,7 +97,7 @@ def resize(layout: Layout, gpus_per_node: int, nodes: int) -> dict[str, object]:
         sizes["rollout"] = max(1, total - sum(gpus for pool, gpus in sizes.items() if pool != "rollout"))
     for group in layout.groups:
         changes |= _spread(group.prefix, sizes[group.pool], gpus_per_node)
-    if not layout.has_reference and "ref-alike-if-used" not in layout.traits:
+    if not layout.has_reference and not layout.has("ref-alike-if-used"):
         changes |= _spread("ref", sizes["train"], gpus_per_node)
     if layout.engines:
         gpus = sizes.get("rollout", sizes["train"])

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
 from rltui.launchfile.launchers import invocation
+from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
-from rltui.trainers.memo import cached_property
+from rltui.trainers.kit.batch import MICRO_BATCH, RANK, STEP, UPDATE, StepSizes
+from rltui.trainers.kit.layout import Layout
 from rltui.trainers.openrlhf.releases import RAY_SCRIPT, OpenRlhfRelease
-from rltui.trainers.trainer import Job
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Lengths, RoleKind
 
@@ -32,41 +36,41 @@ class Group:
         return self.kind in ("actor", "critic")
 
 
-class Layout:
-    """Reads flags by their flat names. Raises UnusableValueError for what isn't known."""
+class OpenRlhf(Layout[OpenRlhfRelease]):
+    """Reads flags by their flat names."""
 
-    def __init__(self, job: Job) -> None:
-        assert isinstance(job.release, OpenRlhfRelease)
-        self.job = job
-        self.release = job.release
-        self.traits = job.release.traits
-        self.on_ray = job.release.script == RAY_SCRIPT
+    breaks: ClassVar[Mapping[str, int]] = {
+        **dict.fromkeys(("prompts-by-gpus", "prompts-floored", "group-of-one", "too-few-rollout-batches"), STEP),
+        "unequal-ranks": STEP,
+        "samples-by-update": UPDATE,
+        "sharing-by-gpus": RANK,
+        "update-floored": RANK,
+        "update-by-gpus": MICRO_BATCH,
+    }
 
-    def has(self, flat: str) -> bool:
-        return flat in self.release.keys
+    @property
+    def on_ray(self) -> bool:
+        return self.release.script == RAY_SCRIPT
 
-    def key(self, flat: str) -> str:
-        return self.release.keys.get(flat, flat)
-
-    def keys(self, *flat: str) -> tuple[str, ...]:
-        return tuple(self.key(name) for name in flat if self.has(name))
+    def knows(self, name: str) -> bool:
+        """A flag that the release lacks doesn't count, even if it is given."""
+        return name in self.release.spelling
 
     def get(self, flat: str) -> object:
-        """None for a flag that this release lacks, even if it is given."""
-        key = self.release.keys.get(flat)
-        return self.job.config.get(key) if key else None
+        key = self.release.spelling.get(flat)
+        return self.config.get(key) if key else None
 
     def on(self, flat: str) -> bool:
         """Whether a switch is on or a value is given, be it unknown."""
-        key = self.release.keys.get(flat)
-        return key is not None and bool(self.job.config.values.get(key))
+        key = self.release.spelling.get(flat)
+        return key is not None and bool(self.config.values.get(key))
 
-    def size(self, flat: str, default: int | None = None) -> int:
-        key = self.release.keys.get(flat)
-        return default if default and key is None else self.job.config.size(key or flat, default)
+    def size(self, name: str, default: int | None = None) -> int:
+        key = self.release.spelling.get(name)
+        return default if default and key is None else self.config.size(key or name, default)
 
     def number(self, flat: str, default: float = 0) -> float:
-        return self.job.config.number(self.key(flat), default) if self.has(flat) else default
+        return self.config.number(self.key(flat), default) if self.knows(flat) else default
 
     @cached_property
     def prompts(self) -> int:
@@ -159,7 +163,7 @@ class Layout:
         for group in self.groups:
             sizes.setdefault(group.pool, group.gpus)
         if "reward" in sizes:
-            sizes["reward"] *= len(str(self.job.config.values.get(self.key("reward_pretrain"))).split(","))
+            sizes["reward"] *= len(str(self.config.values.get(self.key("reward_pretrain"))).split(","))
         if self.engines and not self.engines_colocated:
             sizes["rollout"] = self.engine_gpus
         return sizes
@@ -210,7 +214,7 @@ class Layout:
         if not nodes.isdecimal() or not int(nodes) or {"exclude", "e"} & {*options}:
             raise UnusableValueError(LAUNCHER_GPUS)
         visible = len(self.job.hardware.gpus) if self.job.hardware.count_known else 0
-        return int(nodes), self.job.config.size(LAUNCHER_GPUS, visible)
+        return int(nodes), self.config.size(LAUNCHER_GPUS, visible)
 
     def model_key(self, kind: RoleKind) -> str:
         """The critic starts from the reward model, or failing that from the actor."""
@@ -221,7 +225,7 @@ class Layout:
 
     def model_path(self, kind: RoleKind) -> str:
         key = self.model_key(kind)
-        path = self.job.config.text(key)
+        path = self.config.text(key)
         return path.partition(",")[0] if key == self.key("reward_pretrain") else path
 
     def model(self, kind: RoleKind = "actor") -> ModelShape:
@@ -231,7 +235,7 @@ class Layout:
 
     @property
     def lengths(self) -> Lengths:
-        if self.has("prompt_max_len"):
+        if self.knows("prompt_max_len"):
             prompt, response = self.size("prompt_max_len"), self.size("generate_max_len")
             return Lengths(prompt, response, min(prompt + response, self.size("max_len", prompt + response)))
         total = self.size("max_len")
@@ -241,3 +245,40 @@ class Layout:
     @property
     def length_keys(self) -> tuple[str, ...]:
         return self.keys("generate_max_len", "prompt_max_len", "max_len", "max_new_tokens")
+
+    def step(self) -> StepSizes:
+        pass_size = "train_max_tokens_per_gpu" if self.by_tokens else "micro_train_batch_size"
+        return StepSizes(
+            world=if_known(lambda: self.world),
+            ranks=if_known(lambda: self.data_parallel),
+            prompts=if_known(lambda: self.prompts) or self.size_if_known("rollout_batch_size"),
+            group=self.size_if_known("n_samples_per_prompt"),
+            update=self.size_if_known("train_batch_size"),
+            epochs=self.size_if_known("max_epochs"),
+            micro_batch=None if self.by_tokens else self.size_if_known(pass_size),
+            token_budget=self.size_if_known(pass_size) if self.by_tokens else None,
+            keys=(
+                self.keys("rollout_batch_size", "n_samples_per_prompt"),
+                self.keys("train_batch_size", "max_epochs"),
+                self.gpu_keys("actor"),
+                self.keys(pass_size),
+            ),
+            whole_updates=self.by_tokens,
+        )
+
+    def shows(self, name: str) -> bool:
+        return not self.on_ray if name == LAUNCHER_GPUS else self.knows(name) and not name.startswith(self._unused)
+
+    @cached_property
+    def _unused(self) -> tuple[str, ...]:
+        unused = ["train_max_tokens", "rollout_max_tokens"] * (not self.by_tokens)
+        unused += ["critic_", "colocate_critic"] * (if_known(lambda: self.has_critic) is False)
+        unused += ["ref_", "colocate_actor"] * (if_known(lambda: self.has_reference) is False)
+        return (*unused, *["reward_"] * self.remote_reward)
+
+    def choices(self, name: str) -> tuple[object, ...]:
+        flag = self.release.flags.by_key.get(self.key(name))
+        return flag.choices if flag else ()
+
+    def can_turn(self, key: str) -> bool:
+        return self.knows(key)

@@ -7,18 +7,18 @@ from contextlib import suppress
 
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
-from rltui.trainers.openrlhf.layout import Layout
-from rltui.trainers.prompt_formats import takes_one_prompt
+from rltui.trainers.kit.prompt_formats import takes_one_prompt
+from rltui.trainers.openrlhf.layout import OpenRlhf
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 from rltui.workload.roles import RoleKind
 
 SAVE_EVERY = 20
 
 
-def needs(layout: Layout) -> Needs:
+def needs(layout: OpenRlhf) -> Needs:
     nodes = if_known(lambda: layout.nodes)
     gpus = if_known(lambda: sum(layout.pools.values()))
-    named_run = layout.key("wandb_run_name") in layout.job.config.origins
+    named_run = layout.key("wandb_run_name") in layout.config.origins
     return Needs(
         models=tuple(dict.fromkeys(_models(layout))),
         data=tuple(filter(None, (if_known(lambda: _prompts(layout)), if_known(lambda: _evaluation(layout))))),
@@ -38,12 +38,12 @@ def needs(layout: Layout) -> Needs:
     )
 
 
-def _text(layout: Layout, flat: str) -> str | None:
+def _text(layout: OpenRlhf, flat: str) -> str | None:
     value = if_known(lambda: layout.get(flat))
     return value if isinstance(value, str) and value else None
 
 
-def _models(layout: Layout) -> Iterator[ModelNeed]:
+def _models(layout: OpenRlhf) -> Iterator[ModelNeed]:
     kinds: list[RoleKind] = ["actor"]
     kinds += ["critic"] if if_known(lambda: layout.has_critic) else []
     kinds += ["reward"] if layout.has_reward_model else []
@@ -52,17 +52,17 @@ def _models(layout: Layout) -> Iterator[ModelNeed]:
             yield ModelNeed(layout.model_key(kind), layout.model_path(kind))
 
 
-def _prompts(layout: Layout) -> DataNeed | None:
-    fills_a_step = "last-batch-kept" not in layout.traits and not layout.on("prompt_data_probs")
+def _prompts(layout: OpenRlhf) -> DataNeed | None:
+    fills_a_step = not layout.has("last-batch-kept") and not layout.on("prompt_data_probs")
     rows = if_known(lambda: layout.size("rollout_batch_size")) if fills_a_step else None
     return _dataset(layout, "prompt_data", "prompt_split", rows)
 
 
-def _evaluation(layout: Layout) -> DataNeed | None:
+def _evaluation(layout: OpenRlhf) -> DataNeed | None:
     return _dataset(layout, "eval_dataset", "eval_split", None)
 
 
-def _dataset(layout: Layout, flat: str, split: str, rows: int | None) -> DataNeed | None:
+def _dataset(layout: OpenRlhf, flat: str, split: str, rows: int | None) -> DataNeed | None:
     written = _text(layout, flat)
     # `name@folder`, a loading script and ModelScope pick their files in ways of their own.
     if not written or "@" in written or ".py" in written or layout.on("use_ms"):
@@ -70,7 +70,7 @@ def _dataset(layout: Layout, flat: str, split: str, rows: int | None) -> DataNee
     column, template = _text(layout, "input_key"), _text(layout, "input_template") or "{}"
     chat = layout.on("apply_chat_template")
     lengths = if_known(lambda: layout.lengths)
-    if layout.has("prompt_max_len"):
+    if layout.knows("prompt_max_len"):
         cut, length_key = True, "prompt_max_len"
     else:
         cut, length_key = layout.on("max_new_tokens"), "max_len"
@@ -91,7 +91,7 @@ def _dataset(layout: Layout, flat: str, split: str, rows: int | None) -> DataNee
     )
 
 
-def _checkpoints(layout: Layout) -> CheckpointNeed:
+def _checkpoints(layout: OpenRlhf) -> CheckpointNeed:
     every, folder = if_known(lambda: layout.number("save_steps")), _text(layout, "ckpt_path")
     resumable = not layout.on("disable_ds_ckpt")
     writes = resumable or layout.on("save_hf_ckpt")

@@ -1,35 +1,22 @@
-"""Finds which OpenRLHF will run: from its source, from its version, or from the flags that it is given."""
+"""Which OpenRLHF will run: its flags and its traits."""
 
 from __future__ import annotations
 
-import posixpath
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rltui.findings import InputError
 from rltui.launchfile.launch import Launch
-from rltui.launchfile.launchers import Invocation, invocation
-from rltui.trainers.argparse_source import read_flags
+from rltui.launchfile.launchers import invocation
 from rltui.trainers.flag_style import flag_names
 from rltui.trainers.flags import Flag, Flags
-from rltui.trainers.memo import by_identity
-from rltui.trainers.openrlhf.names import FLAT, spelt_in
-from rltui.trainers.openrlhf.traits import RAY_ENTRY, read_traits
-from rltui.trainers.rulebook import MarkedRelease, best_scored, bundled_traits, group_candidates, named
-from rltui.trainers.source import (
-    SourceTree,
-    find_source,
-    load_table,
-    name_releases,
-    outgrown,
-    release_for,
-    requested_release,
-)
+from rltui.trainers.kit.releases import KitRelease, Releases, least, named
+from rltui.trainers.kit.schemas.argparse import read_flags
+from rltui.trainers.openrlhf.traits import KEYS, MARKERS, RAY_ENTRY, read_traits
+from rltui.trainers.source import SourceTree, name_releases
 from rltui.trainers.trainer import SourceSearch
 
-TITLE = "OpenRLHF"
-TABLE = Path(__file__).with_name("releases.json")
 RAY_SCRIPT, DEEPSPEED_SCRIPT = "train_ppo_ray", "train_ppo"
 
 _BATCH_FLAGS = ("rollout_batch_size", "n_samples_per_prompt", "train_batch_size", "micro_train_batch_size")
@@ -39,28 +26,16 @@ _TRAITS_WITHOUT_RAY = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class OpenRlhfRelease(MarkedRelease):
-    flags: Flags = field(default_factory=lambda: Flags(()))
-    script: str = RAY_SCRIPT
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OpenRlhfRelease(KitRelease):
+    flags: Flags
+    script: str
     """The stock script that the launch's own behaves like."""
-    nearest: str = ""
-    """The bundled release that is most like it."""
-
-    @cached_property
-    def keys(self) -> dict[str, str]:
-        """Each of its flags' keys, by flat name and by itself."""
-        return _keys_of(self.flags)
 
 
-@by_identity
-def _keys_of(flags: Flags) -> dict[str, str]:
-    """Each candidate release is judged as a copy of the chosen one, with the same flags."""
-    return {name: key for key in flags.by_key for name in (FLAT.get(key, key), key)}
-
-
-def script_name(started: Invocation) -> str:
-    return started.target.removesuffix(".py").replace("/", ".").rpartition(".")[2]
+def script_name(launch: Launch) -> str:
+    started = invocation(launch.words)
+    return started.target.removesuffix(".py").replace("/", ".").rpartition(".")[2] if started else RAY_SCRIPT
 
 
 def arguments_start(launch: Launch) -> int:
@@ -68,105 +43,97 @@ def arguments_start(launch: Launch) -> int:
     return started.arguments_start if started else min(1, len(launch.words))
 
 
-def find_release(launch: Launch, search: SourceSearch) -> OpenRlhfRelease:
+def _stock_script(launch: Launch) -> str:
     started = invocation(launch.words)
-    name = script_name(started) if started else RAY_SCRIPT
-    script = DEEPSPEED_SCRIPT if started and (name == DEEPSPEED_SCRIPT or started.launcher != "python") else RAY_SCRIPT
-    if search.requested_version:
-        return _requested(search.requested_version, script)
-    if started and (tree := find_source(search, RAY_ENTRY)) and (read := _from_source(tree, launch, started, script)):
-        return read
-    if (installed := release_for(search.versions.get("openrlhf"), releases_of(RAY_SCRIPT))) in releases_of(script):
-        release = bundled(installed, script, "installed")
-    else:
-        release = _inferred(flag_names(launch, arguments_start(launch)), script)
-    if name in (RAY_SCRIPT, DEEPSPEED_SCRIPT):
-        return release
-    return replace(release, unfamiliar=f"{name} is not one of OpenRLHF's own scripts, and its source wasn't found")
+    is_old = started and (script_name(launch) == DEEPSPEED_SCRIPT or started.launcher != "python")
+    return DEEPSPEED_SCRIPT if is_old else RAY_SCRIPT
 
 
-@cache
-def releases_of(script: str) -> list[str]:
-    return load_table(TABLE).releases_with(f"{script}:local_rank")
+class OpenRlhfReleases(Releases[OpenRlhfRelease]):
+    def with_flag(self, key: str, script: str) -> list[str]:
+        return self.table.releases_with(f"{script}:{key}")
+
+    def with_script(self, script: str) -> list[str]:
+        return self.with_flag("local_rank", script)
+
+    def flags_of(self, name: str, script: str) -> Flags:
+        rows = named(self.table.at(name), f"{script}:")
+        return Flags(Flag.from_json({"key": key, **row}) for key, key_rows in rows.items() for row in key_rows)
+
+    def find(self, launch: Launch, search: SourceSearch) -> OpenRlhfRelease:
+        release, name = super().find(launch, search), script_name(launch)
+        if search.requested_version or release.root or name in (RAY_SCRIPT, DEEPSPEED_SCRIPT):
+            return release
+        return replace(release, unfamiliar=f"{name} is not one of OpenRLHF's own scripts, and its source wasn't found")
+
+    def runs(self, name: str | None, launch: Launch) -> bool:
+        return name in self.with_script(_stock_script(launch))
+
+    def bundled(self, name: str, launch: Launch) -> OpenRlhfRelease:
+        script = _stock_script(launch)
+        if not self.runs(name, launch):
+            had_it = name_releases(self.with_script(script), self.names)
+            raise InputError(f"{self.title} {name} has no {script}, only {RAY_SCRIPT}. Choose from {had_it}.")
+        return _release(name, self.traits_for(name, launch), self.flags_of(name, script), script)
+
+    def read(self, tree: SourceTree, launch: Launch, stated: str | None) -> OpenRlhfRelease | None:
+        if (started := invocation(launch.words)) is None:
+            return None
+        entry = started.target.replace(".", "/") + ".py" if started.is_module else launch.resolve(started.target)
+        if not (flags := Flags(read_flags(tree.read(entry) or ""))).all:
+            return None
+        script = _stock_script(launch)
+        traits = _for_script(frozenset(read_traits(tree.read, entry)), script)
+        distances = {name: len(traits ^ self.traits_for(name, launch)) for name in self.with_script(script)}
+        for key in named(self.table.spans, f"{script}:"):
+            for name in self.with_flag(key, script):
+                distances[name] += -1 if key in flags.by_key else 1
+        release = _release(self.most_like(distances, stated), traits, flags, script)
+        return replace(release, unfamiliar=_unfamiliar(release))
+
+    def fitting(self, launch: Launch) -> Sequence[str]:
+        script = _stock_script(launch)
+        distances = dict.fromkeys(self.with_script(script), 0)
+        for flag in set(flag_names(launch, arguments_start(launch))):
+            for name in self.with_flag(flag.lstrip("-"), script):
+                distances[name] -= 1
+        return least(distances)
+
+    def traits_for(self, name: str, launch: Launch) -> frozenset[str]:
+        return _for_script(self.traits_of(name), _stock_script(launch))
+
+    def rule_defaults(self, name: str, launch: Launch) -> Mapping[str, object]:
+        index, script = self.names.index(name), _stock_script(launch)
+        return {
+            key: rows[0].get("default")
+            for key in _DEFAULTS_THAT_RULES_READ
+            for first, last, rows in self.table.spans.get(f"{script}:{key}", ())
+            if first <= index <= last
+        }
 
 
-def releases_with_flag(key: str, script: str) -> list[str]:
-    return load_table(TABLE).releases_with(f"{script}:{key}")
-
-
-@cache
-def bundled(version: str, script: str, source: str) -> OpenRlhfRelease:
-    rows = named(load_table(TABLE).at(version), f"{script}:")
-    flags = Flags(Flag.from_json({"key": key, **row}) for key, key_rows in rows.items() for row in key_rows)
-    return OpenRlhfRelease(
-        version, source, traits=_traits(version, script), flags=flags, script=script, nearest=version
-    )
-
-
-def _traits(version: str, script: str) -> frozenset[str]:
-    return _for_script(bundled_traits(TABLE, version), script)
+def _release(name: str, traits: frozenset[str], flags: Flags, script: str) -> OpenRlhfRelease:
+    spelling = KEYS.spelling_in(flags.by_key)
+    return OpenRlhfRelease(name, "", nearest=name, traits=traits, spelling=spelling, flags=flags, script=script)
 
 
 def _for_script(traits: frozenset[str], script: str) -> frozenset[str]:
     return traits if script == RAY_SCRIPT else traits & _TRAITS_WITHOUT_RAY | {"prompts-per-rank"}
 
 
-def _requested(version: str, script: str) -> OpenRlhfRelease:
-    release = requested_release(TITLE, version, releases_of(RAY_SCRIPT))
-    if release not in releases_of(script):
-        had_it = name_releases(releases_of(script), releases_of(RAY_SCRIPT))
-        raise InputError(f"{TITLE} {release} has no {script}, only {RAY_SCRIPT}. Choose from {had_it}.")
-    newest = outgrown(version, releases_of(RAY_SCRIPT))
-    return replace(bundled(release, script, "--trainer"), version=version.removeprefix("v"), outgrown=newest)
-
-
-def _inferred(written: list[str], script: str) -> OpenRlhfRelease:
-    scores = dict.fromkeys(releases_of(script), 0)
-    for name in set(written):
-        for release in releases_with_flag(name.lstrip("-"), script):
-            scores[release] += 1
-    possible = best_scored(scores)
-    candidates = group_candidates(possible, lambda name: _traits(name, script), lambda name: _defaults(name, script))
-    return replace(bundled(possible[-1], script, "inferred"), candidates=candidates)
-
-
-def _defaults(version: str, script: str) -> dict[str, object]:
-    table = load_table(TABLE)
-    index = table.releases.index(version)
-    return {
-        key: rows[0].get("default")
-        for key in _DEFAULTS_THAT_RULES_READ
-        for first, last, rows in table.spans.get(f"{script}:{key}", ())
-        if first <= index <= last
-    }
-
-
-def _from_source(tree: SourceTree, launch: Launch, started: Invocation, script: str) -> OpenRlhfRelease | None:
-    entry = started.target.replace(".", "/") + ".py" if started.is_module else launch.resolve(started.target)
-    if not (declared := read_flags(tree.read(entry) or "")):
-        return None
-    flags = Flags(declared)
-    traits = _for_script(frozenset(read_traits(tree.read, entry)), script)
-    scores = {release: -len(traits ^ _traits(release, script)) for release in releases_of(script)}
-    for key in named(load_table(TABLE).spans, f"{script}:"):
-        for release in releases_with_flag(key, script):
-            scores[release] += 1 if key in flags.by_key else -1
-    # The version file only breaks ties: a fork keeps its parent's.
-    claimed = (tree.read("version.txt") or _installed_version(tree)).strip()
-    nearest = claimed if claimed in best_scored(scores) else best_scored(scores)[-1]
-    return OpenRlhfRelease(
-        nearest, tree.kind, tree.root, _unfamiliar(flags, traits), traits, flags=flags, script=script, nearest=nearest
-    )
-
-
-def _installed_version(tree: SourceTree) -> str:
-    names = (posixpath.splitext(name)[0] for name in tree.host.list_dir(tree.root) if name.endswith(".dist-info"))
-    return next((name.partition("-")[2] for name in names if name.startswith("openrlhf-")), "")
-
-
-def _unfamiliar(flags: Flags, traits: frozenset[str]) -> str | None:
-    if missing := [name for name in _BATCH_FLAGS if not spelt_in(name, flags.by_key)]:
+def _unfamiliar(release: OpenRlhfRelease) -> str | None:
+    if missing := [name for name in _BATCH_FLAGS if name not in release.spelling]:
         return f"this fork has no --{missing[0]}, so it sizes batches its own way"
-    if not {"deepspeed-batch", "drops-partial"} <= traits:
+    if not {"deepspeed-batch", "drops-partial"} <= release.traits:
         return "this fork doesn't hand its batches to DeepSpeed as any release does"
     return None
+
+
+RELEASES = OpenRlhfReleases(
+    title="OpenRLHF",
+    table_path=Path(__file__).with_name("releases.json"),
+    markers=MARKERS,
+    marker_files=(RAY_ENTRY,),
+    package="openrlhf",
+    version_files=("version.txt",),
+)

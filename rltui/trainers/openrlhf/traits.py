@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from pathlib import Path
 
-from rltui.trainers.markers import Marker, find_traits
-from rltui.trainers.openrlhf.names import FLAT
+from rltui.trainers.kit.keys import Keys
+from rltui.trainers.kit.traits import Marker, ReadSource, find_traits
 
+KEYS = Keys(Path(__file__).parent)
 RAY_ENTRY = "openrlhf/cli/train_ppo_ray.py"
 
 _CLI = (RAY_ENTRY,)
@@ -21,17 +22,17 @@ _MODEL = ("openrlhf/models/actor.py",)
 _PENALTY = ("openrlhf/trainer/ppo_utils/length_penalty.py", "openrlhf/trainer/ppo_utils/experience_maker.py")
 
 MARKERS = {
-    "entry": Marker(_CLI, "train", r"def train args"),
+    "entry": Marker(_CLI, "train", r"def train\(args\)"),
     "deepspeed-batch": Marker(_STRATEGY, "get_ds_train_config", r"ds_config\['train_batch_size'\] = "),
     "drops-partial": Marker(_ACTOR, "ppo_train", r"drop_last=True"),
     "pretrain-doubles": Marker(_STRATEGY, "get_ds_train_config", r"train_batch_size \*= 2"),
     "ring": Marker(_STRATEGY, "setup_ring_attn", r"substitute_hf_flash_attn"),
     "placement": Marker(_LAUNCHER, "_initiate_actors", r"placement_group_bundle_index="),
     "engine": Marker(_ENGINE, "create_vllm_engines", r"def create_vllm_engines"),
-    "prompts-per-rank": Marker((_ACTOR[0],), "prepare_datasets", r"rollout_batch_size // strategy\.world_size"),
-    "power-of-two": Marker(_CLI, "_validate_args", r"actor_world_size & actor_world_size - 1"),
-    "prompts-by-gpus": Marker(_CLI, "_validate_args", r"rollout_batch_size % actor_world_size == 0"),
-    "ring-groups-count": Marker(_CLI, "_validate_args", r"actor_world_size = [\w *]+ // ring_attn_size"),
+    "prompts-per-rank": Marker((_ACTOR[0],), "prepare_datasets", r"rollout_batch_size // \(?strategy\.world_size"),
+    "power-of-two": Marker(_CLI, "_validate_args", r"actor_world_size & \(actor_world_size - 1\)"),
+    "prompts-by-gpus": Marker(_CLI, "_validate_args", r"rollout_batch_size % \(?actor_world_size\)? == 0"),
+    "ring-groups-count": Marker(_CLI, "_validate_args", r"actor_world_size = [\w*]+ // ring_attn_size"),
     "critic-divides": Marker(_CLI, "_validate_args", r"% critic_world_size == 0"),
     "engines-fewer": Marker(_CLI, "_validate_args", r"actor_world_size >= vllm_num_engines"),
     "engines-divide": Marker(_CLI, "_validate_args", r"actor_world_size % vllm_num_engines == 0"),
@@ -50,7 +51,7 @@ MARKERS = {
     "token-batches": Marker(_BUFFER, "setup_dynamic_batch", r"def setup_dynamic_batch"),
     "needs-groups": Marker(_CLI, "__main__", r"'rloo'[^:]*: assert n_samples_per_prompt > 1"),
     "dr-grpo-needs-groups": Marker(_CLI, "__main__", r"'dr_grpo'\]: assert n_samples_per_prompt > 1"),
-    "one-reward-model": Marker(_CLI, "train", r"len reward_pretrains == 1"),
+    "one-reward-model": Marker(_CLI, "train", r"len\(reward_pretrains\) == 1"),
     "packing-needs-vllm": Marker(_CLI, "__main__", r"assert vllm_num_engines > 0"),
     "packing-no-pretrain": Marker(_CLI, "__main__", r"assert not pretrain_data"),
     "eval-needs-remote": Marker(_CLI, "__main__", r"if eval_dataset: assert remote_rm_url"),
@@ -68,22 +69,22 @@ MARKERS = {
     "fp32-gradients": Marker(
         (*_OFFLOAD, "openrlhf/utils/deepspeed_utils.py"), "get_train_ds_config", r"if grad_accum_dtype else 'fp32'"
     ),
-    "fp32-logits": Marker(_MODEL, "forward", r"output\['logits'\]\.to torch\.float32"),
+    "fp32-logits": Marker(_MODEL, "forward", r"output\['logits'\]\.to\(torch\.float32"),
     "entropy-if-set": Marker(_ACTOR, "training_step", r"return_entropy=entropy_loss_coef is not None"),
     "mean-per-update": Marker(_ACTOR, "ppo_train", r"iter_grad_accum_global_norm"),
     "last-batch-kept": Marker(
-        ("openrlhf/trainer/ppo_utils/samples_generator.py",), "_generate_vllm", r"target_num_prompts = len prompts"
+        ("openrlhf/trainer/ppo_utils/samples_generator.py",), "_generate_vllm", r"target_num_prompts = len\(prompts\)"
     ),
 }
 
 _ARGUMENT = re.compile(r"(?:self\.)?(?:strategy\.)?args\.([\w.]+)")
 
 
-def read_traits(read: Callable[[str], str | None], entry: str = RAY_ENTRY) -> dict[str, str]:
+def read_traits(read: ReadSource, entry: str = RAY_ENTRY) -> dict[str, str]:
     """`entry` stands in for the stock entry script. Flags are matched by their flat names, without `args.`."""
 
     def with_flat_names(path: str) -> str:
         source = read(entry if path == RAY_ENTRY else path) or ""
-        return _ARGUMENT.sub(lambda match: FLAT.get(match[1], match[1]), source)
+        return _ARGUMENT.sub(lambda match: KEYS.name_of(match[1]), source)
 
     return find_traits(MARKERS, with_flat_names)

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rltui.trainers.openrlhf.layout import TRAIN_POOL, Group, Layout
-from rltui.trainers.openrlhf.releases import TABLE
+from rltui.trainers.kit.backends import vllm
+from rltui.trainers.kit.backends.deepspeed import STAGES
+from rltui.trainers.openrlhf.layout import TRAIN_POOL, Group, OpenRlhf
+from rltui.trainers.openrlhf.releases import RELEASES
 from rltui.trainers.trainer import NotModelledError
-from rltui.trainers.vllm_facts import share_meaning, vllm_version
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Dtype, Engine, Lora, Offload, Pass, Role, RoleKind, Sharding, Workload
 
-_STAGES: dict[object, Sharding] = {0: "ddp", 1: "zero1", 2: "zero2", 3: "zero3"}
 _GRADIENT_DTYPES: dict[object, Dtype] = {"fp32": "fp32", "bf16": "bf16", "fp16": "fp16"}
 FIXED_SHARE = 0.9
 """vLLM's own default, which holds in releases with no flag for it."""
 RESET_SHARE = 0.4
 
 
-def workload(layout: Layout) -> Workload:
+def workload(layout: OpenRlhf) -> Workload:
     if layout.on("load_in_4bit"):
         raise NotModelledError("4-bit weights are not modelled")
     if "muon" in (layout.get("actor.optim"), layout.get("critic.optim")):
         raise NotModelledError("the Muon optimizer's state is not modelled")
-    if layout.get("zero_stage") not in _STAGES:
+    if layout.get("zero_stage") not in STAGES:
         raise NotModelledError("DeepSpeed has no such ZeRO stage")
     return Workload(
         tuple(_trained(layout, group) if group.trained else _frozen(layout, group) for group in layout.groups),
@@ -33,14 +33,14 @@ def workload(layout: Layout) -> Workload:
     )
 
 
-def _model(layout: Layout, kind: RoleKind) -> ModelShape:
+def _model(layout: OpenRlhf, kind: RoleKind) -> ModelShape:
     if (path := layout.model_path(kind)) not in layout.job.models:
         raise NotModelledError(f"the shape of the {kind} model, {path}, is not known")
     return layout.model(kind)
 
 
-def _role(layout: Layout, group: Group, sharding: Sharding) -> Role:
-    dtype: Dtype = "bf16" if layout.bf16 else "fp16" if layout.has("param_dtype") else "fp32"
+def _role(layout: OpenRlhf, group: Group, sharding: Sharding) -> Role:
+    dtype: Dtype = "bf16" if layout.bf16 else "fp16" if layout.knows("param_dtype") else "fp32"
     parallel = layout.size("ds_tensor_parallel_size", 1)
     return Role(
         group.kind,
@@ -63,21 +63,21 @@ def _role(layout: Layout, group: Group, sharding: Sharding) -> Role:
     )
 
 
-def _frozen(layout: Layout, group: Group) -> Role:
+def _frozen(layout: OpenRlhf, group: Group) -> Role:
     """Below stage 3 these run at stage 0, where DeepSpeed neither shards nor offloads weights."""
     if layout.get("zero_stage") != 3:
         return _role(layout, group, "ddp")
-    offloaded = layout.on(f"{group.prefix}.offload" if layout.has("ref.offload") else "ref_reward_offload")
+    offloaded = layout.on(f"{group.prefix}.offload" if layout.knows("ref.offload") else "ref_reward_offload")
     return replace(_role(layout, group, "zero3"), offload_weights="always" if offloaded else "never")
 
 
-def _trained(layout: Layout, group: Group) -> Role:
+def _trained(layout: OpenRlhf, group: Group) -> Role:
     sleeps = layout.on("deepspeed_enable_sleep") and not layout.on("adam_offload")
     optimizer: Offload = "always" if layout.on("adam_offload") else "idle" if sleeps else "never"
     train = _pass(layout, group, training=True)
-    accumulated: Dtype | None = "fp32" if "fp32-gradients" in layout.traits else None
+    accumulated: Dtype | None = "fp32" if layout.has("fp32-gradients") else None
     return replace(
-        _role(layout, group, _STAGES[layout.get("zero_stage")]),
+        _role(layout, group, STAGES[layout.get("zero_stage")]),
         master_weights=True,
         optimizer="fused",
         gradient_dtype=_GRADIENT_DTYPES.get(layout.get("grad_accum_dtype"), accumulated),
@@ -85,7 +85,7 @@ def _trained(layout: Layout, group: Group) -> Role:
         secondary_shards=max(1, int(layout.number("zpg", 1))),
         live_elements=0 if layout.on("disable_trace_cache") else Role.live_elements,
         offload_optimizer=optimizer,
-        offload_gradients="idle" if sleeps and "sleep-frees-gradients" in layout.traits else "never",
+        offload_gradients="idle" if sleeps and layout.has("sleep-frees-gradients") else "never",
         checkpointing=layout.on("gradient_checkpointing"),
         lora=_lora(layout),
         accumulates=train.sequences != train.available,
@@ -93,7 +93,7 @@ def _trained(layout: Layout, group: Group) -> Role:
     )
 
 
-def _lora(layout: Layout) -> Lora | None:
+def _lora(layout: OpenRlhf) -> Lora | None:
     if layout.number("lora_rank") <= 0:
         return None
     targets = layout.get("target_modules")
@@ -101,13 +101,13 @@ def _lora(layout: Layout) -> Lora | None:
     return Lora(layout.size("lora_rank"), tuple(named))
 
 
-def _pass(layout: Layout, group: Group, *, training: bool) -> Pass:
+def _pass(layout: OpenRlhf, group: Group, *, training: bool) -> Pass:
     ranks = max(1, group.gpus // layout.sharing)
     shape = Pass(
         available=max(1, (layout.size("train_batch_size") if training else layout.samples) // ranks),
         padding="removed" if layout.packed else "longest",
-        log_probs="fp32" if "fp32-logits" in layout.traits else "log-softmax",
-        temperature_in_place=layout.has("use_liger_kernel") and layout.number("temperature", 1) != 1,
+        log_probs="fp32" if layout.has("fp32-logits") else "log-softmax",
+        temperature_in_place=layout.knows("use_liger_kernel") and layout.number("temperature", 1) != 1,
         keeps_logits=training,
         entropy="compiled" if training and _computes_entropy(layout) else "none",
     )
@@ -119,18 +119,18 @@ def _pass(layout: Layout, group: Group, *, training: bool) -> Pass:
     return replace(shape, token_budget=budget * layout.size("ds_tensor_parallel_size", 1))
 
 
-def _computes_entropy(layout: Layout) -> bool:
-    if "entropy-if-set" in layout.traits:
+def _computes_entropy(layout: OpenRlhf) -> bool:
+    if layout.has("entropy-if-set"):
         return layout.get("entropy_loss_coef") is not None
     return layout.number("entropy_loss_coef") > 1e-8
 
 
-def _engine(layout: Layout) -> Engine:
+def _engine(layout: OpenRlhf) -> Engine:
     model = _model(layout, "actor")
     if not layout.engines:
         return Engine("transformers", model, sync="none", sequences=layout.size("micro_rollout_batch_size"))
     share = layout.number("vllm_gpu_memory_utilization", FIXED_SHARE)
-    if "share-reset" in layout.traits and layout.engines_colocated and share >= FIXED_SHARE:
+    if layout.has("share-reset") and layout.engines_colocated and share >= FIXED_SHARE:
         share = RESET_SHARE
     sleeps = layout.on("vllm_enable_sleep") and layout.engines_colocated
     return Engine(
@@ -138,10 +138,10 @@ def _engine(layout: Layout) -> Engine:
         model,
         pool=TRAIN_POOL if layout.engines_colocated else "rollout",
         share=share,
-        share_of=share_meaning(vllm_version(layout.job.versions, TABLE, layout.release.nearest)),
+        share_of=vllm.share_meaning(vllm.version_in_use(layout.job.versions, RELEASES.table, layout.release.nearest)),
         tensor_parallel=layout.size("vllm_tensor_parallel_size"),
         sleep="to-host" if sleeps else "never",
-        cache_awake_in_sync="wakes-weights-first" not in layout.traits or not sleeps,
+        cache_awake_in_sync=not layout.has("wakes-weights-first") or not sleeps,
         cuda_graphs=not layout.on("enforce_eager"),
         own_process=True,
         starts_first=sleeps,

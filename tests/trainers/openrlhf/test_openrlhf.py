@@ -4,8 +4,8 @@ import pytest
 
 from rltui.findings import InputError
 from rltui.trainers.config import Unknown
-from rltui.trainers.openrlhf.names import DOTTED
-from rltui.trainers.openrlhf.releases import RAY_SCRIPT, bundled
+from rltui.trainers.openrlhf.releases import RAY_SCRIPT, RELEASES
+from rltui.trainers.openrlhf.traits import KEYS
 from tests.trainers.marked_jobs import (
     assert_no_question_raises,
     assert_refused_and_mended,
@@ -101,10 +101,11 @@ def test_the_tree_shows_where_the_split_breaks():
 
 
 def test_every_flat_flag_that_survived_has_its_dotted_name():
-    old, new = (bundled(version, RAY_SCRIPT, "").flags.by_key.keys() for version in ("0.10.1.post2", "0.10.2"))
-    assert DOTTED.keys() <= old
-    assert set(DOTTED.values()) <= new
-    assert old - new - DOTTED.keys() == {"perf", "actor_init_on_gpu", "ptx_coef"}
+    old, new = (RELEASES.flags_of(version, RAY_SCRIPT).by_key.keys() for version in ("0.10.1.post2", "0.10.2"))
+    dotted = dict(KEYS.spellings.values())
+    assert dotted.keys() <= old
+    assert set(dotted.values()) <= new
+    assert old - new - dotted.keys() == {"perf", "actor_init_on_gpu", "ptx_coef"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What holds for a library, whichever trainer drives it."""

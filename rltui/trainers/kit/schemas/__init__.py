@@ -1,0 +1,1 @@
+"""Readers of the settings that a trainer declares in its source."""

@@ -1,0 +1,1 @@
+"""What OpenRLHF refuses, or silently gets wrong."""
