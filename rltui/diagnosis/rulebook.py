@@ -11,6 +11,7 @@ from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.rule_cache import cached
 from rltui.diagnosis.rule_file import RuleFile, RuleFileError, read_rule_file
 from rltui.store.folders import config_folder
+from rltui.trainers.kit.keys import Keys
 
 GENERAL_RULES = Path(__file__).parent / "rules"
 
@@ -51,7 +52,13 @@ def bundled_files() -> tuple[RuleFile, ...]:
     folders = {GENERAL_RULES: (), **{Path(dialect.folder, "rules"): tuple(dialect.signs) for dialect in all_dialects()}}
     families = {path: family for folder, family in folders.items() for path in _yaml_files(folder)}
     trainers = _trainer_names()
-    return cached(families, lambda: tuple(read_rule_file(path, trainers, family) for path, family in families.items()))
+    keys = [each for dialect in all_dialects() if (each := Keys(Path(dialect.folder))).path.is_file()]
+
+    def read() -> tuple[RuleFile, ...]:
+        settings = (RuleFile([], each.settings) for each in keys)
+        return (*settings, *(read_rule_file(path, trainers, family) for path, family in families.items()))
+
+    return cached([*families, *(each.path for each in keys)], read)
 
 
 def _trainer_names() -> list[str]:

@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from rltui.findings import InputError
 
 FILE_NAME = "keys.yaml"
@@ -37,7 +35,9 @@ class Keys:
 
     @cached_property
     def _data(self) -> Mapping[str, Any]:
-        data = yaml.load(self.path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        from rltui.launchfile import yamlfile  # Reading a log finds these settings in its cache.
+
+        data = yamlfile.load(self.path.read_text(encoding="utf-8"), str(self.path))
         if not isinstance(data, dict) or data.get("version") != FORMAT:
             raise InputError(f"{self.path} must say `version: {FORMAT}`, the only version that this rltui reads.")
         return data
