@@ -37,7 +37,7 @@ class Allocation:
     gpus_per_node: int | None = None
     gpu_type: str | None = None
     output: str | None = None
-    options: tuple[str, ...] = ()
+    options: tuple[str, ...] = field(default=(), compare=False)
     """All of sbatch's options, the one that wins last."""
 
 

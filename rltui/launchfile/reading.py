@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from rltui.findings import Finding
+from rltui.launchfile.batch_faults import batch_findings
 from rltui.launchfile.disk import decode
 from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.faults import CONTINUATION_FAULTS, shell_findings, yaml_findings
@@ -23,6 +24,8 @@ _COMMENTS = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*")
 def reread(launch: Launch) -> Launch:
     if launch.kind == "yaml":
         return replace(launch, findings=yaml_findings(launch))
+    if launch.unread:
+        return launch
     try:
         return described(evaluate(launch))
     except LimitError as error:
@@ -61,7 +64,7 @@ def described(evaluation: Evaluation) -> Launch:
         allocation=evaluation.state.surroundings.allocation,
         unknowns=_unknowns(evaluation),
         assumptions=_assumptions(evaluation),
-        findings=shell_findings(evaluation),
+        findings=(*shell_findings(evaluation), *batch_findings(evaluation)),
         opening=before.opening,
     )
     if call is None:

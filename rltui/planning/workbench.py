@@ -10,9 +10,10 @@ from functools import partial
 from threading import Lock
 from typing import NamedTuple
 
+from rltui.agent.secrecy import learn_text, learn_values
 from rltui.facts.gathering import Learn, Lookup, lookups
 from rltui.facts.gpu_models import hardware_named
-from rltui.facts.gpus import VISIBLE_DEVICES, device_ids, devices_setting, read_hardware
+from rltui.facts.gpus import VISIBLE_DEVICES, device_ids, device_variables, read_hardware
 from rltui.facts.identifying import identify
 from rltui.facts.known import Choices, Facts
 from rltui.findings import Fix, InputError
@@ -71,6 +72,8 @@ class Workbench:
         guessed = files.workdir if files.workdir_is_guessed else None
         facts = Facts(environment=files.host.environment(), guessed_workdir=guessed, choices=_choices(request))
         launch, facts = _identified(launch, files.host, replace(facts, relaunch_of=relaunch_of), request.trainer)
+        learn_values(facts.environment, launch.variables, launch.known_exports, request.settings)
+        learn_text(*launch.files.values())
         with self._lock:
             self._request, self.files, self.launch, self.facts = request, files, launch, facts
 
@@ -170,6 +173,7 @@ class Workbench:
         return self._move(self._redo, self._undo)
 
     def _step(self, launch: Launch, *fixes: Fix) -> None:
+        learn_values(launch.variables, *(values for fix in fixes for values in (fix.set, fix.env)))
         self._undo.append(self._present())
         self._redo.clear()
         self.launch, self.unsaved_fixes = launch, self.unsaved_fixes + fixes
@@ -192,10 +196,12 @@ class Workbench:
     def choose_devices(self, names: Iterable[str]) -> None:
         """GPUs of the host, by index or UUID. A finding says so if the script's own export overrides them."""
         hardware = read_hardware(self.host)
-        setting = devices_setting(hardware.gpus, names)
-        self._step(self.launch.with_variable(VISIBLE_DEVICES, setting))
+        variables, launch = device_variables(hardware.gpus, names), self.launch
+        for name, value in variables.items():
+            launch = launch.with_variable(name, value)
+        self._step(launch)
         self.learn(lambda facts: replace(facts, hardware=hardware))
-        self._choose(replace(self._request, gpus=None, devices=setting))
+        self._choose(replace(self._request, gpus=None, devices=variables[VISIBLE_DEVICES]))
 
     def choose_hardware(self, spec: str | None) -> None:
         """As --gpus; None goes back to the host's own."""

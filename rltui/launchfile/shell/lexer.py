@@ -28,7 +28,7 @@ _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|:|@|\*(?=\})")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _TILDE = re.compile(r"((?:[A-Za-z_]\w*=)?)~(?=[/\s;&|)}]|\Z)")
-_EXTENDED_GLOB = re.compile(r"(?<=[@?*+!])\([^()\n]*(?:\([^()\n]*\)[^()\n]*)*\)")
+_EXTENDED_GLOB = re.compile(r"(?<=[@?*+!])\(")
 _PARENTHESES = re.compile(r"[()]")
 _PLAIN_WORD = re.compile(r"""[^ \t\n;&|<>()\\$`"'~]+(?=[ \t\n])""")
 
@@ -138,8 +138,8 @@ class Lexer(ABC):
             self.at += 2
             body = self.enclosed_commands()
             parts.append(Substitution(self.site("piece", start), body, is_process=True))
-        elif glob := _EXTENDED_GLOB.match(self.text, start):
-            self.at = glob.end()
+        elif _EXTENDED_GLOB.match(self.text, start) and (end := self._matching_parenthesis(start)) > 0:
+            self.at = end + 1
             parts.append(self._characters(start, ""))
         return self.at > start
 

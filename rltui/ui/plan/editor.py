@@ -7,6 +7,7 @@ from functools import cache
 
 from textual.content import Content
 
+from rltui.agent.secret_names import certainty_of
 from rltui.findings import Fix, InputError
 from rltui.planning.plan import Plan
 from rltui.planning.values import format_value
@@ -108,7 +109,8 @@ class Editor:
             value = format_value(plan.config.values[name]) if name in plan.config else ""
         hidden = mask_setting(name, value) != value
         self._editing, self._offered = setting, "" if hidden else printable(value)
-        secret = mask_setting(name, "anything") != "anything" and not isinstance(plan.config.values.get(name), bool)
+        is_named_as_secret = certainty_of(name) in ("sure", "likely")
+        secret = (hidden or is_named_as_secret) and not isinstance(plan.config.values.get(name), bool)
         hint = "hidden; type a new value" if hidden else ""
         self.value_line.open(f"{name} =", self._offered, placeholder=hint, secret=secret)
         self.draw_help()
