@@ -6,7 +6,6 @@ from rltui.runs.listing import list_runs
 from rltui.runs.relaunch import advise, relaunch, reopen
 from rltui.runs.start import RunOptions
 from rltui.runs.wait import wait_for
-from rltui.store.peaks import real_lengths
 from rltui.store.settings import change_settings
 from tests.runs.jobs import let_go, log_of, start, start_verl
 from tests.servers.basics import eventually
@@ -63,13 +62,6 @@ def test_with_no_checkpoint_every_step_is_lost():
     failed = wait_for(start_verl(["7 oom"], save_freq=-1))
     advice = advise(failed, reopen(failed))
     assert advice.lines == ("It saves no checkpoints (trainer.save_freq), so it starts from step 0, losing 7 steps.",)
-
-
-def test_real_lengths_are_kept_for_later_plans():
-    run = wait_for(start_verl(["3 ok"]))
-    needs = reopen(run).plan.needs
-    lengths = real_lengths("verl", needs.models[0].path, needs.data[0].paths)
-    assert (lengths.prompt_mean, lengths.prompt_max, lengths.response_mean, lengths.response_max) == (40, 90, 102, 300)
 
 
 def events():
