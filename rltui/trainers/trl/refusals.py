@@ -182,7 +182,10 @@ def one_process_has_one_gpu(job: Job) -> Iterator[Finding]:
             fixes=(
                 Fix(
                     "Use one GPU",
-                    env={"CUDA_VISIBLE_DEVICES": str(job.hardware.gpus[0].index if job.hardware.gpus else 0)},
+                    env={
+                        "CUDA_VISIBLE_DEVICES": str(job.hardware.gpus[0].index if job.hardware.gpus else 0),
+                        "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
+                    },
                 ),
             ),
             sources=("transformers: training_args.py, _setup_devices",),

@@ -51,6 +51,7 @@ def engine_of(run: Run) -> Engine:
         tensor_parallel=config.size(keys.ENGINE_TP),
         dtype=dtype_of(config.get(f"{ROLLOUT}.quantization"), dtype_of(config.get(f"{ROLLOUT}.dtype"), "bf16")),
         sleep=_sleep(run, kind),
+        built_to_sleep=kind == "sglang" or config.flag(f"{ROLLOUT}.enable_sleep_mode"),
         sync="bucket" if bucket else _sync(run),
         sync_bucket_bytes=bucket,
         cache_awake_in_sync=run.has(Trait.WAKES_CACHE_IN_SYNC) and vllm_version(run) > LAST_PATCHED_VLLM,
