@@ -16,6 +16,12 @@ def logged_values(metrics: Metrics, name: str) -> list[float]:
     return [value for value in metrics.series(name).values if isfinite(value) and value > 0]
 
 
+def cut_share(metrics: Metrics) -> float | None:
+    """Of the responses in the last steps, how many ran into their cap."""
+    shares = [share for share in metrics.series("clipped").values if isfinite(share)]
+    return fmean(shares[-RECENT_STEPS:]) if shares else None
+
+
 def logged_lengths(metrics: Metrics, source: str) -> RealLengths | None:
     def mean(name: str) -> float | None:
         return fmean(values[-RECENT_STEPS:]) if (values := logged_values(metrics, name)) else None

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from json import loads
 from pathlib import Path
 from typing import Any
 
-from rltui.store.peaks import measured_peaks, real_lengths
-from rltui.workload.estimate import MeasuredPeak
+from rltui.store.peaks import Measurement, measurements
 from rltui.workload.roles import RealLengths
 
 # Models that think before they answer write many times more than the table's runs did.
@@ -31,14 +30,14 @@ class PastQuestion:
 @dataclass(frozen=True)
 class Past:
     question: PastQuestion
-    peaks: Mapping[str, tuple[MeasuredPeak, ...]]
-    """By GPU name."""
-    lengths: RealLengths | None
+    runs: tuple[Measurement, ...]
+    """Of this trainer and model, newest first. `planning.earlier_runs` decides what each shows about a launch."""
+    memo: dict[tuple[object, ...], Any] = field(default_factory=dict, compare=False)
+    """What was worked out about them, kept from one edit to the next."""
 
 
 def recall(question: PastQuestion) -> Past:
-    peaks = {gpu: measured_peaks(question.trainer, question.model, gpu) for gpu in question.gpus}
-    return Past(question, peaks, real_lengths(question.trainer, question.model, question.data))
+    return Past(question, tuple(measurements(question.trainer, question.model)))
 
 
 def typical_lengths(data: Sequence[str], model: str) -> RealLengths | None:

@@ -1,33 +1,53 @@
-"""Correct an estimate by how far the estimates for earlier runs were out."""
+"""Corrects an estimate by what earlier runs measured. Any of them may raise it; only the same job may lower it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import median
 
-from rltui.workload.estimate import MeasuredPeak, Part
+from rltui.workload.estimate import MeasuredPeak, Part, Phase
 
-FORMULA_ERROR = 1.1
-
-
-def correction(measured: Sequence[MeasuredPeak], own_gib: float, at_caps_gib: float | None) -> Part | None:
-    """`at_caps_gib` is given when `own_gib` rests on measured lengths, which the earlier estimates may have lacked."""
-    usable = [peak for peak in measured if peak.gib > 0 and peak.estimated_gib > 0]
-    whole = [_ratio(peak, own_gib, at_caps_gib) for peak in usable if not peak.lower_bound]
-    at_least = [_ratio(peak, own_gib, at_caps_gib) for peak in usable if peak.lower_bound]
-    ratio = max([median(whole) if whole else 1.0, *at_least])
-    if ratio == 1:
-        return None
-    runs = "an earlier run" if len(usable) == 1 else f"{len(usable)} earlier runs"
-    how = "needed at least" if ratio in at_least else "measured"
-    return Part("measured correction", own_gib * (ratio - 1), f"{runs} {how} {ratio:.2f} x the estimate")
+_NAME = "measured correction"
 
 
-def _ratio(peak: MeasuredPeak, own_gib: float, at_caps_gib: float | None) -> float:
-    """What measured lengths already explain must not count a second time."""
-    ratio = peak.gib / peak.estimated_gib
-    if at_caps_gib is None:
-        return ratio
-    if ratio < 1:
-        return min(1.0, ratio * at_caps_gib / own_gib)
-    return min(ratio, max(FORMULA_ERROR, peak.gib / own_gib))
+@dataclass(frozen=True)
+class Comparison:
+    """An earlier run beside today's formulas, for its own settings and lengths."""
+
+    peak: MeasuredPeak
+    phases_gib: tuple[float, ...] | None = None
+    """Each phase's estimate, given only if that run was this very job."""
+
+    @property
+    def excess_gib(self) -> float:
+        return self.peak.gib - self.peak.estimated_gib
+
+
+def corrected(phases: tuple[Phase, ...], runs: Sequence[Comparison]) -> tuple[Phase, ...]:
+    if same := [run for run in runs if run.phases_gib]:
+        excess = max(run.excess_gib for run in same)
+        if excess <= 0 and not any(run.peak.lower_bound for run in same):
+            return tuple(_lowered(phase, place, same) for place, phase in enumerate(phases))
+    else:
+        whole = [run.excess_gib for run in runs if not run.peak.lower_bound]
+        excess = max([median(whole) if whole else 0, *(run.excess_gib for run in runs if run.peak.lower_bound)])
+    if excess <= 0:
+        return phases
+    # NVML doesn't say in which phase the excess was, so it is put where it matters.
+    fullest = max(phases, key=lambda phase: phase.gib)
+    added = Part(_NAME, excess, f"{_runs(same or runs)} needed that much more than the formulas give")
+    return tuple(replace(phase, parts=(*phase.parts, added)) if phase is fullest else phase for phase in phases)
+
+
+def _lowered(phase: Phase, place: int, runs: Sequence[Comparison]) -> Phase:
+    """A peak shows that no phase took more, and nothing about a phase that was estimated below it."""
+    over = min(run.phases_gib[place] - run.peak.gib for run in runs if run.phases_gib)
+    if over <= 0:
+        return phase
+    taken = Part(_NAME, -min(over, phase.gib), f"{_runs(runs)} of this job stayed that far below the formulas")
+    return replace(phase, parts=(*phase.parts, taken))
+
+
+def _runs(runs: Sequence[Comparison]) -> str:
+    return "an earlier run" if len(runs) == 1 else f"{len(runs)} earlier runs"

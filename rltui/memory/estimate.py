@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rltui.memory.architectures import ARCHITECTURES
-from rltui.memory.correction import correction
+from rltui.memory.correction import Comparison, corrected
 from rltui.memory.lengths import (
     Sequences,
     effective_caps,
@@ -18,7 +18,7 @@ from rltui.memory.lengths import (
 from rltui.memory.off_gpu import checkpoint_gib, host_gib, on_unified_memory
 from rltui.memory.overhead import HIGH, LIKELY, LOW, Margins
 from rltui.memory.pool import Occupants, Pool
-from rltui.workload.estimate import MeasuredPeak, MemoryEstimate, Verdict
+from rltui.workload.estimate import MemoryEstimate, Verdict
 from rltui.workload.hardware import GIB, Gpu
 from rltui.workload.roles import RealLengths, Workload
 
@@ -30,7 +30,7 @@ def estimate(
     workload: Workload,
     gpu: Gpu | None,
     real: RealLengths | None = None,
-    measured: Sequence[MeasuredPeak] = (),
+    earlier: Sequence[Comparison] = (),
     *,
     ranged: bool = True,
     release_is_guess: bool = False,
@@ -41,8 +41,9 @@ def estimate(
     is a share of depends on the release, so on a guessed one its lack of room is only a risk.
     """
     capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
+    measured = tuple(run.peak for run in earlier)
     if reason := next(_reasons_unknown(workload), None):
-        return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=tuple(measured))
+        return MemoryEstimate(reason=reason, capacity_gib=capacity, measured=measured)
     stated, workload = workload, on_unified_memory(workload) if gpu and gpu.unified else workload
     caps, engine = effective_caps(workload.lengths, real), workload.engine
     names = dict.fromkeys(role.pool for role in workload.roles)
@@ -62,7 +63,7 @@ def estimate(
         host_gib=host_gib(workload, [model.state for each in occupants for model in each.models]),
         checkpoint_gib=checkpoint_gib(workload),
         lengths_basis=lengths_basis(caps, real),
-        measured=tuple(measured),
+        measured=measured,
         assumptions=tuple(_assumptions(workload)),
         workload=stated,
     )
@@ -78,13 +79,7 @@ def estimate(
     engine_problem = largest_cache.problem if largest_cache else None
     others = ((gpu and gpu.used_bytes) or 0) / GIB
     peak_phase = max(result.phases, key=lambda phase: phase.gib)
-    lengths_measured = measured and real and real.response_mean and not real.typical
-    at_caps = _peak(pools(likely_lengths(caps, None), LIKELY)) - others if lengths_measured else None
-    added = correction(measured, peak_phase.gib - others, at_caps)
-    phases = tuple(
-        replace(phase, parts=(*phase.parts, added)) if added and phase is peak_phase else phase
-        for phase in result.phases
-    )
+    phases = corrected(result.phases, earlier)
     highest = max(phases, key=lambda phase: phase.gib)
     peak = highest.gib
     return replace(
@@ -94,7 +89,7 @@ def estimate(
         peak_gib=peak,
         peak_phase=highest.name,
         low_gib=min(peak, _peak(low)),
-        high_gib=max(peak, _peak(high) + max(0.0, added.gib if added else 0.0)),
+        high_gib=max(peak, _peak(high) + max(0.0, peak - peak_phase.gib)),
         high_cause=_high_cause(workload, real, high),
         uncorrected_gib=peak_phase.gib - others,
         kv_cache_tokens=cache.tokens if cache else None,
@@ -104,6 +99,12 @@ def estimate(
         engine_is_in_doubt=in_doubt,
         most_capacity_gib=most_capacity,
     )
+
+
+def own_phases_gib(workload: Workload, gpu: Gpu, real: RealLengths | None) -> tuple[float, ...]:
+    """By the formulas alone and without other processes, which is what compares with a measurement."""
+    others = (gpu.used_bytes or 0) / GIB
+    return tuple(phase.gib - others for phase in estimate(workload, gpu, real, ranged=False).phases)
 
 
 def verdict(peak_gib: float, capacity_gib: float, *, engine_starts: bool = True) -> Verdict:

@@ -77,6 +77,18 @@ class Load:
     """How far attention reaches."""
 
 
+def combined(prompts: RealLengths | None, responses: RealLengths | None) -> RealLengths | None:
+    """The prompts of one source and the responses of another."""
+    if prompts is responses:
+        return prompts
+    if responses is None or not responses.response_mean:
+        return prompts and replace(prompts, response_mean=None, response_max=None)
+    if prompts is None or not prompts.prompt_mean:
+        return replace(responses, prompt_mean=None, prompt_max=None)
+    source = f"prompts {prompts.source}, responses {responses.source}"
+    return replace(responses, source=source, prompt_mean=prompts.prompt_mean, prompt_max=prompts.prompt_max)
+
+
 def effective_caps(caps: Lengths, real: RealLengths | None) -> Lengths:
     if caps.prompt_capped or real is None or not (real.prompt_max or real.prompt_mean):
         return caps

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from rltui.facts.gathering import data_questions
 from rltui.facts.past import typical_lengths
 from rltui.memory.estimate import estimate
+from rltui.memory.lengths import combined
+from rltui.planning.earlier_runs import EarlierRuns, sure_release
 from rltui.planning.values import format_value, how_to_supply
 from rltui.trainers.config import Unknown, UnusableValueError
 from rltui.trainers.trainer import NotModelledError
 from rltui.workload.estimate import MemoryEstimate
 from rltui.workload.hardware import GIB
-from rltui.workload.roles import ALLOCATOR_VARIABLES, RealLengths, expands_segments
+from rltui.workload.roles import ALLOCATOR_VARIABLES, RealLengths, Workload, expands_segments
 
 if TYPE_CHECKING:
     from rltui.facts.known import Facts
+    from rltui.planning.plan import Plan
     from rltui.trainers.trainer import Job, Trainer
     from rltui.workload.hardware import Gpu, Hardware
     from rltui.workload.needs import Needs
@@ -47,15 +52,20 @@ def fullest_gpu(hardware: Hardware, needs: Needs) -> Gpu | None:
 
 
 def real_lengths(needs: Needs, facts: Facts) -> RealLengths | None:
-    """Prompts and responses each from the best source: the user, an earlier run, the data, the dataset table."""
+    """From the data or else the dataset table. `estimate_job` puts the user's word and earlier runs before these."""
     table = typical_lengths(needs.data[0].paths, needs.models[0].path) if needs.data and needs.models else None
-    sources = [facts.choices.lengths, facts.past.lengths if facts.past else None, _tokenized(needs, facts), table]
-    prompts = next((lengths for lengths in sources if lengths and lengths.prompt_mean), None)
-    responses = next((lengths for lengths in sources if lengths and lengths.response_mean), None)
-    if prompts is None or responses is None or prompts is responses:
-        return prompts or responses
-    source = f"prompts {prompts.source}, responses {responses.source}"
-    return replace(responses, source=source, prompt_mean=prompts.prompt_mean, prompt_max=prompts.prompt_max)
+    return _first_known(_tokenized(needs, facts), table)
+
+
+def setup_record(plan: Plan) -> dict[str, object]:
+    """What a run's plan.json must add for `store.peaks.Setup`."""
+    gpu, workload = fullest_gpu(plan.hardware, plan.needs), plan.memory.workload
+    return {
+        "release": plan.release and sure_release(plan.release),
+        "folder": plan.launch.cwd,
+        "workload": workload and workload.digest,
+        "others_bytes": (gpu and gpu.used_bytes) or 0,
+    }
 
 
 def estimate_job(
@@ -68,17 +78,20 @@ def estimate_job(
         if needs.gpus_per_node == 0:
             raise NotModelledError("the job runs on CPU")
         _require_shapes(job, needs, facts)
-        workload = trainer.workload(job)
+        workload = _workload(trainer, job)
     except (NotModelledError, UnusableValueError) as error:
         reason = _unusable(job, error.key) if isinstance(error, UnusableValueError) else str(error)
         capacity = gpu.total_bytes / GIB if gpu and gpu.total_bytes else None
         assumed = (gpu.assumption,) if gpu and gpu.assumption else ()
         return MemoryEstimate(reason=reason, capacity_gib=capacity, assumptions=assumed)
-    if any(expands_segments(job.environment.get(name, "")) for name in ALLOCATOR_VARIABLES):
-        workload = replace(workload, expandable_segments=True)
-    measured = facts.past.peaks.get(gpu.name, ()) if facts.past and gpu else ()
+    stated, peaks = facts.choices.lengths, []
+    if facts.past and facts.past.runs:
+        earlier = EarlierRuns(trainer, job, needs, facts.past, partial(_workload, trainer))
+        real = earlier.lengths(real, tokenized=bool(_prompt_lengths(needs, facts)))
+        # No run is known to have had the lengths that the user states.
+        peaks = earlier.peaks(workload, gpu, real, may_lower=stated is None) if gpu else []
     is_guess = job.release.is_guess
-    memory = estimate(workload, gpu, real, measured, ranged=ranged, release_is_guess=is_guess)
+    memory = estimate(workload, gpu, _first_known(stated, real), peaks, ranged=ranged, release_is_guess=is_guess)
     if gpu and gpu.assumption:
         memory = replace(memory, assumptions=(gpu.assumption, *memory.assumptions))
     if memory.low_gib is not None:
@@ -86,6 +99,17 @@ def estimate_job(
     if gpu is None and memory.phases:
         return replace(memory, reason=f"{job.hardware.problem or 'the GPU size is unknown'}: pass --gpus")
     return memory
+
+
+def _workload(trainer: Trainer, job: Job) -> Workload:
+    workload = trainer.workload(job)
+    is_asked_for = any(expands_segments(job.environment.get(name, "")) for name in ALLOCATOR_VARIABLES)
+    return replace(workload, expandable_segments=True) if is_asked_for else workload
+
+
+def _first_known(*sources: RealLengths | None) -> RealLengths | None:
+    prompts = next((lengths for lengths in sources if lengths and lengths.prompt_mean), None)
+    return combined(prompts, next((lengths for lengths in sources if lengths and lengths.response_mean), None))
 
 
 def _require_shapes(job: Job, needs: Needs, facts: Facts) -> None:
@@ -113,9 +137,11 @@ def _unusable(job: Job, key: str) -> str:
     return f"{key} is {format_value(value)[:40]}, which can't be used"
 
 
-def _tokenized(needs: Needs, facts: Facts) -> RealLengths | None:
+def _prompt_lengths(needs: Needs, facts: Facts) -> Sequence[int]:
     report = facts.data.get(data_questions(needs, facts)[0]) if needs.data else None
-    if report is None or not report.prompt_lengths:
-        return None
-    lengths = report.prompt_lengths
-    return RealLengths("tokenized from the data", prompt_mean=fmean(lengths), prompt_max=lengths[-1])
+    return report.prompt_lengths if report else ()
+
+
+def _tokenized(needs: Needs, facts: Facts) -> RealLengths | None:
+    lengths = _prompt_lengths(needs, facts)
+    return RealLengths("tokenized from the data", fmean(lengths), lengths[-1]) if lengths else None

@@ -1,18 +1,45 @@
-"""What earlier runs measured: their peak GPU memory and their real lengths."""
+"""What earlier runs measured, and how each was launched. A measurement lasts only as long as its run."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from rltui.agent.records import read_record, write_record
+from rltui.agent.records import Record, read_record, write_record
+from rltui.agent.runfolder import PLAN, RunFolder
 from rltui.store.folders import state_folder
+from rltui.store.run_notes import read_note
 from rltui.workload.estimate import MeasuredPeak
 from rltui.workload.roles import RealLengths
 
-PEAKS_USED = 5
+RUNS_RECALLED = 20
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How a run was launched. The first release recorded nothing after `versions`."""
+
+    release: str | None
+    """None where it was only inferred."""
+    config: Mapping[str, object]
+    world_size: int | None
+    versions: Mapping[str, str] = field(default_factory=dict)
+    folder: str | None = None
+    """What its relative paths start from."""
+    workload: str | None = None
+    """The digest of what it put on the GPUs."""
+    others_bytes: int = 0
+    """What other processes held on its GPU."""
+
+    @classmethod
+    def from_plan(cls, plan: Record) -> Setup:
+        named = (plan["request"]["trainer"] or "").partition("@")[2]
+        release = named or plan["versions"].get(plan["trainer"])
+        known = cls(release, dict(plan["config"]), plan["world_size"], dict(plan["versions"]))
+        return replace(known, **plan.get("setup", {}))
 
 
 @dataclass(frozen=True)
@@ -27,6 +54,12 @@ class Measurement:
     """The training set's `DataNeed.paths`."""
     peak: MeasuredPeak | None = None
     lengths: RealLengths | None = None
+    steps: int | None = None
+    """The last step that it trained."""
+    cut_share: float | None = None
+    """How many of its responses ran into their cap, if it logged that."""
+    setup: Setup | None = None
+    """Stored here only for a run on another host. That of a local one is read from its folder."""
 
 
 def record_measurement(measurement: Measurement) -> None:
@@ -34,30 +67,39 @@ def record_measurement(measurement: Measurement) -> None:
     write_record(str(_folder() / f"{measurement.run_id}.json"), asdict(measurement))
 
 
-def measured_peaks(trainer: str, model: str, gpu: str) -> tuple[MeasuredPeak, ...]:
-    """The latest few, newest first."""
-    return tuple(past.peak for past in _history(trainer, model) if past.peak and past.gpu == gpu)[:PEAKS_USED]
+def measurements(trainer: str, model: str) -> list[Measurement]:
+    """The latest, newest first, of the runs that still exist and whose `setup` is known."""
+    alike = (past for past in _all() if (past.trainer, past.model) == (trainer, model))
+    found: list[Measurement] = []
+    for past in sorted(alike, key=lambda past: past.ended, reverse=True):
+        with suppress(AttributeError, KeyError, TypeError, ValueError):  # Its run's records are damaged.
+            found += _with_its_run(past)
+        if len(found) == RUNS_RECALLED:
+            break
+    return found
 
 
-def real_lengths(trainer: str, model: str, data: Sequence[str]) -> RealLengths | None:
-    """From the latest run of this model on this data."""
-    return next((past.lengths for past in _history(trainer, model) if past.lengths and past.data == tuple(data)), None)
+def _with_its_run(past: Measurement) -> Iterator[Measurement]:
+    folder, note = RunFolder(past.run_id), read_note(past.run_id)
+    if os.path.isdir(folder.root):
+        past = replace(past, setup=Setup.from_plan(folder.read(PLAN)))
+    elif not (past.setup and note.get("host")):
+        return
+    if past.steps is None and past.lengths and past.lengths.response_mean:  # Only a training step logs lengths.
+        past = replace(past, steps=note.get("verdict", {}).get("steps"))
+    yield past
 
 
 def _folder() -> Path:
     return state_folder() / "peaks"
 
 
-def _history(trainer: str, model: str) -> list[Measurement]:
-    alike = (past for past in _all() if (past.trainer, past.model) == (trainer, model))
-    return sorted(alike, key=lambda past: past.ended, reverse=True)
-
-
 def _all() -> Iterator[Measurement]:
     for path in _folder().glob("*.json"):
         record = read_record(str(path))
-        with suppress(KeyError, TypeError):
-            record["data"] = tuple(record["data"])
+        with suppress(KeyError, TypeError, ValueError):
+            record["ended"], record["data"] = float(record["ended"]), tuple(record["data"])
             record["peak"] = record["peak"] and MeasuredPeak(**record["peak"])
             record["lengths"] = record["lengths"] and RealLengths(**record["lengths"])
+            record["setup"] = record.get("setup") and Setup(**record["setup"])
             yield Measurement(**record)

@@ -12,6 +12,8 @@ from rltui.workload.roles import Workload
 Verdict = Literal["fits", "tight", "oom", "unknown"]
 PhaseName = Literal["start-up", "weight-sync", "rollout", "log-probs", "critic-update", "actor-update", "checkpoint"]
 EngineProblem = Literal["no-room-for-cache", "share-not-free"]
+STEPS_FOR_A_PEAK = 2
+"""The optimizer's state first meets a whole step's activations in the second one."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from typing import Literal
 
 from rltui.workload.model import ModelShape
@@ -197,3 +199,8 @@ class Workload:
     expandable_segments: bool = False
     """Whether the trainer's allocator can grow and shrink its blocks in place, which leaves little stranded."""
     assumptions: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two jobs that put the same things on their GPUs."""
+        return sha256(repr(self).encode(errors="replace")).hexdigest()

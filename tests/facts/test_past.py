@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 
 from rltui.facts import past
-from rltui.facts.past import PastQuestion, recall, typical_lengths
-from rltui.store.peaks import Measurement, record_measurement
-from rltui.workload.estimate import MeasuredPeak
+from rltui.facts.past import typical_lengths
 from rltui.workload.roles import RealLengths
 
 MODEL = "Qwen/Qwen2.5-7B-Instruct"
@@ -71,12 +69,3 @@ def test_every_entry_has_a_source_and_no_misspelt_field():
     for entry in json.loads(Path(past.__file__).with_name("dataset_lengths.json").read_text())["datasets"]:
         assert set(entry) - {"prompt_max", "response_mean"} == {"name", "pattern", "prompt_mean", "source"}
         assert entry["prompt_mean"] <= entry.get("prompt_max", entry["prompt_mean"])
-
-
-def test_peaks_are_recalled_by_gpu_and_lengths_by_data():
-    peak, lengths = MeasuredPeak("run-1", 61.5, 58.0), RealLengths("run-1", 100, 200, 300, 400)
-    record_measurement(Measurement("run-1", 1.0, "verl", MODEL, "H100", (GSM8K,), peak, lengths))
-    found = recall(PastQuestion("verl", MODEL, (GSM8K,), frozenset(("H100", "A100"))))
-    assert (found.peaks, found.lengths) == ({"H100": (peak,), "A100": ()}, lengths)
-    assert recall(PastQuestion("verl", MODEL, (MATH,), frozenset())).lengths is None
-    assert recall(PastQuestion("trl", MODEL, (GSM8K,), frozenset(("H100",)))).peaks == {"H100": ()}

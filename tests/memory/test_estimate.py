@@ -4,8 +4,9 @@ from math import hypot, sqrt
 import pytest
 from pytest import approx  # noqa: PT013
 
+from rltui.memory.correction import Comparison
 from rltui.memory.engine import kv_bytes_per_token
-from rltui.memory.estimate import estimate, verdict
+from rltui.memory.estimate import estimate, own_phases_gib, verdict
 from rltui.workload.estimate import MeasuredPeak
 from rltui.workload.hardware import GIB, Gpu
 from rltui.workload.roles import Engine, Lengths, Lora, Pass, RealLengths, Role
@@ -200,33 +201,33 @@ def test_other_processes_count_toward_the_peak_but_not_the_jobs_own():
     assert (alone.verdict, beside.verdict) == ("fits", "oom")
 
 
+def run_over_by(gib, **how):
+    return Comparison(MeasuredPeak("a", 50 + gib, 50, **how))
+
+
 @pytest.mark.parametrize(
-    ("runs", "ratio"),
+    ("runs", "added"),
     [
-        ([MeasuredPeak("a", 55, 50)], 1.1),
-        ([MeasuredPeak("a", 47.5, 50)], 0.95),
-        ([MeasuredPeak("a", 50, 50), MeasuredPeak("b", 55, 50), MeasuredPeak("c", 90, 50)], 1.1),
-        ([MeasuredPeak("a", 45, 50), MeasuredPeak("b", 60, 50, lower_bound=True)], 1.2),
+        ([run_over_by(5)], 5),
+        ([run_over_by(-5)], 0),
+        ([run_over_by(0), run_over_by(5), run_over_by(40)], 5),
+        ([run_over_by(-5), run_over_by(10, lower_bound=True)], 10),
     ],
 )
-def test_measured_peaks_correct_the_estimate_with_a_part_of_their_own(runs, ratio):
-    plain, corrected = estimate(grpo(), H100), estimate(grpo(), H100, measured=runs)
-    assert corrected.peak_gib == approx(plain.peak_gib * ratio)
-    assert "measured correction" in parts(corrected, corrected.peak_phase)
-    assert corrected.uncorrected_gib == plain.peak_gib
-    assert corrected.low_gib <= plain.low_gib
+def test_other_jobs_only_raise_the_estimate_and_with_a_part_of_their_own(runs, added):
+    plain, corrected = estimate(grpo(), H100), estimate(grpo(), H100, earlier=runs)
+    assert corrected.peak_gib == approx(plain.peak_gib + added)
+    assert parts(corrected, corrected.peak_phase).get("measured correction", 0) == added
+    assert (corrected.uncorrected_gib, corrected.low_gib) == (plain.peak_gib, plain.low_gib)
 
 
-def test_what_measured_lengths_explain_is_not_corrected_again():
-    job = grpo(lengths=Lengths(1024, 8192, 9216), batch=Pass(16))
-    at_caps, at_real = estimate(job, H100).peak_gib, estimate(job, H100, SHORT).peak_gib
-    assert estimate(job, H100, SHORT, [MeasuredPeak("a", at_real, at_caps)]).peak_gib == approx(at_real)
-    assert estimate(job, H100, SHORT, [MeasuredPeak("a", at_real, at_real / 2)]).peak_gib == approx(at_real * 1.1)
-
-
-def test_a_run_that_died_never_lowers_the_estimate():
-    died = [MeasuredPeak("a", 79, 120, lower_bound=True)]
-    assert estimate(grpo(), H100, measured=died).peak_gib == estimate(grpo(), H100).peak_gib
+@pytest.mark.parametrize("died", [False, True])
+def test_the_same_job_lowers_only_the_phases_above_its_peak_unless_it_died(died):
+    own = own_phases_gib(grpo(), H100, None)
+    measured = sorted(own)[-3]
+    run = Comparison(MeasuredPeak("a", measured, max(own), lower_bound=died), own)
+    phases = [phase.gib for phase in estimate(grpo(), H100, earlier=[run]).phases]
+    assert phases == approx(own if died else [min(gib, measured) for gib in own])
 
 
 def test_without_a_gpu_the_phases_that_need_no_card_remain():

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from rltui.runs.relaunch import reopen
 from rltui.runs.stop import stop_run
 from rltui.runs.wait import wait_for
 from rltui.runs.watch import watch_run
-from rltui.store.peaks import measured_peaks
 from tests.gpu.stand_in import h100s
 from tests.runs.jobs import GATED, VERL, VERL_SCRIPT, let_go, record, start, trainer_pid, write
 from tests.servers.basics import eventually
@@ -46,5 +46,10 @@ def test_a_peak_measured_with_nobody_attached_is_kept_for_later_plans(gpus, box,
     eventually(lambda: record(run, "state.json")["peaks"])
     let_go()
     assert wait_for(run).measured_gib == 40
-    peaks = measured_peaks("verl", "Qwen/Qwen2.5-0.5B-Instruct", "NVIDIA H100 80GB HBM3")
-    assert [(peak.gib, peak.lower_bound) for peak in peaks] == ([] if lower_bound is None else [(40, lower_bound)])
+
+    def recalled():
+        workbench = reopen(run)
+        workbench.gather()
+        return [(peak.gib, peak.lower_bound) for peak in workbench.plan.memory.measured]
+
+    assert recalled() == ([] if lower_bound is None else [(40, lower_bound)])

@@ -157,7 +157,8 @@ def cards_are_new_enough(subject: Subject) -> Iterator[Finding]:
 
 def cards_are_numbered_by_bus(subject: Subject) -> Iterator[Finding]:
     hardware = subject.job.hardware
-    if not cards_are_guessed(hardware, subject.needs):
+    too_few = len(hardware.gpus) < (subject.needs.gpus_per_node or 0)
+    if too_few or not cards_are_guessed(hardware, subject.needs):
         return
     used = gpus_used(hardware, subject.needs)
     fixes = [_use(subject, used, "as planned here")]

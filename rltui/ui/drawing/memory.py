@@ -122,7 +122,7 @@ def memory_summary(memory: MemoryEstimate, width: int, height: int) -> list[Cont
         )
     notes = [fitting([(f"{part.name} {gib(part.gib)}", MUTED) for part in largest_first(peak)], width - 2, "  ")]
     if memory.measured:
-        notes.append(line((f"measured {_measured(memory.measured[-1])}", MUTED)))
+        notes.append(line((f"measured {_measured(memory.measured[0])}", MUTED)))
     shown = sorted(memory.phases, key=lambda phase: (phase != peak, -phase.gib))[: max(height - len(notes), 1)]
     rows: list[Content] = []
     for phase in memory.phases:
