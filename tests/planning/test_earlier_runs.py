@@ -6,9 +6,8 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from pytest import approx
 
-from rltui.agent.runfolder import PLAN, RunFolder
+from rltui.agent.runfolder import PLAN, RUN, RunFolder
 from rltui.diagnosis.investigation import Investigation
 from rltui.hosts import open_host
 from rltui.logs.source import MemorySource
@@ -24,9 +23,7 @@ from tests.planning.launches import MICRO, ROLLOUT, bench
 CAP = "data.max_response_length"
 TOO_LARGE = {MICRO: 8, CAP: 16384}
 VALIDATION = "step:40 - val-core/own/reward/mean@1:0.5\n"
-OUT_OF_MEMORY = (
-    'Traceback (most recent call last):\n  File "a.py", line 1\ntorch.OutOfMemoryError: CUDA out of memory.\n'
-)
+OUT_OF_MEMORY = 'Traceback (most recent call last):\n  File "a", line 1\ntorch.OutOfMemoryError: CUDA out of memory\n'
 
 
 def steps(last=3, mean=None, longest=None, cut=None, prompt=None):
@@ -51,6 +48,7 @@ def ran(tmp_path):
         place = RunFolder(f"run-{number}")
         Path(place.root).mkdir(parents=True)
         place.write(PLAN, plan)
+        place.write(RUN, {"started": number})
         seen = Investigation([MemorySource(log.encode())], trainer="verl").scan()
         how = {"trainer": "verl", "ended": number, "steps": seen.steps, "root_cause": seen.root_cause}
         run = Run(place.id, "run", state, host, **how)
@@ -63,7 +61,7 @@ def ran(tmp_path):
 def test_the_same_job_is_estimated_at_what_it_took_until_its_run_is_deleted(ran, memory):
     before = memory()
     run = ran(TOO_LARGE, steps(), gib=60)
-    assert (before.verdict, memory().verdict, memory().peak_gib) == ("oom", "fits", approx(60))
+    assert (before.verdict, memory().verdict, memory().peak_gib) == ("oom", "fits", pytest.approx(60))
     shutil.rmtree(run.root)
     assert memory() == before
 
@@ -150,7 +148,7 @@ def test_what_a_run_needed_beyond_the_formulas_carries_to_other_settings_and_is_
     small, larger = {MICRO: 1}, {MICRO: 16}
     excess, before = 75 - memory(small).peak_gib, memory(larger).peak_gib
     ran(small, steps() + OUT_OF_MEMORY, gib=75, state="failed")
-    assert memory(larger).peak_gib == approx(before + excess)
+    assert memory(larger).peak_gib == pytest.approx(before + excess)
 
 
 @pytest.mark.parametrize("first_release", [False, True])
@@ -165,15 +163,15 @@ def test_a_peak_is_compared_with_todays_formulas_and_not_with_the_estimate_of_it
         run.write(PLAN, {key: value for key, value in run.read(PLAN).items() if key != "setup"})
         write_note(run.id, {"verdict": {"steps": 3}})
     path.write_text(json.dumps(stored))
-    assert memory().peak_gib == approx(60)
-    assert memory({MICRO: 2}).peak_gib == approx(other_settings, abs=1)
+    assert memory().peak_gib == pytest.approx(60)
+    assert memory({MICRO: 2}).peak_gib == pytest.approx(other_settings, abs=1)
 
 
 def test_a_remote_run_teaches_without_its_host_until_its_note_is_deleted(ran, memory, monkeypatch):
     monkeypatch.setattr(KnownRun, "host", lambda _: open_host(None))
     run = ran(TOO_LARGE, steps(), gib=60, host="box")
     shutil.rmtree(run.root)
-    assert memory().peak_gib == approx(60)
+    assert memory().peak_gib == pytest.approx(60)
     (state_folder() / f"notes/{run.id}.json").unlink()
     assert memory().verdict == "oom"
 
@@ -182,4 +180,4 @@ def test_damaged_records_teach_nothing_and_spoil_no_others(ran, memory):
     ran(TOO_LARGE, steps(), gib=60)
     ran(TOO_LARGE, steps(), gib=70).write(PLAN, {"request": None})
     (state_folder() / "peaks/half.json").write_text('{"version": 1, "run_')
-    assert memory().peak_gib == approx(60)
+    assert memory().peak_gib == pytest.approx(60)
