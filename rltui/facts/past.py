@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from json import loads
 from pathlib import Path
 from typing import Any
 
+from rltui.agent.records import Record
+from rltui.findings import InputError
+from rltui.hosts.host import Host
 from rltui.store.peaks import Measurement, measurements
 from rltui.workload.roles import RealLengths
 
@@ -36,8 +39,16 @@ class Past:
     """What was worked out about them, kept from one edit to the next."""
 
 
-def recall(question: PastQuestion) -> Past:
-    return Past(question, tuple(measurements(question.trainer, question.model)))
+def recall(question: PastQuestion, host: Host | None = None) -> Past:
+    readers = {host.name: partial(_plan_of, host)} if host and host.name else {}
+    return Past(question, tuple(measurements(question.trainer, question.model, readers)))
+
+
+def _plan_of(host: Host, run_id: str) -> Record:
+    try:
+        return dict(host.call("status.description", run_id=run_id)["plan"])
+    except InputError:  # Its folder was deleted.
+        return {}
 
 
 def typical_lengths(data: Sequence[str], model: str) -> RealLengths | None:

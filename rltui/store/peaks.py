@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -16,6 +16,8 @@ from rltui.workload.estimate import MeasuredPeak
 from rltui.workload.roles import RealLengths
 
 RUNS_RECALLED = 20
+PlanReader = Callable[[str], Record]
+"""Gives the plan.json of a run by its id, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Measurement:
     cut_share: float | None = None
     """How many of its responses ran into their cap, if it logged that."""
     setup: Setup | None = None
-    """Stored here only for a run on another host. That of a local one is read from its folder."""
+    """It is read from the run's folder. A copy is stored only for a run whose host may be out of reach."""
 
 
 def record_measurement(measurement: Measurement) -> None:
@@ -67,22 +69,27 @@ def record_measurement(measurement: Measurement) -> None:
     write_record(str(_folder() / f"{measurement.run_id}.json"), asdict(measurement))
 
 
-def measurements(trainer: str, model: str) -> list[Measurement]:
-    """The latest, newest first, of the runs that still exist and whose `setup` is known."""
+def measurements(trainer: str, model: str, plan_readers: Mapping[str, PlanReader]) -> list[Measurement]:
+    """The latest, newest first, of the runs that still exist and whose `setup` is known.
+
+    `plan_readers` is for the other hosts that are connected, by name. No further one is reached.
+    """
     alike = (past for past in _all() if (past.trainer, past.model) == (trainer, model))
     found: list[Measurement] = []
     for past in sorted(alike, key=lambda past: past.ended, reverse=True):
-        with suppress(AttributeError, KeyError, TypeError, ValueError):  # Its run's records are damaged.
-            found += _with_its_run(past)
+        with suppress(AttributeError, KeyError, TypeError, ValueError):  # Its run's records are gone or damaged.
+            found += _with_its_run(past, plan_readers)
         if len(found) == RUNS_RECALLED:
             break
     return found
 
 
-def _with_its_run(past: Measurement) -> Iterator[Measurement]:
+def _with_its_run(past: Measurement, plan_readers: Mapping[str, PlanReader]) -> Iterator[Measurement]:
     folder, note = RunFolder(past.run_id), read_note(past.run_id)
     if os.path.isdir(folder.root):
         past = replace(past, setup=Setup.from_plan(folder.read(PLAN)))
+    elif read_plan := plan_readers.get(note.get("host", "")):
+        past = replace(past, setup=Setup.from_plan(read_plan(past.run_id)))
     elif not (past.setup and note.get("host")):
         return
     if past.steps is None and past.lengths and past.lengths.response_mean:  # Only a training step logs lengths.

@@ -1,14 +1,18 @@
 """The job's host is reached over SSH, so that its agent loads the stand-in NVML with the pynvml that was sent."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
+from rltui.planning.workbench import Workbench
 from rltui.runs.relaunch import reopen
 from rltui.runs.stop import stop_run
 from rltui.runs.wait import wait_for
 from rltui.runs.watch import watch_run
+from rltui.store.folders import state_folder
 from tests.gpu.stand_in import h100s
 from tests.runs.jobs import GATED, VERL, VERL_SCRIPT, let_go, record, start, trainer_pid, write
 from tests.servers.basics import eventually
@@ -47,9 +51,17 @@ def test_a_peak_measured_with_nobody_attached_is_kept_for_later_plans(gpus, box,
     let_go()
     assert wait_for(run).measured_gib == 40
 
+    request = reopen(run).request
+
     def recalled():
-        workbench = reopen(run)
+        workbench = Workbench(request)
         workbench.gather()
         return [(peak.gib, peak.lower_bound) for peak in workbench.plan.memory.measured]
 
     assert recalled() == ([] if lower_bound is None else [(40, lower_bound)])
+    if lower_bound is False:
+        path = state_folder() / f"peaks/{run.id}.json"
+        path.write_text(json.dumps({**json.loads(path.read_text()), "setup": None}))
+        assert recalled() == [(40, False)], "the first release kept no copy of a remote run's settings"
+        shutil.rmtree(run.folder)
+        assert recalled() == []
