@@ -109,10 +109,6 @@ def device_variables(gpus: Sequence[Gpu], names: Iterable[str]) -> dict[str, str
     return {VISIBLE_DEVICES: setting, DEVICE_ORDER: BY_BUS}
 
 
-def devices_setting(gpus: Sequence[Gpu], names: Iterable[str]) -> str:
-    return device_variables(gpus, names)[VISIBLE_DEVICES]
-
-
 def freest(gpus: Iterable[Gpu], count: int) -> list[Gpu]:
     """Working ones, and fewer than `count` if there are no more. Several are whole cards, as NCCL needs."""
     usable = [gpu for gpu in gpus if not gpu.lost and (count == 1 or not gpu.mig)]
