@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from rltui.findings import Finding, Fix
 from rltui.launchfile.hydra import OverrideError, Sweep, format_value, parse_head, parse_value
@@ -78,7 +79,10 @@ def apply_override(values: dict[str, object], override: Override) -> list[str]:
     if override.prefix == "~":
         _drop(values, override.key)
         parent = override.key.rpartition(".")[0]
-        if parent and not _holder(values, override.key) and not keys_inside(values, parent):
+        if holder := _holder(values, override.key):
+            with suppress(LookupError, ValueError, TypeError):
+                values[holder] = _without_item(values[holder], override.key[len(holder) + 1 :].split("."))
+        elif parent and not keys_inside(values, parent):
             values[parent] = {}
         return []
     written = []
@@ -220,6 +224,18 @@ def _with_item(holder: object, path: list[str], value: object) -> object:
         return [*holder[:at], _with_item(holder[at], path[1:], value), *holder[at + 1 :]]
     entries = holder if isinstance(holder, dict) else {}
     return {**entries, path[0]: _with_item(entries.get(path[0]), path[1:], value)}
+
+
+def _without_item(holder: object, path: list[str]) -> object:
+    if not isinstance(holder, list | dict):
+        return holder
+    copy: Any = holder.copy()
+    name = int(path[0]) if isinstance(holder, list) else path[0]
+    if path[1:]:
+        copy[name] = _without_item(copy[name], path[1:])
+    else:
+        del copy[name]
+    return copy
 
 
 def _nearest(overrides: Iterable[Override], key: str) -> int | None:

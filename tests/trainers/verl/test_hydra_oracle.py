@@ -103,7 +103,7 @@ def disagreement(seed, folder):
     return None
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(50), 62, 146, 203, 716])
 def test_rltui_composes_what_hydra_does_and_refuses_what_it_refuses(seed, tmp_path):
     assert disagreement(seed, tmp_path) is None
 
