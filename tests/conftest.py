@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from rltui.agent.secrecy import forget_secrets
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 # Hypothesis also draws from the literals of whichever modules are loaded, so the order of tests would change examples.
@@ -21,6 +23,7 @@ def private_folders(request, tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("xdg")
     for kind in ("CONFIG", "STATE", "DATA", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    forget_secrets()
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setenv("RLTUI_DEBUG", "1")  # Or a bug would pass as a note on a fact that could not be read.
     if request.node.get_closest_marker("torch"):

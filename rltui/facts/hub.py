@@ -70,36 +70,41 @@ class HubSettings:
 
 def download_config(hub: HubSettings, repository: str, revision: str | None) -> bytes:
     """Empty if it isn't there, or the hub doesn't answer."""
-    from huggingface_hub import get_session, hf_hub_url
-
-    def download() -> tuple[int, bytes]:
-        url = hf_hub_url(repository, "config.json", revision=revision, endpoint=hub.endpoint)
-        headers = {"Authorization": f"Bearer {token}"} if (token := _token(hub)) else {}
-        response = get_session().get(url, headers=headers, timeout=ANSWER_SECONDS)
-        return response.status_code, response.content
-
-    status, content = _within(ANSWER_SECONDS, download) or (0, b"")
-    if status in (401, 403):
-        raise AccessDeniedError(f"The hub answered {status}{'' if _token(hub) else ' to a request with no token'}")
-    return content if status == 200 else b""
+    return _download(hub, repository, revision, "config.json", ANSWER_SECONDS) or b""
 
 
 def download_tokenizer(hub: HubSettings, repository: str, revision: str | None) -> str | None:
     """A folder on this machine. It is in rltui's own cache, so that the user's gains no model without weights."""
     folder = cache_folder() / "tokenizers" / (f"{repository}@{revision}" if revision else repository).replace("/", "--")
+    if (folder / TOKENIZER_FILES[0]).exists():
+        return str(folder)
+    if not download_config(hub, repository, revision):  # A quick test of whether the hub answers at all.
+        return None
+    files = {name: _download(hub, repository, revision, name, DOWNLOAD_SECONDS) for name in TOKENIZER_FILES}
+    if None in files.values() or not files[TOKENIZER_FILES[0]]:
+        return None
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in reversed(files.items()):  # The first marks a whole download, so it comes last.
+        if data:
+            unfinished = folder / f".{name}.{os.getpid()}"
+            unfinished.write_bytes(data)
+            unfinished.replace(folder / name)
+    return str(folder)
 
-    def download(name: str) -> str:
-        from huggingface_hub import hf_hub_download
 
-        token = _token(hub) or False
-        return hf_hub_download(
-            repository, name, revision=revision, local_dir=folder, endpoint=hub.endpoint, token=token
-        )
+def _download(hub: HubSettings, repository: str, revision: str | None, name: str, seconds: float) -> bytes | None:
+    """Empty if the repository has no such file, and None if the hub gave no answer."""
+    from huggingface_hub import get_session, hf_hub_url
 
-    if not (folder / TOKENIZER_FILES[0]).exists() and download_config(hub, repository, revision):
-        for name in reversed(TOKENIZER_FILES):  # The first marks a whole download, so it comes last.
-            _within(DOWNLOAD_SECONDS, partial(download, name))
-    return str(folder) if (folder / TOKENIZER_FILES[0]).exists() else None
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    url = hf_hub_url(repository, name, revision=revision, endpoint=hub.endpoint)
+    headers = {"Authorization": f"Bearer {token}"} if (token := _token(hub)) else {}
+    response = _within(seconds, partial(get_session().get, url, headers=headers, timeout=seconds))
+    if response is None:
+        return None
+    if (status := response.status_code) in (401, 403):
+        raise AccessDeniedError(f"The hub answered {status}{'' if token else ' to a request with no token'}")
+    return response.content if status == 200 else b"" if status == 404 else None
 
 
 def _is_on(text: str) -> bool:
@@ -119,10 +124,6 @@ def _token(hub: HubSettings) -> str | None:
 
 def _within(seconds: float, ask: Callable[[], Answer]) -> Answer | None:
     """The client's own timeouts cover neither name resolution nor its retries."""
-    import huggingface_hub.utils
-
-    huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined, unused-ignore]
-    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     result: Future[Answer | None] = Future()
 
     def run() -> None:

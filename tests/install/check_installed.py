@@ -59,17 +59,11 @@ def hub(model, tmp_path, monkeypatch):
     """Serves the model's real files on loopback, as `me/mine`, to a client with an empty cache."""
 
     class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            file = model / self.path.rpartition("/")[2]
-            body = file.read_bytes() if file.is_file() else b""
-            self.send_response(200 if body else 404)
-            for name, value in (("ETag", file.name), ("X-Repo-Commit", "a" * 40), ("Content-Length", len(body))):
-                self.send_header(name, str(value))
-            self.end_headers()
-            return body
-
         def do_GET(self):
-            self.wfile.write(self.do_HEAD())
+            file = model / self.path.rpartition("/")[2]
+            self.send_response(200 if file.is_file() else 404)
+            self.end_headers()
+            self.wfile.write(file.read_bytes() if file.is_file() else b"")
 
         def log_message(self, *_):
             pass
@@ -141,7 +135,7 @@ def test_it_runs_a_job_and_tails_it():
     with RealTerminal([RLTUI, "tail", run["id"]]) as terminal:
         terminal.sees("finished", "step 12")
         terminal.type("m")
-        terminal.sees("─ reward ─")
+        terminal.sees("─ critic/score/mean ─")
 
 
 def test_the_demo_runs_on_its_ray():
