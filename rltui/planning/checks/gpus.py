@@ -16,6 +16,7 @@ from rltui.facts.gpus import (
     visible_gpus,
 )
 from rltui.findings import Finding, Fix, Severity
+from rltui.planning.checks.driver import driver_findings
 from rltui.planning.sizing import cards_are_guessed, gpus_used
 from rltui.trainers.source import parse_version
 from rltui.workload.hardware import GIB
@@ -196,32 +197,8 @@ def vllm_is_given_indices(subject: Subject) -> Iterator[Finding]:
 
 
 def the_driver_works(subject: Subject) -> Iterator[Finding]:
-    hardware = subject.job.hardware
-    if not hardware.driver_fault or subject.needs.gpus_per_node == 0:
-        return
-    if hardware.driver_fault == "other":
-        yield Finding(
-            "gpu-driver-unusable",
-            "warning",
-            "hardware",
-            "NVIDIA's driver doesn't answer",
-            f"{hardware.problem}. A job is unlikely to find a GPU on this machine.",
-            fixes=(Fix("See whether nvidia-smi fails too", command="nvidia-smi"),),
-        )
-        return
-    launch = subject.job.launch
-    may_load_another = launch.in_container or "LD_LIBRARY_PATH" in {*launch.env, *launch.variables}
-    yield Finding(
-        "gpu-driver-mismatch",
-        "warning" if may_load_another or subject.runs_first("module ") else "error",
-        "hardware",
-        "NVIDIA's driver and its libraries are different versions",
-        "NVML won't start, so NCCL and vLLM won't either. Usually the driver was upgraded while the old one is loaded.",
-        fixes=(
-            Fix("Reboot, or have the kernel module reloaded", command="cat /proc/driver/nvidia/version"),
-            Fix("If nvidia-smi works, take the stray libnvidia-ml.so off LD_LIBRARY_PATH", command="nvidia-smi"),
-        ),
-    )
+    if subject.needs.gpus_per_node != 0:
+        yield from driver_findings(subject.job.hardware, subject.job.launch, needs_gpus=True)
 
 
 def no_gpu_is_lost(subject: Subject) -> Iterator[Finding]:
