@@ -12,11 +12,11 @@ from pathlib import Path
 from git_releases import git
 from make_trl_tables import git_reader
 
-from rltui.trainers.colossalchat.releases import MARKERS, TABLE
+from rltui.trainers.colossalchat.releases import MARKERS, RELEASES
 from rltui.trainers.colossalchat.scripts import SCRIPTS
+from rltui.trainers.kit.releases import TRAIT
 from rltui.trainers.kit.schemas.argparse import read_flags
-from rltui.trainers.markers import find_traits
-from rltui.trainers.rulebook import TRAIT
+from rltui.trainers.kit.traits import find_traits
 from rltui.trainers.source import ReleaseTable
 
 # Most people ran it from a clone, so the commits at which its loop changed count as releases too.
@@ -45,7 +45,7 @@ def main() -> None:
     head = (git(repo, "rev-parse", "--short=9", "HEAD") or "").strip()
     refs = sorted((*COMMITS, *tags, head), key=lambda ref: int(git(repo, "rev-list", "--count", ref) or 0))
     releases = {ref.removeprefix("v"): entries_at(repo, ref) for ref in refs}
-    ReleaseTable.of({name: entries for name, entries in releases.items() if entries}).write(TABLE)
+    ReleaseTable.of({name: entries for name, entries in releases.items() if entries}).write(RELEASES.table_path)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,12 @@ from typing import Any
 from git_releases import paths, pinned, read, releases
 
 from rltui.launchfile import yamlfile
-from rltui.trainers.markers import find_traits
+from rltui.trainers.kit.releases import TRAIT
+from rltui.trainers.kit.traits import find_traits
 from rltui.trainers.nemo_rl.composition import DEFAULT_CONFIGS
-from rltui.trainers.nemo_rl.releases import STOCK_FOLDER, TABLE, by_either_name
 from rltui.trainers.nemo_rl.schema import declared_keys, without_stale
+from rltui.trainers.nemo_rl.stock import STOCK_FOLDER, TABLE, by_either_name
 from rltui.trainers.nemo_rl.traits import ALGORITHM, MARKERS
-from rltui.trainers.rulebook import TRAIT
 from rltui.trainers.source import ReleaseTable
 
 RL_CONFIG = re.compile(r"(grpo|dapo|gspo|gdpo|ppo|prorl)[^/]*\.yaml$")

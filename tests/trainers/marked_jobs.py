@@ -1,4 +1,4 @@
-"""Opens launches of the trainers that keep a rulebook, the way `plan` does."""
+"""Opens launches of the trainers, the way `plan` does."""
 
 import json
 from contextlib import suppress

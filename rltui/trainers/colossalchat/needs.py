@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rltui.trainers.checks import if_known
-from rltui.trainers.colossalchat.buffers import Buffer
-from rltui.trainers.colossalchat.pipeline import Pipeline
-from rltui.trainers.colossalchat.releases import release_of
-from rltui.trainers.trainer import Job
+from rltui.trainers.colossalchat.layout import (
+    Buffer,
+    Pipeline,
+    Script,
+)
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 from rltui.workload.roles import Lengths
 
@@ -16,8 +17,8 @@ from rltui.workload.roles import Lengths
 _FIRST_PROMPT, _FIRST_TOTAL = 96, 128
 
 
-def lengths(job: Job) -> Lengths:
-    config, script = job.config, release_of(job).script
+def lengths(layout: Script) -> Lengths:
+    config, script = layout.config, layout.release.script
     if script == "ray":
         prompt, response = config.size("max_prompt_tokens"), config.size("max_new_tokens")
         return Lengths(prompt, response, prompt + response)
@@ -28,21 +29,21 @@ def lengths(job: Job) -> Lengths:
     return Lengths(max(1, total - response), response, total)
 
 
-def needs(job: Job) -> Needs:
-    config, script = job.config, release_of(job).script
+def needs(layout: Script) -> Needs:
+    config, script = layout.config, layout.release.script
     models = ((key, config.values.get(key)) for key in (("model",) if script == "ray" else ("pretrain", "rm_pretrain")))
     length_keys = ("max_new_tokens", "max_prompt_tokens", "max_length", "max_seq_len", "max_input_len")
     base = Needs(
         models=tuple(ModelNeed(key, path) for key, path in models if isinstance(path, str)),
-        lengths=if_known(lambda: lengths(job)),
+        lengths=if_known(lambda: lengths(layout)),
         length_keys=tuple(key for key in length_keys if key in config),
         packages=("colossalai",),
     )
-    return _for_pipeline(job, base) if script == "ray" else _for_buffers(job, base)
+    return _for_pipeline(layout, base) if isinstance(layout, Pipeline) else _for_buffers(layout, base)
 
 
-def _for_buffers(job: Job, base: Needs) -> Needs:
-    config, buffer = job.config, Buffer(job)
+def _for_buffers(buffer: Buffer, base: Needs) -> Needs:
+    config = buffer.config
     key = "prompt_path" if "prompt_path" in config else "prompt_dataset"
     paths = config.values.get(key)
     paths = [paths] if isinstance(paths, str) else paths
@@ -55,12 +56,12 @@ def _for_buffers(job: Job, base: Needs) -> Needs:
         gpu_keys=("nproc_per_node",) if "nproc_per_node" in config else (),
         bf16=config.values.get("mixed_precision") == "bf16",
         flash_attention=config.values.get("use_flash_attn") is True,
-        checkpoints=_checkpoints(job, "save_path"),
+        checkpoints=_checkpoints(buffer, "save_path"),
     )
 
 
-def _for_pipeline(job: Job, base: Needs) -> Needs:
-    config, pipeline = job.config, Pipeline(job)
+def _for_pipeline(pipeline: Pipeline, base: Needs) -> Needs:
+    config = pipeline.config
     path, one_node = config.values.get("dataset"), config.values.get("master_address") is None
     rows = if_known(lambda: pipeline.prompts)
     return replace(
@@ -75,10 +76,10 @@ def _for_pipeline(job: Job, base: Needs) -> Needs:
         flash_attention=True,
         engine="vllm" if config.values.get("backend") == "vllm" else None,
         uses_ray=True,
-        checkpoints=_checkpoints(job, "save_dir"),
+        checkpoints=_checkpoints(pipeline, "save_dir"),
     )
 
 
-def _checkpoints(job: Job, key: str) -> CheckpointNeed:
-    folder = job.config.values.get(key)
+def _checkpoints(layout: Script, key: str) -> CheckpointNeed:
+    folder = layout.config.values.get(key)
     return CheckpointNeed(True, "save_interval", folder=folder if isinstance(folder, str) else None, folder_key=key)

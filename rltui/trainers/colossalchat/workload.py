@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rltui.trainers.colossalchat.buffers import Buffer
+from rltui.trainers.colossalchat.layout import (
+    MICRO,
+    PIPELINE,
+    PRODUCER_TENSOR,
+    ROLLOUT_MICRO,
+    TENSOR,
+    Buffer,
+    Pipeline,
+    Script,
+)
 from rltui.trainers.colossalchat.needs import lengths
-from rltui.trainers.colossalchat.pipeline import MICRO, PIPELINE, PRODUCER_TENSOR, ROLLOUT_MICRO, TENSOR, Pipeline
-from rltui.trainers.colossalchat.releases import release_of
+from rltui.trainers.kit.backends.deepspeed import frozen_sharding
+from rltui.trainers.kit.backends.vllm import share_meaning
 from rltui.trainers.source import parse_version
-from rltui.trainers.trainer import Job, NotModelledError
-from rltui.trainers.vllm_facts import share_meaning
+from rltui.trainers.trainer import NotModelledError
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Dtype, Engine, Lora, Offload, Pass, Role, RoleKind, Sharding, Workload
 
@@ -24,14 +32,8 @@ _BUCKET_ELEMENTS = 12 * 2**20
 _VLLM_SHARE = 0.7
 
 
-def workload(job: Job) -> Workload:
-    return _of_pipeline(job) if release_of(job).script == "ray" else _of_buffers(job)
-
-
-def _shape(job: Job, key: str) -> ModelShape:
-    if (shape := job.models.get(path := job.config.text(key))) is None:
-        raise NotModelledError(f"the shape of {path} isn't known: pass --model")
-    return shape
+def workload(layout: Script) -> Workload:
+    return _of_pipeline(layout) if isinstance(layout, Pipeline) else _of_buffers(layout)
 
 
 def _trained(model: ModelShape, sharding: Sharding, shards: int, dtype: Dtype, train: Pass) -> Role:
@@ -53,13 +55,13 @@ def _trained(model: ModelShape, sharding: Sharding, shards: int, dtype: Dtype, t
 
 
 def _frozen(actor: Role, kind: RoleKind, model: ModelShape, infer: Pass, offload: Offload = "never") -> Role:
-    sharding: Sharding = "zero3" if actor.sharding == "zero3" else "ddp"
+    sharding = frozen_sharding(actor.sharding)
     still = replace(actor, master_weights=False, offload_optimizer="never", checkpointing=False, lora=None, train=None)
     return replace(still, kind=kind, model=model, sharding=sharding, offload_weights=offload, infer=infer)
 
 
-def _of_buffers(job: Job) -> Workload:
-    config, buffer, script = job.config, Buffer(job), release_of(job).script
+def _of_buffers(buffer: Buffer) -> Workload:
+    config, script = buffer.config, buffer.release.script
     plugin = config.get("plugin") or config.get("strategy")
     sharding = _ZERO.get(config.get("zero_stage", 0)) if plugin == "3d" else _PLUGINS.get(plugin)
     if sharding is None or (plugin == "3d" and (config.size("pp", 1) > 1 or config.size("sp", 1) > 1)):
@@ -72,7 +74,7 @@ def _of_buffers(job: Job) -> Workload:
     infer = replace(train, sequences=min(generated, config.size("logits_forward_batch_size", generated)))
     offloads = plugin == "zero2_cpu" or (plugin == "3d" and config.flag("zero_cpu_offload"))
     actor = replace(
-        _trained(_shape(job, "pretrain"), sharding, buffer.data_parallel, dtype, train),
+        _trained(buffer.modelled("pretrain"), sharding, buffer.data_parallel, dtype, train),
         master_weights=plugin not in ("naive", "ddp"),
         tensor_parallel=buffer.model_parallel,
         offload_optimizer="always" if offloads else "never",
@@ -86,17 +88,17 @@ def _of_buffers(job: Job) -> Workload:
     waits: Offload = "never" if sharding == "zero3" else "idle"
     roles = [actor, _frozen(actor, "reference", actor.model, infer, waits)]
     if config.get("rm_pretrain"):
-        scorer, whole = _shape(job, "rm_pretrain"), replace(infer, sequences=generated)
+        scorer, whole = buffer.modelled("rm_pretrain"), replace(infer, sequences=generated)
         if not config.flag("no_neural_reward_model"):
             roles.append(_frozen(actor, "reward", scorer, whole, waits))
         if script != "grpo":
             roles.append(replace(actor, kind="critic", model=scorer, infer=whole))
     engine = Engine("transformers", actor.model, dtype=dtype, sync="none", sequences=generated)
-    return Workload(tuple(roles), lengths(job), engine, buffer.per_node)
+    return Workload(tuple(roles), lengths(buffer), engine, buffer.per_node)
 
 
-def _of_pipeline(job: Job) -> Workload:
-    config, pipeline, model = job.config, Pipeline(job), _shape(job, "model")
+def _of_pipeline(pipeline: Pipeline) -> Workload:
+    config, model = pipeline.config, pipeline.modelled("model")
     if (sharding := _ZERO.get(config.get("zero_stage", 0))) is None:
         raise NotModelledError("the hybrid plugin has only ZeRO stages 0 to 2")
     train = Pass(config.size(MICRO), padding="cap", log_probs="chunked", chunk_tokens=2048, temperature_copy=True)
@@ -116,8 +118,8 @@ def _of_pipeline(job: Job) -> Workload:
             engine,
             kind="vllm",
             share=_VLLM_SHARE,
-            share_of=share_meaning(parse_version(job.versions.get("vllm")) or (0, 7, 3)),
+            share_of=share_meaning(parse_version(pipeline.job.versions.get("vllm")) or (0, 7, 3)),
             tensor_parallel=config.size(PRODUCER_TENSOR, 1),
-            max_length=lengths(job).total,
+            max_length=lengths(pipeline).total,
         )
-    return Workload(roles, lengths(job), engine, config.size("num_trainers"))
+    return Workload(roles, lengths(pipeline), engine, config.size("num_trainers"))

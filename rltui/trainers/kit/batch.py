@@ -48,6 +48,12 @@ def marked(layout: Splitting, findings: Sequence[Finding]) -> BatchSplit:
     return replace(split, tree=tuple(tree))
 
 
+def with_valid_values(finding: Finding) -> str:
+    """A fuller `Layout.break_note`, for keys with short names."""
+    valid = f" Valid: {'; '.join(fix.text for fix in finding.fixes[:3])}" if finding.fixes else ""
+    return f"{finding.title}.{valid}"
+
+
 def split_of(sizes: StepSizes) -> BatchSplit:
     samples = None if sizes.prompts is None or sizes.group is None else sizes.prompts * sizes.group
     updates = _quotient(samples, sizes.update)

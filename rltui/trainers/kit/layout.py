@@ -84,7 +84,7 @@ class Layout(Generic[R]):
         if self.breaks:
             return self.breaks.get(finding.id)
         key = finding.keys[0] if finding.keys and finding.category == "batch-split" else None
-        return next((at for at, level in enumerate(tree) if key in level.keys), None)
+        return max((at for at, level in enumerate(tree) if key in level.keys), default=None)
 
     def break_note(self, finding: Finding) -> str:
         return "; ".join((finding.title, *(fix.text for fix in finding.fixes[:2])))

@@ -48,17 +48,18 @@ def restated(
     name: str,
     trait: str = "",
     *,
+    keys: Sequence[str] = (),
     also: Iterable[str] = (),
     proposals: Sequence[Proposal | Fix] | None = None,
     category: Category | None = None,
     sources: tuple[str, ...] = (),
 ) -> Iterator[Problem]:
-    """A shared rule's problems under a trainer's own id, with more keys, or with proposals that suit it better."""
+    """A shared rule's problems under a trainer's own id, with the keys or proposals that suit it better."""
     for problem in problems:
         yield problem._replace(
             id=name,
             trait=trait,
-            keys=(*problem.keys, *also),
+            keys=(*(keys or problem.keys), *also),
             proposals=problem.proposals if proposals is None else proposals,
             category=category or problem.category,
             sources=sources or (() if trait else problem.sources),

@@ -14,7 +14,7 @@ from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import read_option
-from rltui.trainers.nemo_rl.releases import BASE_CONFIG, STOCK_FOLDER, NemoRelease, Tree
+from rltui.trainers.nemo_rl.stock import BASE_CONFIG, STOCK_FOLDER, NemoRelease, Tree
 
 MOST_FILES = 32
 DEFAULT_CONFIGS = {

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.yamlfile import keys_inside
 from rltui.trainers.config import Config
-from rltui.trainers.memo import by_identity
 
 _MATH_PROCESSOR = "math_hf_data_processor"
 
@@ -69,7 +68,6 @@ def _section(config: Config, section: str) -> dict[str, str]:
     return {key[len(section) + 1 :]: key for key in keys_inside(config.values, section)}
 
 
-@by_identity
 def datasets(config: Config) -> Sequence[Dataset]:
     shared, single, several = (
         _section(config, "data.default"),

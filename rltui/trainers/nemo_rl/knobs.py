@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rltui.trainers.checks import divisors, run_checks
+from rltui.trainers.checks import divisors
 from rltui.trainers.kit.knobs import ALL_PHASES, ENGINE_SHARES, PASSES, TOKEN_BUDGETS, UPDATES, halvings
+from rltui.trainers.kit.problems import multiples_around
 from rltui.trainers.nemo_rl.layout import (
     ENGINE_GPUS,
     ENGINE_NODES,
@@ -16,20 +17,14 @@ from rltui.trainers.nemo_rl.layout import (
     TOTAL_LENGTH,
     UPDATE,
     VLLM,
-    Layout,
+    NemoRl,
 )
-from rltui.trainers.rulebook import multiples_around
 from rltui.trainers.trainer import Knob
 
 CHUNK_TOKENS = 1024
 
 
-def knobs(layout: Layout) -> list[Knob]:
-    found = run_checks(layout, (_passes, _switches, _engine, _parallelism, _experiment))
-    return [knob for knob in found if knob.key in layout.config]
-
-
-def _passes(layout: Layout) -> Iterator[Knob]:
+def _passes(layout: NemoRl) -> Iterator[Knob]:
     """The loss is a mean over the whole update, so how it is cut into passes changes nothing."""
     policy = layout.policy
     if policy.batching:
@@ -47,7 +42,7 @@ def _passes(layout: Layout) -> Iterator[Knob]:
     )
 
 
-def _switches(layout: Layout) -> Iterator[Knob]:
+def _switches(layout: NemoRl) -> Iterator[Knob]:
     policy = layout.policy
     section = policy.key(f"{policy.backend}_cfg")
     recompute = (
@@ -62,7 +57,7 @@ def _switches(layout: Layout) -> Iterator[Knob]:
         yield Knob(f"{section}.sequence_parallel", (True,), "none", "a little more communication", PASSES)
 
 
-def _engine(layout: Layout) -> Iterator[Knob]:
+def _engine(layout: NemoRl) -> Iterator[Knob]:
     if layout.uses_vllm:
         cost = "a smaller KV cache, so slower rollouts"
         yield Knob(f"{VLLM}.gpu_memory_utilization", ENGINE_SHARES, "none", cost, ALL_PHASES)
@@ -70,7 +65,7 @@ def _engine(layout: Layout) -> Iterator[Knob]:
         yield Knob(f"{VLLM}.tensor_parallel_size", sizes, "none", "fewer engines", ALL_PHASES)
 
 
-def _parallelism(layout: Layout) -> Iterator[Knob]:
+def _parallelism(layout: NemoRl) -> Iterator[Knob]:
     policy, sizes = layout.policy, tuple(divisors(layout.world))
     for kind, key in policy.parallel_keys.items():
         values = tuple(size for size in sizes if kind == "pipeline" or size <= layout.config.size(GPUS))
@@ -88,7 +83,7 @@ def _parallelism(layout: Layout) -> Iterator[Knob]:
     yield Knob(offload, (True,), "none", "a much slower update, and host RAM", ALL_PHASES, along_with)
 
 
-def _experiment(layout: Layout) -> Iterator[Knob]:
+def _experiment(layout: NemoRl) -> Iterator[Knob]:
     config = layout.config
     yield Knob(UPDATE, tuple(divisors(layout.samples)), "experiment", "another batch size")
     prompts = tuple(multiples_around(config.size(layout.prompts_key), layout.ranks(layout.policy)))
@@ -96,7 +91,10 @@ def _experiment(layout: Layout) -> Iterator[Knob]:
     yield Knob(TOTAL_LENGTH, halvings(config.size(TOTAL_LENGTH)), "experiment", "shorter responses", ALL_PHASES)
 
 
-def resize(layout: Layout, gpus_per_node: int, nodes: int) -> dict[str, object]:
+KNOBS = (_passes, _switches, _engine, _parallelism, _experiment)
+
+
+def resize(layout: NemoRl, gpus_per_node: int, nodes: int) -> dict[str, object]:
     """Generation on GPUs of its own keeps its share of them."""
     changes: dict[str, object] = {GPUS: gpus_per_node, NODES: nodes}
     if not layout.colocated:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import ClassVar, Literal
 
+from rltui.trainers.checks import if_known
 from rltui.trainers.config import Config, UnusableValueError
-from rltui.trainers.memo import cached_property
-from rltui.trainers.nemo_rl.releases import NemoRelease
+from rltui.trainers.kit import batch
+from rltui.trainers.kit.layout import Layout
+from rltui.trainers.nemo_rl.datasets import Dataset, datasets
+from rltui.trainers.nemo_rl.stock import NemoRelease
 from rltui.trainers.trainer import Job
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Lengths
@@ -23,6 +28,9 @@ LOG_PROB_BATCH = "policy.logprob_batch_size"
 TOTAL_LENGTH, NEW_TOKENS = "policy.max_total_sequence_length", "policy.generation.max_new_tokens"
 PROMPT_LENGTH = "data.max_input_seq_length"
 KL_PENALTY = "loss_fn.reference_policy_kl_penalty"
+_SWITCHED_SECTIONS = tuple(
+    f"policy.{name}." for name in ("dtensor_cfg", "megatron_cfg", "sequence_packing", "dynamic_batching")
+)
 
 
 @dataclass(frozen=True)
@@ -77,19 +85,29 @@ class Learner:
         return section if self.on(f"{section}.enabled") else None
 
 
-class Layout:
-    """Raises UnusableValueError for what isn't known."""
+class NemoRl(Layout[NemoRelease]):
+    breaks: ClassVar[Mapping[str, int]] = {
+        "log-prob-batch": batch.STEP,
+        "samples-by-update": batch.UPDATE,
+        "on-policy": batch.UPDATE,
+        "update-by-ranks": batch.RANK,
+        "sharing-by-gpus": batch.RANK,
+        "micro-batch": batch.MICRO_BATCH,
+    }
 
     def __init__(self, job: Job) -> None:
-        assert isinstance(job.release, NemoRelease)
-        self.job = job
-        self.config = job.config
-        self.release = job.release
-        self.traits = job.release.traits
+        super().__init__(job)
         self.policy = Learner(job.config, "policy")
         self.algorithm = "ppo" if "ppo.num_prompts_per_step" in job.config else "grpo"
         self.prompts_key = f"{self.algorithm}.num_prompts_per_step"
         self.group_key = f"{self.algorithm}.num_generations_per_prompt"
+
+    def key(self, name: str) -> str:
+        return self.algorithm + name[4:] if name.startswith("grpo.") else name
+
+    @cached_property
+    def datasets(self) -> Sequence[Dataset]:
+        return datasets(self.config)
 
     @property
     def learners(self) -> tuple[Learner, ...]:
@@ -153,9 +171,7 @@ class Layout:
         return self.world // learner.sharing
 
     def model(self, learner: Learner) -> ModelShape:
-        if shape := self.job.models.get(self.config.text(learner.key("model_name"))):
-            return shape
-        raise UnusableValueError(learner.key("model_name"))
+        return self.model_at(learner.key("model_name"))
 
     @property
     def lengths(self) -> Lengths:
@@ -163,3 +179,30 @@ class Layout:
         prompt, response = (min(total, self.config.size(key, total)) for key in (PROMPT_LENGTH, NEW_TOKENS))
         turns = self.config.size(f"{self.algorithm}.max_rollout_turns", 1)
         return Lengths(prompt, total if turns > 1 else response, total)
+
+    def step(self) -> batch.StepSizes:
+        batching = if_known(lambda: self.policy.batching or "")
+        pass_key = f"policy.{batching}.train_mb_tokens" if batching else MICRO_BATCH
+        return batch.StepSizes(
+            world=if_known(lambda: self.world),
+            ranks=if_known(lambda: self.ranks(self.policy)),
+            prompts=self.size_if_known(self.prompts_key),
+            group=self.size_if_known(self.group_key),
+            update=self.size_if_known(UPDATE),
+            epochs=self.size_if_known("ppo.ppo_epochs") if self.algorithm == "ppo" else 1,
+            micro_batch=self.size_if_known(MICRO_BATCH) if batching == "" else None,
+            token_budget=self.size_if_known(pass_key) if batching else None,
+            keys=((self.prompts_key, self.group_key), (UPDATE,), self.gpu_keys, (pass_key,)),
+        )
+
+    def shows(self, name: str) -> bool:
+        """A section that is off shows only its switch."""
+        is_switch = name.removesuffix("enabled") in _SWITCHED_SECTIONS
+        return self.knows(name) and (is_switch or not name.startswith(self._unused))
+
+    @cached_property
+    def _unused(self) -> tuple[str, ...]:
+        values = self.config.values
+        unused = [section for section in _SWITCHED_SECTIONS if values.get(f"{section}enabled") is not True]
+        unused += ["policy.generation.colocated.resources."] * (values.get(COLOCATED) is True)
+        return (*unused, *["policy.optimizer."] * (values.get("policy.megatron_cfg.enabled") is True))

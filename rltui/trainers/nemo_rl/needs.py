@@ -9,8 +9,8 @@ from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
 from rltui.trainers.kit.prompt_formats import takes_one_prompt
 from rltui.trainers.nemo_rl.composition import entry_name
-from rltui.trainers.nemo_rl.datasets import Dataset, Source, datasets, file_text
-from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, NEW_TOKENS, NODES, PROMPT_LENGTH, TOTAL_LENGTH, Layout
+from rltui.trainers.nemo_rl.datasets import Dataset, Source, file_text
+from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, NEW_TOKENS, NODES, PROMPT_LENGTH, TOTAL_LENGTH, NemoRl
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 
 _SAVES = "checkpointing.enabled"
@@ -19,16 +19,16 @@ _MAKE_THEIR_OWN_PROMPTS = ("run_grpo_sliding_puzzle",)
 _NO_STEP_LIMIT = 100_000
 
 
-def needs(layout: Layout) -> Needs:
+def needs(layout: NemoRl) -> Needs:
     values = layout.config.values
-    backend, steps = values.get(BACKEND), _size(layout, f"{layout.algorithm}.max_num_steps")
+    backend, steps = values.get(BACKEND), layout.size_if_known(f"{layout.algorithm}.max_num_steps")
     return Needs(
         models=tuple(_models(layout)),
         data=tuple(_data(layout)),
         lengths=if_known(lambda: layout.lengths),
         length_keys=(TOTAL_LENGTH, NEW_TOKENS),
-        gpus_per_node=_size(layout, GPUS),
-        nodes=_size(layout, NODES),
+        gpus_per_node=layout.size_if_known(GPUS),
+        nodes=layout.size_if_known(NODES),
         gpu_keys=(GPUS, NODES),
         bf16=values.get("policy.precision") == "bfloat16",
         flash_attention=values.get("policy.sequence_packing.enabled") is True,
@@ -40,31 +40,27 @@ def needs(layout: Layout) -> Needs:
     )
 
 
-def _size(layout: Layout, key: str) -> int | None:
-    return if_known(lambda: layout.config.size(key))
-
-
-def _text(layout: Layout, key: str) -> str | None:
+def _text(layout: NemoRl, key: str) -> str | None:
     return if_known(lambda: layout.config.text(key))
 
 
-def _models(layout: Layout) -> Iterator[ModelNeed]:
+def _models(layout: NemoRl) -> Iterator[ModelNeed]:
     with suppress(UnusableValueError):  # The policy's must come first, or none at all.
         for key in (learner.key("model_name") for learner in layout.learners):
             yield ModelNeed(key, layout.config.text(key))
 
 
-def _data(layout: Layout) -> Iterator[DataNeed]:
-    found = [] if entry_name(layout.job.launch) in _MAKE_THEIR_OWN_PROMPTS else datasets(layout.config)
+def _data(layout: NemoRl) -> Iterator[DataNeed]:
+    found = [] if entry_name(layout.job.launch) in _MAKE_THEIR_OWN_PROMPTS else layout.datasets
     for dataset in found:
         if source := dataset.source:
             yield _data_need(layout, dataset, source, alone=len(found) == 1)
 
 
-def _data_need(layout: Layout, dataset: Dataset, source: Source, *, alone: bool) -> DataNeed:
-    launch, sections = layout.job.launch, "data-sections" in layout.traits
+def _data_need(layout: NemoRl, dataset: Dataset, source: Source, *, alone: bool) -> DataNeed:
+    launch, sections = layout.job.launch, layout.has("data-sections")
     template = file_text(launch, dataset.text("prompt_file")) or "{}"
-    total, prompt = _size(layout, TOTAL_LENGTH), _size(layout, PROMPT_LENGTH)
+    total, prompt = layout.size_if_known(TOTAL_LENGTH), layout.size_if_known(PROMPT_LENGTH)
     own_limit = prompt is not None and total is not None and prompt < total
     # With data sections, a file may hold `messages` in place of the two columns.
     flexible = sections and dataset.text("dataset_name") == "ResponseDataset"
@@ -79,7 +75,7 @@ def _data_need(layout: Layout, dataset: Dataset, source: Source, *, alone: bool)
         prompt_column=source.prompt_column if dataset.plain_prompts else None,
         prompt_format=template if takes_one_prompt(template) else "{}",
         system_prompt=file_text(launch, dataset.text("system_prompt_file")) if sections else None,
-        minimum_rows=_size(layout, layout.prompts_key) if alone and "separate-engine" in layout.traits else None,
+        minimum_rows=layout.size_if_known(layout.prompts_key) if alone and layout.has("separate-engine") else None,
         minimum_rows_key=layout.prompts_key,
         # A prompt over its own limit is masked out. One that reaches the whole length has nothing left to generate.
         overlong="dropped" if own_limit else "no-room",
@@ -88,7 +84,7 @@ def _data_need(layout: Layout, dataset: Dataset, source: Source, *, alone: bool)
     )
 
 
-def _checkpoints(layout: Layout) -> CheckpointNeed:
+def _checkpoints(layout: NemoRl) -> CheckpointNeed:
     folder = _text(layout, _FOLDER)
     return CheckpointNeed(
         saves=if_known(lambda: layout.config.flag(_SAVES)) if _SAVES in layout.config else None,
@@ -97,7 +93,7 @@ def _checkpoints(layout: Layout) -> CheckpointNeed:
         folder=folder,
         folder_key=_FOLDER,
         step_glob="step_*",
-        kept=_size(layout, "checkpointing.keep_top_k"),
+        kept=layout.size_if_known("checkpointing.keep_top_k"),
         resumes="automatically",
         start_afresh={_FOLDER: f"{folder.rstrip('/')}-new"} if folder else {},
         same_gpu_count=False,

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from rltui.launchfile.launchers import invocation
+from rltui.trainers.kit.trainer import Bid
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
@@ -21,22 +22,22 @@ _RL_PARENT = re.compile(
 )
 
 
-def bid(launch: Launch) -> int:
+def bid(launch: Launch) -> Bid:
     if launch.kind == "yaml":
-        return 70 * _is_rl_config(launch.files.get(launch.path, ""))
+        return Bid.KEYS if _is_rl_config(launch.files.get(launch.path, "")) else Bid.NONE
     started = invocation(launch.words)
     if started is None or started.launcher != "python":
-        return 0
+        return Bid.NONE
     entry = _ENTRY.search(started.target)
     if not entry and _OTHER_ENTRY.search(started.target):
-        return 0
+        return Bid.NONE
     arguments = [word.text for word in launch.words[started.arguments_start :]]
     configs = (text for path, text in launch.files.items() if path.endswith((".yaml", ".yml")))
     if any(map(_OVERRIDE.match, arguments)) or any(map(_is_rl_config, configs)):
-        return 70
+        return Bid.KEYS
     # Other trainers' users also call a script run_grpo.py, but give it more flags than --config.
     only_config = all(text.partition("=")[0] == "--config" for text in arguments if text.startswith("-"))
-    return 20 if entry and only_config and ("examples" in started.target or bool(arguments)) else 0
+    return Bid.FILE_NAME if entry and only_config and ("examples" in started.target or bool(arguments)) else Bid.NONE
 
 
 def _is_rl_config(text: str) -> bool:

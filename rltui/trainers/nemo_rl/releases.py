@@ -1,67 +1,84 @@
-"""What is known of one NeMo-RL release: its keys, its stock configs and its traits."""
+"""Which NeMo-RL will run: from its source, or from the keys that it is given."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from rltui.trainers.rulebook import MarkedRelease, bundled_traits, named
-from rltui.trainers.source import load_table
+from rltui.findings import InputError
+from rltui.launchfile import yamlfile
+from rltui.launchfile.launch import Launch
+from rltui.trainers.hydra_style import read_overrides
+from rltui.trainers.kit.releases import Releases, least
+from rltui.trainers.kit.traits import find_traits
+from rltui.trainers.nemo_rl.composition import compose, entry_name
+from rltui.trainers.nemo_rl.schema import declared_keys, without_stale
+from rltui.trainers.nemo_rl.stock import (
+    BASE_CONFIG,
+    PACKAGES,
+    STOCK_FOLDER,
+    TABLE,
+    NemoRelease,
+    bundled,
+    by_either_name,
+    releases_with_key,
+)
+from rltui.trainers.nemo_rl.traits import ALGORITHM, MARKERS
+from rltui.trainers.source import SourceTree
+from rltui.trainers.trainer import SourceSearch
 
-TITLE = "NeMo-RL"
-TABLE = Path(__file__).with_name("releases.json")
-STOCK_FOLDER = "examples/configs"
-BASE_CONFIG = "grpo_math_1B.yaml"
-PACKAGES = ("nemo_rl", "nemo_reinforcer")
-
-Tree = dict[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class NemoRelease(MarkedRelease):
-    nearest: str = ""
-    """The bundled release that is most like it."""
-    keys: Mapping[str, str] = field(default_factory=dict)
-    """With each one's type, or an empty text."""
-    needed: tuple[str, ...] = ()
-    """Keys that its setup reads with no default."""
-    stock: Mapping[str, Tree] = field(default_factory=dict)
-    """The configs in examples/configs by file name, to stand in for files that aren't there."""
-
-    # By identity, so that what is composed for a release can be cached.
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
+_ARITHMETIC = frozenset(("setup", "global-batch", "whole-updates", "even-shards", "whole-micro-batches"))
+_VERSION_PART = re.compile(r"""^(?:MAJOR|MINOR|PATCH)\s*=\s*(\d+)|^PRE_RELEASE\s*=\s*['"](\w*)""", re.MULTILINE)
 
 
-@cache
-def bundled(version: str) -> NemoRelease:
-    entries = load_table(TABLE).at(version)
-    stock: dict[str, Tree] = {}
-    for name, value in named(entries, "stock:").items():
-        file, _, key = name.partition(":")
-        *sections, leaf = key.split(".")
-        node = stock.setdefault(file, {})
-        for section in sections:
-            node = node.setdefault(section, {})
-        node[leaf] = value
-    return NemoRelease(
-        version,
-        "inferred",
-        traits=bundled_traits(TABLE, version),
-        nearest=version,
-        keys=named(entries, "key:"),
-        needed=tuple(named(entries, "needed:")),
-        stock=stock,
-    )
+class NemoReleases(Releases[NemoRelease]):
+    def bundled(self, name: str, launch: Launch) -> NemoRelease:
+        return bundled(name)
+
+    def stated_version(self, tree: SourceTree, search: SourceSearch) -> str | None:
+        parts = _VERSION_PART.findall(by_either_name(tree.read)("nemo_rl/package_info.py") or "")
+        written = ".".join(number for number, _ in parts if number) + "".join(suffix for _, suffix in parts)
+        return super().stated_version(tree, search) or written or None
+
+    def read(self, tree: SourceTree, launch: Launch, stated: str | None) -> NemoRelease:
+        read = by_either_name(tree.read)
+        traits = frozenset(find_traits(MARKERS, read))
+        nearest = bundled(self.most_like({name: len(traits ^ self.traits_of(name)) for name in self.names}, stated))
+        stock = dict(nearest.stock)
+        with suppress(InputError):
+            if isinstance(base := yamlfile.load(read(f"{STOCK_FOLDER}/{BASE_CONFIG}") or ""), dict):
+                stock[BASE_CONFIG] = base
+        own_keys = yamlfile.flatten(stock[BASE_CONFIG])
+        return replace(
+            nearest,
+            unfamiliar=None if traits >= _ARITHMETIC else "this fork doesn't shard its batches as any release does",
+            traits=traits,
+            keys=without_stale({**dict.fromkeys(own_keys, ""), **nearest.keys, **declared_keys(read)}),
+            needed=tuple(key for key in nearest.needed if key in own_keys),
+            stock=stock,
+        )
+
+    def fitting(self, launch: Launch) -> Sequence[str]:
+        written = compose(launch, bundled(self.names[-1]))
+        overridden = {override.key for override in read_overrides(launch)}
+        evidence = [releases_with_key(key) for key in {*written.files, *overridden}]
+        evidence.append(self.table.releases_with(f"entry:{entry_name(launch)}"))
+        evidence += [self.table.releases_with(f"config:{gap.path.rpartition('/')[2]}") for gap in written.gaps]
+        possible = least({name: sum(name not in having for having in evidence) for name in self.names})
+        present = {*written.values, *overridden}
+        served = [name for name in possible if written.complete and present.issuperset(bundled(name).needed)]
+        return served or possible
+
+    def rule_defaults(self, name: str, launch: Launch) -> Mapping[str, object]:
+        return compose(launch, bundled(name)).values
 
 
-def releases_with_key(key: str) -> list[str]:
-    return load_table(TABLE).releases_with(f"key:{key}")
-
-
-def by_either_name(read: Callable[[str], str | None]) -> Callable[[str], str | None]:
-    """Through 0.2.0 the package was called nemo_reinforcer."""
-    return cache(lambda path: read(path) or read(path.replace(*PACKAGES, 1)))
+RELEASES = NemoReleases(
+    title="NeMo-RL",
+    table_path=TABLE,
+    markers=MARKERS,
+    marker_files=(ALGORITHM, ALGORITHM.replace(*PACKAGES)),
+    package="nemo-rl",
+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rltui.trainers.markers import Marker
+from rltui.trainers.kit.traits import Marker
 
 ALGORITHM = "nemo_rl/algorithms/grpo.py"
 
@@ -65,7 +65,7 @@ MARKERS = {
     "lora-no-triton": Marker(_AUTOMODEL, "setup_model_and_optimizer", r"assert not lora_cfg\['use_triton'\]"),
     "offload-needs-shards": Marker(_AUTOMODEL, "setup_distributed", r"if world_size == 1 and cpu_offload: raise"),
     "dtensor-heads": Marker(
-        _PARALLELIZE, "_parallelize_model", r"def _parallelize_model .*num_key_value_heads % tp_mesh"
+        _PARALLELIZE, "_parallelize_model", r"def _parallelize_model\(.*num_key_value_heads % tp_mesh"
     ),
     "checkpoints-attention": Marker(_PARALLELIZE, "_parallelize_model", r"self_attn = checkpoint_wrapper"),
     "untied-only": Marker(_PARALLELIZE, "_parallelize_qwen", r"assert not model\.config\.tie_word_embeddings"),
@@ -73,7 +73,7 @@ MARKERS = {
     "context-no-sequence": Marker(_DTENSOR, "__init__", r"assert not tp_size > 1 and sequence_parallel_enabled"),
     "megatron": Marker(_MEGATRON, "__init__", r"pipeline_model_parallel_size"),
     "context-needs-packing": Marker(_MEGATRON, "__init__", r"assert (?:self\.cfg|config)\['sequence_packing'\]"),
-    "chunks-need-deferral": Marker(_MEGATRON, "__init__", r"assert \S+\['megatron_cfg'\]\['defer_fp32_logits'\]"),
+    "chunks-need-deferral": Marker(_MEGATRON, "__init__", r"assert [\w.]+\['megatron_cfg'\]\['defer_fp32_logits'\]"),
     "offload-whole": Marker(_MEGATRON, "__init__", r"assert optimizer_offload_fraction == 1\.0"),
     "pad-factor": Marker(
         ("nemo_rl/models/megatron/data.py",), "_get_pack_sequence_parameters_for_megatron", r"% minimum_pad_factor == 0"
@@ -89,7 +89,7 @@ MARKERS = {
     "turns": Marker(("nemo_rl/experience/rollouts.py",), "run_multi_turn_rollout", r"max_rollout_turns"),
     "prompt-file": Marker(("nemo_rl/data/interfaces.py",), "TaskDataSpec", r"prompt_file"),
     "data-sections": Marker(("nemo_rl/data/utils.py",), "setup_response_data", r"assert 'train' in data_config"),
-    "strict-overrides": Marker(_CONFIG, "parse_hydra_overrides", r"OmegaConf\.set_struct cfg, True"),
-    "parents-beside-top": Marker(_CONFIG, "load_config_with_inheritance", r"with_inheritance parent_path, base_dir"),
+    "strict-overrides": Marker(_CONFIG, "parse_hydra_overrides", r"OmegaConf\.set_struct\(cfg, True"),
+    "parents-beside-top": Marker(_CONFIG, "load_config_with_inheritance", r"with_inheritance\(parent_path, base_dir"),
     "override-marker": Marker(_CONFIG, "merge_with_override", r"'_override_'"),
 }

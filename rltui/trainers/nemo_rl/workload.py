@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, KL_PENALTY, VLLM, Layout, Learner
-from rltui.trainers.nemo_rl.releases import TABLE
+from rltui.trainers.kit.backends import fsdp, vllm
+from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, KL_PENALTY, VLLM, Learner, NemoRl
+from rltui.trainers.nemo_rl.releases import RELEASES
 from rltui.trainers.source import Version, parse_version
 from rltui.trainers.trainer import NotModelledError
-from rltui.trainers.vllm_facts import share_meaning, vllm_version
 from rltui.workload.hardware import GIB
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import (
@@ -32,9 +32,9 @@ FIRST_SHARDED_ROWS = (0, 5, 0)
 """The first to pin a torch later than 2.7, whose DTensor gathers several rows in order to flatten them."""
 
 
-def workload(layout: Layout) -> Workload:
+def workload(layout: NemoRl) -> Workload:
     roles = [_role(layout, learner) for learner in layout.learners]
-    if "optional-reference" not in layout.traits or layout.config.number(KL_PENALTY, 1) > 0:
+    if not layout.has("optional-reference") or layout.config.number(KL_PENALTY, 1) > 0:
         # A copy of the weights on the host, swapped into the policy's own tensors for its pass.
         roles.append(replace(roles[0], kind="reference", train=None, infer=None, lora=None, offload_weights="always"))
     return Workload(
@@ -47,7 +47,7 @@ def workload(layout: Layout) -> Workload:
     )
 
 
-def _expands_segments(layout: Layout) -> bool:
+def _expands_segments(layout: NemoRl) -> bool:
     """The workers' own setting wins. Some releases turn it on unasked, from Hopper on."""
     section = layout.policy.key(f"{layout.policy.backend}_cfg.env_vars")
     if written := [
@@ -55,10 +55,10 @@ def _expands_segments(layout: Layout) -> bool:
     ]:
         return any(map(expands_segments, written))
     is_recent = all((gpu.compute_capability or (0, 0)) >= (9, 0) for gpu in layout.job.hardware.gpus)
-    return "expandable-segments" in layout.traits and is_recent
+    return layout.has("expandable-segments") and is_recent
 
 
-def _model(layout: Layout, learner: Learner) -> ModelShape:
+def _model(layout: NemoRl, learner: Learner) -> ModelShape:
     if (path := layout.config.text(learner.key("model_name"))) not in layout.job.models:
         raise NotModelledError(f"the shape of {path} is not known")
     if learner.on("quant_cfg") or learner.on("megatron_cfg.fp8_cfg.fp8_param"):
@@ -66,7 +66,7 @@ def _model(layout: Layout, learner: Learner) -> ModelShape:
     return layout.model(learner)
 
 
-def _role(layout: Layout, learner: Learner) -> Role:
+def _role(layout: NemoRl, learner: Learner) -> Role:
     is_policy = learner is layout.policy
     train = _pass(layout, learner, training=True)
     role = Role(
@@ -88,19 +88,19 @@ def _role(layout: Layout, learner: Learner) -> Role:
     return _on_megatron(layout, learner, role) if learner.backend == "megatron" else _on_fsdp(layout, learner, role)
 
 
-def _optimizer_offload(layout: Layout, learner: Learner) -> Offload:
+def _optimizer_offload(layout: NemoRl, learner: Learner) -> Offload:
     """It leaves for the engine and returns for the update. Beside a separate engine, 0.5 made leaving a choice."""
     leaves = layout.colocated or layout.config.flag(learner.key("offload_optimizer_for_logprob"), True)
     return "idle" if leaves else "never"
 
 
-def _on_fsdp(layout: Layout, learner: Learner, role: Role) -> Role:
+def _on_fsdp(layout: NemoRl, learner: Learner, role: Role) -> Role:
     dtensor = learner.backend == "dtensor"
     if learner.size("dtensor_cfg.expert_parallel_size", 1) > 1:
         raise NotModelledError("DTensor's expert parallelism is not modelled")
     if learner.on("dtensor_cfg.cpu_offload" if dtensor else "fsdp_offload_enabled"):
-        role = replace(role, offload_weights="always", offload_gradients="always", offload_optimizer="always")
-    wrapped: Literal["modules", "mlp"] = "modules" if "checkpoints-attention" in layout.traits else "mlp"
+        role = fsdp.on_the_host(role)
+    wrapped: Literal["modules", "mlp"] = "modules" if layout.has("checkpoints-attention") else "mlp"
     one_by_one = layout.config.get(learner.key("optimizer.kwargs.foreach")) is False
     fused = learner.on("optimizer.kwargs.fused") or "Fused" in str(layout.config.get(learner.key("optimizer.name")))
     return replace(
@@ -118,7 +118,7 @@ def _on_fsdp(layout: Layout, learner: Learner, role: Role) -> Role:
     )
 
 
-def _is_before(layout: Layout, version: Version) -> bool:
+def _is_before(layout: NemoRl, version: Version) -> bool:
     return (parse_version(layout.release.nearest) or version) < version
 
 
@@ -127,13 +127,13 @@ def _has_several_rows(learner: Learner, role: Role) -> bool:
     return learner.batching == "dynamic_batching" or (role.train is not None and (role.train.sequences or 1) > 1)
 
 
-def _attention(layout: Layout, learner: Learner) -> Literal["flash", "unmasked-sdpa"]:
+def _attention(layout: NemoRl, learner: Learner) -> Literal["flash", "unmasked-sdpa"]:
     """Its mask is all ones, so SDPA runs its flash kernel and saves no mask."""
     repeats = _is_before(layout, FIRST_GROUPED_SDPA)
     return "unmasked-sdpa" if repeats and learner.batching != "sequence_packing" else "flash"
 
 
-def _on_megatron(layout: Layout, learner: Learner, role: Role) -> Role:
+def _on_megatron(layout: NemoRl, learner: Learner, role: Role) -> Role:
     whole_layers = layout.config.get(learner.key("megatron_cfg.recompute_granularity"), "full") == "full"
     in_fp32 = learner.on("megatron_cfg.distributed_data_parallel_config.grad_reduce_in_fp32")
     on_host = learner.on("megatron_cfg.optimizer.optimizer_cpu_offload")
@@ -162,7 +162,7 @@ def _lora(learner: Learner) -> Lora | None:
     return Lora(learner.size(f"{learner.lora}.dim"), named)
 
 
-def _pass(layout: Layout, learner: Learner, *, training: bool) -> Pass:
+def _pass(layout: NemoRl, learner: Learner, *, training: bool) -> Pass:
     chunk = layout.config.integer(learner.key("logprob_chunk_size"), 0)
     chunked = chunk > 0 and (learner.backend == "megatron" or not training)
     fused = learner.backend == "megatron" and learner.on("megatron_cfg.use_linear_ce_fusion_loss")
@@ -174,8 +174,8 @@ def _pass(layout: Layout, learner: Learner, *, training: bool) -> Pass:
         padding="removed" if learner.batching == "sequence_packing" else "longest",
         log_probs="fused" if fused else "chunked" if chunked else "fp32",
         chunk_tokens=chunk if chunked else Pass.chunk_tokens,
-        keeps_logits=training and learner.backend != "megatron" and "drops-logits" not in layout.traits,
-        one_hot_gradient=splits_vocabulary and "one-hot-gradient" in layout.traits,
+        keeps_logits=training and learner.backend != "megatron" and not layout.has("drops-logits"),
+        one_hot_gradient=splits_vocabulary and layout.has("one-hot-gradient"),
         temperature_in_place=layout.config.number("policy.generation.temperature", 1) != 1,
     )
     if learner.batching is None:
@@ -186,20 +186,20 @@ def _pass(layout: Layout, learner: Learner, *, training: bool) -> Pass:
     return replace(shape, token_budget=max(1, budget // learner.parallel("context")))
 
 
-def _engine(layout: Layout) -> Engine:
+def _engine(layout: NemoRl) -> Engine:
     config, model, backend = layout.config, layout.model(layout.policy), layout.config.text(BACKEND)
     if backend == "hf":
         return Engine("transformers", model, sync="none", sequences=config.size("policy.generation_batch_size"))
     if backend != "vllm":
         raise NotModelledError(f"generation with NeMo-RL's {backend} back end is not modelled")
-    in_parts = "wakes-weights-first" in layout.traits
+    in_parts = layout.has("wakes-weights-first")
     bucket = int(min(config.number("policy.refit_buffer_size_gb", 0), 2**20) * GIB)
     return Engine(
         "vllm",
         model,
         pool="train" if layout.colocated else "rollout",
         share=config.number(f"{VLLM}.gpu_memory_utilization"),
-        share_of=share_meaning(vllm_version(layout.job.versions, TABLE, layout.release.nearest)),
+        share_of=vllm.share_meaning(vllm.version_in_use(layout.job.versions, RELEASES.table, layout.release.nearest)),
         tensor_parallel=config.size(f"{VLLM}.tensor_parallel_size", 1),
         pipeline_parallel=config.size(f"{VLLM}.pipeline_parallel_size", 1),
         dtype=_DTYPES.get(config.text(f"{VLLM}.precision", ""), "bf16"),
@@ -209,7 +209,7 @@ def _engine(layout: Layout) -> Engine:
         sync="whole-model" if not in_parts else "bucket" if bucket > 0 else "per-tensor",
         sync_bucket_bytes=max(0, bucket),
         cache_awake_in_sync=not in_parts or not layout.colocated,
-        cuda_graphs="always-eager" not in layout.traits and not config.flag(f"{VLLM}.enforce_eager"),
+        cuda_graphs=not layout.has("always-eager") and not config.flag(f"{VLLM}.enforce_eager"),
         own_process=True,
         max_length=config.size(f"{VLLM}.max_model_len", layout.lengths.total),
         max_batched_tokens=config.integer("policy.generation.vllm_kwargs.max_num_batched_tokens", 0) or None,

@@ -37,7 +37,7 @@ def gpus_form_groups(layout: Layout[Any], name: str, grid: Sequence[str], gpus: 
         f"{gpus} GPU{'s' * (gpus > 1)} can't form {name} groups of {together}",
         f"{shown}{defaulted} must divide the number of GPUs.",
         tuple(sizes),
-        [*proposals, setting(dict.fromkeys(sizes, 1))],
+        [*proposals, setting(dict.fromkeys(sizes, 1))] if len(sizes) > 1 else proposals,
         category="config",
         sources=(source,),
     )

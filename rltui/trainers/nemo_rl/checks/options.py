@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from rltui.findings import Effect
+from rltui.trainers.kit.problems import Problem, Proposal, setting
 from rltui.trainers.kit.prompt_formats import takes_one_prompt
-from rltui.trainers.nemo_rl.datasets import datasets, file_text
-from rltui.trainers.nemo_rl.layout import BACKEND, COLOCATED, ENGINE_GPUS, ENGINE_NODES, KL_PENALTY, VLLM, Layout
-from rltui.trainers.rulebook import Breach, Remedy, setting
+from rltui.trainers.nemo_rl.datasets import file_text
+from rltui.trainers.nemo_rl.layout import BACKEND, COLOCATED, ENGINE_GPUS, ENGINE_NODES, KL_PENALTY, VLLM, NemoRl
 
 _DTENSOR, _MEGATRON = "policy.dtensor_cfg", "policy.megatron_cfg"
 _PACKING, _DYNAMIC = "policy.sequence_packing.enabled", "policy.dynamic_batching.enabled"
@@ -16,14 +16,14 @@ _ASYNC_ENGINE = f"{VLLM}.async_engine"
 _CORRECTION = "loss_fn.use_importance_sampling_correction"
 
 
-def _refusal(trait: str, title: str, ways_out: Mapping[str, object], effect: Effect = "none") -> Breach:
+def _refusal(trait: str, title: str, ways_out: Mapping[str, object], effect: Effect = "none") -> Problem:
     """Any one of `ways_out` lifts it."""
-    remedies = [setting({key: value}, effect) for key, value in ways_out.items()]
+    proposals = [setting({key: value}, effect) for key, value in ways_out.items()]
     name = f"{trait}:{next(iter(ways_out)).rpartition('.')[2]}"
-    return Breach(name, trait, title, "The job stops before it trains.", tuple(ways_out), remedies, category="config")
+    return Problem(name, trait, title, "The job stops before it trains.", tuple(ways_out), proposals, category="config")
 
 
-def one_backend_trains(layout: Layout) -> Iterator[Breach]:
+def one_backend_trains(layout: NemoRl) -> Iterator[Problem]:
     keys = f"{_DTENSOR}.enabled", f"{_MEGATRON}.enabled"
     if all(map(layout.config.flag, keys)):
         yield _refusal("one-backend", "DTensor and Megatron are both enabled", dict.fromkeys(keys, False))
@@ -33,7 +33,7 @@ def one_backend_trains(layout: Layout) -> Iterator[Breach]:
             yield _refusal("dynamic-needs-dtensor", "Dynamic batching needs DTensor", {_DYNAMIC: False, keys[0]: True})
 
 
-def batching_suits_the_groups(layout: Layout) -> Iterator[Breach]:
+def batching_suits_the_groups(layout: NemoRl) -> Iterator[Problem]:
     policy, packing, dynamic = layout.policy, layout.config.flag(_PACKING), layout.config.flag(_DYNAMIC)
     if packing and dynamic:
         yield _refusal(
@@ -57,7 +57,7 @@ def batching_suits_the_groups(layout: Layout) -> Iterator[Breach]:
         yield _refusal("context-no-sequence", title, {f"{_DTENSOR}.sequence_parallel": False, context: 1})
 
 
-def dtensor_supports_it(layout: Layout) -> Iterator[Breach]:
+def dtensor_supports_it(layout: NemoRl) -> Iterator[Problem]:
     policy = layout.policy
     if policy.backend != "dtensor":
         return
@@ -74,7 +74,7 @@ def dtensor_supports_it(layout: Layout) -> Iterator[Breach]:
         )
 
 
-def megatron_supports_it(layout: Layout) -> Iterator[Breach]:
+def megatron_supports_it(layout: NemoRl) -> Iterator[Problem]:
     policy, fraction = layout.policy, f"{_MEGATRON}.optimizer.optimizer_offload_fraction"
     if policy.backend != "megatron":
         return
@@ -85,7 +85,7 @@ def megatron_supports_it(layout: Layout) -> Iterator[Breach]:
         yield _refusal("offload-whole", "The optimizer can only be offloaded whole", {fraction: 1.0})
 
 
-def engine_supports_it(layout: Layout) -> Iterator[Breach]:
+def engine_supports_it(layout: NemoRl) -> Iterator[Problem]:
     config, experts = layout.config, f"{VLLM}.expert_parallel_size"
     if config.get(BACKEND) == "megatron" and not layout.colocated:
         yield _refusal("no-separate-megatron", "Megatron generates only when colocated", {COLOCATED: True})
@@ -105,7 +105,7 @@ def engine_supports_it(layout: Layout) -> Iterator[Breach]:
         yield _refusal("no-top-sampling", "This release refuses a top_k under 8,000", {top_k: None}, "experiment")
 
 
-def fp8_is_corrected_for(layout: Layout) -> Iterator[Breach]:
+def fp8_is_corrected_for(layout: NemoRl) -> Iterator[Problem]:
     config, cache = layout.config, f"{VLLM}.kv_cache_dtype"
     if not layout.uses_vllm:
         return
@@ -118,7 +118,7 @@ def fp8_is_corrected_for(layout: Layout) -> Iterator[Breach]:
         yield _refusal("fp8-cache", title, {cache: "auto"}, "experiment")
 
 
-def async_training_is_set_up(layout: Layout) -> Iterator[Breach]:
+def async_training_is_set_up(layout: NemoRl) -> Iterator[Problem]:
     if not layout.config.flag("grpo.async_grpo.enabled"):
         return
     if layout.uses_vllm and not layout.config.flag(_ASYNC_ENGINE):
@@ -129,17 +129,17 @@ def async_training_is_set_up(layout: Layout) -> Iterator[Breach]:
         nodes, gpus = layout.policy_share
         half = {ENGINE_GPUS: gpus // 2} if nodes == 1 else {ENGINE_GPUS: gpus, ENGINE_NODES: nodes // 2}
         title, cause = "Async GRPO needs separate GPUs for generation", "It stops once the models have loaded."
-        remedies = [Remedy([{COLOCATED: False, **half}])]
-        yield Breach("async-colocated", "async", title, cause, (COLOCATED,), remedies, category="config")
+        proposals = [Proposal([{COLOCATED: False, **half}])]
+        yield Problem("async-colocated", "async", title, cause, (COLOCATED,), proposals, category="config")
 
 
-def reference_is_there_if_used(layout: Layout) -> Iterator[Breach]:
+def reference_is_there_if_used(layout: NemoRl) -> Iterator[Problem]:
     key = "grpo.skip_reference_policy_logprobs_calculation"
     if layout.config.flag(key) and layout.config.number(KL_PENALTY) != 0:
         yield _refusal("skip-reference", "The KL penalty needs the reference's log-probs", {key: False})
 
 
-def saves_follow_validation(layout: Layout) -> Iterator[Breach]:
+def saves_follow_validation(layout: NemoRl) -> Iterator[Problem]:
     key = "checkpointing.save_period"
     period, validation = layout.config.integer(key), layout.config.size("grpo.val_period")
     if layout.config.flag("checkpointing.enabled") and (period < 1 or period % validation):
@@ -147,19 +147,19 @@ def saves_follow_validation(layout: Layout) -> Iterator[Breach]:
         yield _refusal("saves-on-validation", title, {key: max(1, round(period / validation)) * validation})
 
 
-def datasets_are_usable(layout: Layout) -> Iterator[Breach]:
-    for dataset in datasets(layout.config):
+def datasets_are_usable(layout: NemoRl) -> Iterator[Problem]:
+    for dataset in layout.datasets:
         if dataset.section == "data" and dataset.text("dataset_name"):
             title, cause = "This release reads its datasets from data.train", "Without it, the job stops at start-up."
-            yield Breach("data-sections", "data-sections", title, cause, ("data.dataset_name",), category="config")
+            yield Problem("data-sections", "data-sections", title, cause, ("data.dataset_name",), category="config")
         template = file_text(layout.job.launch, dataset.text("prompt_file"))
         if template and dataset.plain_prompts and dataset.source and not takes_one_prompt(template):
             title = "The prompt file has braces that aren't the prompt's"
             cause = "It goes through str.format at the first batch, so others must be doubled: \\boxed{{}}."
-            yield Breach("prompt-file", "prompt-file", title, cause, (dataset.keys["prompt_file"],), category="data")
+            yield Problem("prompt-file", "prompt-file", title, cause, (dataset.keys["prompt_file"],), category="data")
 
 
-OPTION_RULES = (
+RULES = (
     one_backend_trains,
     batching_suits_the_groups,
     dtensor_supports_it,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import gcd
 
 from rltui.trainers.checks import divisors
+from rltui.trainers.kit.problems import Problem, Proposal, below_one, nearest, other_prompts, rescaled, setting
 from rltui.trainers.nemo_rl.layout import (
     GPUS,
     LOG_PROB_BATCH,
@@ -15,22 +15,20 @@ from rltui.trainers.nemo_rl.layout import (
     TOTAL_LENGTH,
     UPDATE,
     VLLM,
-    Layout,
     Learner,
+    NemoRl,
 )
-from rltui.trainers.rulebook import Breach, Remedy, multiples_around, nearest, rescaled, setting
 
 _IN_FIRST_STEP = "It stops in the first step, after generating."
 _ON_POLICY = "loss_fn.force_on_policy_ratio"
 
 
-def _other_prompts(layout: Layout, sample_multiple: int) -> list[Remedy]:
-    prompts = layout.config.size(layout.prompts_key)
-    step = sample_multiple // gcd(sample_multiple, layout.config.size(layout.group_key))
-    return nearest(layout.prompts_key, prompts, multiples_around(prompts, step), "experiment")
+def _other_prompts(layout: NemoRl, sample_multiple: int) -> list[Proposal]:
+    sizes = layout.size(layout.prompts_key), layout.size(layout.group_key)
+    return other_prompts(layout.prompts_key, *sizes, sample_multiple)
 
 
-def _other_updates(layout: Layout, learner: Learner) -> list[Remedy]:
+def _other_updates(layout: NemoRl, learner: Learner) -> list[Proposal]:
     """An update that every other size divides as it should; failing that, other prompts with it."""
     key, update = learner.key("train_global_batch_size"), learner.size("train_global_batch_size")
     ranks = max(1, layout.world // learner.sharing)
@@ -42,17 +40,16 @@ def _other_updates(layout: Layout, learner: Learner) -> list[Remedy]:
     ]
 
 
-def sizes_are_positive(layout: Layout) -> Iterator[Breach]:
-    for key in (layout.prompts_key, layout.group_key, UPDATE, GPUS, NODES, TOTAL_LENGTH):
-        if isinstance(value := layout.config.values.get(key), int) and value < 1:
-            yield Breach(f"size:{key}", "setup", f"{key} is {value}", "It must be at least 1.", (key,))
+def sizes_are_positive(layout: NemoRl) -> Iterator[Problem]:
+    keys = (layout.prompts_key, layout.group_key, UPDATE, GPUS, NODES, TOTAL_LENGTH)
+    return below_one(layout.config.values, keys, "setup")
 
 
-def updates_use_every_sample(layout: Layout) -> Iterator[Breach]:
+def updates_use_every_sample(layout: NemoRl) -> Iterator[Problem]:
     for learner in layout.learners:
         update = learner.size("train_global_batch_size")
         if layout.samples % update:
-            yield Breach(
+            yield Problem(
                 "samples-by-update",
                 "whole-updates",
                 f"{layout.samples:,} samples don't make whole updates of {update:,}",
@@ -63,12 +60,12 @@ def updates_use_every_sample(layout: Layout) -> Iterator[Breach]:
             return
 
 
-def updates_split_over_ranks(layout: Layout) -> Iterator[Breach]:
+def updates_split_over_ranks(layout: NemoRl) -> Iterator[Problem]:
     for learner in layout.learners:
         update, ranks = learner.size("train_global_batch_size"), layout.ranks(learner)
         if update % ranks:
             taken = "" if layout.colocated else f"Generation takes {layout.engine_gpus} GPUs, so {layout.world} train. "
-            yield Breach(
+            yield Problem(
                 "update-by-ranks",
                 "even-shards",
                 f"An update of {update:,} doesn't split over {ranks} data-parallel ranks",
@@ -79,12 +76,12 @@ def updates_split_over_ranks(layout: Layout) -> Iterator[Breach]:
             return
 
 
-def micro_batches_are_whole(layout: Layout) -> Iterator[Breach]:
+def micro_batches_are_whole(layout: NemoRl) -> Iterator[Problem]:
     for learner in layout.learners:
         share, left = divmod(learner.size("train_global_batch_size"), layout.ranks(learner))
         if not learner.batching and not left and share % (micro := learner.size("train_micro_batch_size")):
             key = learner.key("train_micro_batch_size")
-            yield Breach(
+            yield Problem(
                 "micro-batch",
                 "whole-micro-batches",
                 f"A micro-batch of {micro} doesn't divide a GPU's {share:,} samples",
@@ -95,11 +92,11 @@ def micro_batches_are_whole(layout: Layout) -> Iterator[Breach]:
             return
 
 
-def log_prob_batches_are_whole(layout: Layout) -> Iterator[Breach]:
+def log_prob_batches_are_whole(layout: NemoRl) -> Iterator[Problem]:
     share, left = divmod(layout.samples, layout.ranks(layout.policy))
     if not layout.policy.batching and not left and share % (batch := layout.config.size(LOG_PROB_BATCH)):
         micro = layout.config.size(MICRO_BATCH)
-        yield Breach(
+        yield Problem(
             "log-prob-batch",
             "whole-micro-batches",
             f"A log-prob batch of {batch} doesn't divide a GPU's {share:,} samples",
@@ -113,9 +110,9 @@ def log_prob_batches_are_whole(layout: Layout) -> Iterator[Breach]:
         )
 
 
-def on_policy_takes_one_update(layout: Layout) -> Iterator[Breach]:
+def on_policy_takes_one_update(layout: NemoRl) -> Iterator[Problem]:
     if layout.config.flag(_ON_POLICY) and (update := layout.config.size(UPDATE)) != layout.samples:
-        yield Breach(
+        yield Problem(
             "on-policy",
             "on-policy",
             f"force_on_policy_ratio needs one update of {layout.samples:,}, not {update:,}",
@@ -125,15 +122,15 @@ def on_policy_takes_one_update(layout: Layout) -> Iterator[Breach]:
         )
 
 
-def oversampling_is_dynamic(layout: Layout) -> Iterator[Breach]:
+def oversampling_is_dynamic(layout: NemoRl) -> Iterator[Problem]:
     key, switch = f"{layout.algorithm}.batch_multiplier", f"{layout.algorithm}.use_dynamic_sampling"
     if layout.config.number(key, 1) != 1 and not layout.config.flag(switch):
-        remedies = [setting({key: 1}), setting({switch: True}, "experiment")]
+        proposals = [setting({key: 1}), setting({switch: True}, "experiment")]
         title = "batch_multiplier needs use_dynamic_sampling"
-        yield Breach("multiplier", "multiplier", title, "It stops at start-up.", (key, switch), remedies)
+        yield Problem("multiplier", "multiplier", title, "It stops at start-up.", (key, switch), proposals)
 
 
-def loaders_fill_a_step(layout: Layout) -> Iterator[Breach]:
+def loaders_fill_a_step(layout: NemoRl) -> Iterator[Problem]:
     config, key = layout.config, "data.num_prompts_per_dataloader"
     if not config.flag("data.use_multiple_dataloader"):
         return
@@ -141,18 +138,18 @@ def loaders_fill_a_step(layout: Layout) -> Iterator[Breach]:
     factor = config.number("grpo.batch_multiplier", 1) if config.flag("grpo.use_dynamic_sampling") else 1
     if 1 <= factor < 2**20 and int(prompts * factor) % int(each * factor):
         title = f"Loaders of {each:,} prompts don't fill a step of {prompts:,}"
-        remedies = nearest(key, each, divisors(prompts), "experiment")
-        yield Breach("loaders", "loaders", title, "It stops at start-up.", (key, layout.prompts_key), remedies)
+        proposals = nearest(key, each, divisors(prompts), "experiment")
+        yield Problem("loaders", "loaders", title, "It stops at start-up.", (key, layout.prompts_key), proposals)
 
 
-def token_budgets_hold_a_sequence(layout: Layout) -> Iterator[Breach]:
+def token_budgets_hold_a_sequence(layout: NemoRl) -> Iterator[Problem]:
     if (section := layout.policy.batching) is None:
         return
     total = layout.config.size(TOTAL_LENGTH)
     for name in ("train_mb_tokens", "logprob_mb_tokens"):
         key = f"policy.{section}.{name}"
         if (budget := layout.config.size(key)) < total:
-            yield Breach(
+            yield Problem(
                 f"budget:{name}",
                 "packing" if section == "sequence_packing" else "dynamic-batching",
                 f"{name} is {budget:,}, but a sequence may have {total:,} tokens",
@@ -164,7 +161,7 @@ def token_budgets_hold_a_sequence(layout: Layout) -> Iterator[Breach]:
             )
 
 
-def engine_length_matches(layout: Layout) -> Iterator[Breach]:
+def engine_length_matches(layout: NemoRl) -> Iterator[Problem]:
     key = f"{VLLM}.max_model_len"
     if not layout.uses_vllm or (engine := layout.config.size(key)) == (total := layout.config.size(TOTAL_LENGTH)):
         return
@@ -173,15 +170,15 @@ def engine_length_matches(layout: Layout) -> Iterator[Breach]:
     else:
         trait, cause = "vllm", f"Responses end at {engine:,} tokens in all, and a longer prompt stops the job."
     title = f"vLLM's length is {engine:,}, but the trainer's is {total:,}"
-    remedies = [setting({key: total}, "none" if engine > total else "experiment")]
-    yield Breach("engine-length", trait, title, cause, (key, TOTAL_LENGTH), remedies, "warning", "sequence-length")
+    proposals = [setting({key: total}, "none" if engine > total else "experiment")]
+    yield Problem("engine-length", trait, title, cause, (key, TOTAL_LENGTH), proposals, "warning", "sequence-length")
 
 
-def turns_fit_the_length(layout: Layout) -> Iterator[Breach]:
+def turns_fit_the_length(layout: NemoRl) -> Iterator[Problem]:
     key = f"{layout.algorithm}.max_rollout_turns"
     turns, total, response = (layout.config.size(each) for each in (key, TOTAL_LENGTH, NEW_TOKENS))
     if turns > 1 and turns * response >= total:
-        yield Breach(
+        yield Problem(
             "turns",
             "turns",
             f"{turns:,} turns of up to {response:,} tokens can outgrow {total:,}",
@@ -192,14 +189,12 @@ def turns_fit_the_length(layout: Layout) -> Iterator[Breach]:
         )
 
 
-SPLIT_RULES = (
+RULES = (
     updates_use_every_sample,
     updates_split_over_ranks,
     micro_batches_are_whole,
     log_prob_batches_are_whole,
     on_policy_takes_one_update,
-)
-OTHER_SIZE_RULES = (
     sizes_are_positive,
     oversampling_is_dynamic,
     loaders_fill_a_step,

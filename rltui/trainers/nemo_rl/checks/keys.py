@@ -11,40 +11,22 @@ from rltui.findings import Finding, Fix, Severity
 from rltui.launchfile import yamlfile
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.hydra_style import Override, check_overrides, read_overrides
-from rltui.trainers.nemo_rl.composition import Composition, Gap, compose
-from rltui.trainers.nemo_rl.releases import BASE_CONFIG, TABLE, TITLE, NemoRelease, releases_with_key
-from rltui.trainers.nemo_rl.rules import RULES
-from rltui.trainers.nemo_rl.settings import NemoConfig, has_key
-from rltui.trainers.source import load_table
+from rltui.trainers.kit.settings import Settings
+from rltui.trainers.nemo_rl.composition import Composition, Gap
+from rltui.trainers.nemo_rl.layers import ConfigFiles, has_key
+from rltui.trainers.nemo_rl.layout import NemoRl
+from rltui.trainers.nemo_rl.releases import RELEASES
+from rltui.trainers.nemo_rl.stock import BASE_CONFIG, KEYS, NemoRelease, releases_with_key
 from rltui.trainers.spelling import closest_key, unknown_key
 from rltui.trainers.trainer import Job
 
-_RENAMED = {
-    "loss_fn.ratio_eps_min": "loss_fn.ratio_clip_min",
-    "loss_fn.ratio_eps_max": "loss_fn.ratio_clip_max",
-    "policy.activation_checkpointing_enabled": "policy.dtensor_cfg.activation_checkpointing",
-    "policy.fsdp_offload_enabled": "policy.dtensor_cfg.cpu_offload",
-    "policy.learning_rate": "policy.optimizer.kwargs.lr",
-    "data.dataset_name": "data.train.dataset_name",
-    "data.train_data_path": "data.train.data_path",
-    "data.val_data_path": "data.validation.data_path",
-    "data.input_key": "data.train.input_key",
-    "data.output_key": "data.train.output_key",
-    **{
-        f"data.{name}": f"data.default.{name}"
-        for name in ("prompt_file", "system_prompt_file", "processor", "env_name")
-    },
-}
-_OTHER_NAME = _RENAMED | {new: old for old, new in _RENAMED.items()}
 _FREE_FORM = re.compile(r"^(?:env|data\.(?:train|validation|default))\.|(?:kwargs|overrides|env_vars|sglang_cfg)\.")
 _REFERENCE = re.compile(r"\$\{(\w[\w.]*)\}")
 MOST_KEYS_SPELT = 50
 
 
-def check_keys(job: Job) -> Iterator[Finding]:
-    release = job.release
-    assert isinstance(release, NemoRelease)
-    written = compose(job.launch, release)
+def check_keys(layout: NemoRl) -> Iterator[Finding]:
+    job, release, written = layout.job, layout.release, layout.config.layer(ConfigFiles).written
     yield from (_gap(job, release, gap) for gap in _worth_telling(written.gaps))
     if "strict-overrides" in release.traits:
         yield from check_overrides(job.launch)
@@ -53,12 +35,8 @@ def check_keys(job: Job) -> Iterator[Finding]:
     yield from _unread_keys(job, release, {finding.keys[0] for finding in refused})
     yield from _mistyped(job, release)
     if written.complete:
-        yield from _broken_references(job)
+        yield from _broken_references(layout.config)
         yield from _absent_keys(job, release)
-
-
-def _certain(release: NemoRelease, trait: str) -> bool:
-    return all(trait in candidate.traits for candidate in release.candidates)
 
 
 def _worth_telling(gaps: list[Gap]) -> list[Gap]:
@@ -74,7 +52,7 @@ def _gap(job: Job, release: NemoRelease, gap: Gap) -> Finding:
     if gap.kind == "unreadable":
         severity, title, cause = "error", f"{name} can't be read", gap.reason
     elif gap.kind == "misplaced":
-        severity = "error" if _certain(release, "parents-beside-top") else "warning"
+        severity = "error" if release.surely_has("parents-beside-top") else "warning"
         title = f"{name} will be looked for in the wrong folder"
         cause = f"A parent's own defaults are taken relative to the first file, so it opens {gap.path}."
     elif gap.kind == "missing":
@@ -83,9 +61,9 @@ def _gap(job: Job, release: NemoRelease, gap: Gap) -> Finding:
         elsewhere = job.hardware.source == "--gpus" or job.launch.in_container or gap.named_by is None
         severity = "info" if elsewhere else "warning"
         title = f"{name} was not found, so the stock one is assumed"
-        cause = f"Its values are those of {TITLE} {release.version}. The job will look for {gap.path}."
+        cause = f"Its values are those of {RELEASES.title} {release.nearest}. The job will look for {gap.path}."
     line = yamlfile.line_of(child, "defaults") if child else None
-    sources = (RULES.cite("parents-beside-top"),) if gap.kind == "misplaced" else ()
+    sources = (RELEASES.cite("parents-beside-top"),) if gap.kind == "misplaced" else ()
     return Finding(f"config-{gap.kind}", severity, "config", title, cause, (), gap.named_by, line, sources=sources)
 
 
@@ -95,7 +73,7 @@ def _refused_overrides(job: Job, release: NemoRelease, written: Composition) -> 
         return
     if any(gap.kind in ("missing", "unreadable") for gap in written.gaps):
         return
-    sure = _certain(release, "strict-overrides") and (written.complete or release.source != "inferred")
+    sure = release.surely_has("strict-overrides") and (written.complete or release.source != "inferred")
     severity: Severity = "error" if sure and job.launch.kind != "trace" else "warning"
     values, seen = dict(written.values), set()
     for override in read_overrides(job.launch):
@@ -119,7 +97,7 @@ def _respelt(job: Job, override: Override, prefix: str, title: str, severity: Se
     elif not isinstance(override.value, Unknown):
         fixes = (Fix(f"Set {prefix}{override.key} instead", {override.key: override.value}, (override.key,)),)
     cause = "An override needs a `+` exactly when its key is new to the config. The job stops as it starts."
-    origin, sources = override.origin, (RULES.cite("strict-overrides"),)
+    origin, sources = override.origin, (RELEASES.cite("strict-overrides"),)
     keys = (override.key,)
     return Finding(
         "override-prefix",
@@ -139,22 +117,22 @@ def _not_in_config(
     job: Job, release: NemoRelease, override: Override, values: dict[str, object], severity: Severity
 ) -> Finding:
     key = override.key
-    renamed = _OTHER_NAME.get(key) if _OTHER_NAME.get(key) in values else None
+    renamed = KEYS.other_name(key, values)
     meant_as_new = key in release.keys or (_FREE_FORM.search(key) and not closest_key(key, values))
     if override.prefix == "~" or (meant_as_new and not renamed):
         return _respelt(job, override, "+", f"The config has no {key} to override", severity)
     having = releases_with_key(key)
-    note = f"It is a key of {RULES.name(having)}. " if having else ""
+    note = f"It is a key of {RELEASES.name(having)}. " if having else ""
     return unknown_key(
         key,
         _as_written_beside(key, job.config),
         {*values, *release.keys},
-        trainer="The config" if release.source == "inferred" else f"{TITLE} {release.version}",
+        trainer="The config" if release.source == "inferred" else RELEASES.label(release),
         severity=severity,
         renamed_to=renamed,
-        removed=_was_removed(having, release),
+        removed=RELEASES.was_removed(having, release),
         note=f"{note}Overriding it stops the job as it starts.",
-        sources=(RULES.cite("strict-overrides"),),
+        sources=(RELEASES.cite("strict-overrides"),),
     )
 
 
@@ -164,27 +142,22 @@ def _as_written_beside(key: str, config: Config) -> Config:
     return Config(config.values, {name: origin for name, origin in config.origins.items() if origin.file == file})
 
 
-def _was_removed(having: list[str], release: NemoRelease) -> bool:
-    order = load_table(TABLE).releases
-    return bool(having) and order.index(having[-1]) < order.index(release.nearest)
-
-
 def _unread_keys(job: Job, release: NemoRelease, told: set[str]) -> Iterator[Finding]:
     """NeMo-RL ignores a key that it doesn't know, so one is remarked on only when another seems to be meant."""
     config = job.config
     strangers = [key for key in config.origins if key not in release.keys and key not in told and key in config]
     for key in [key for key in strangers if not _FREE_FORM.search(key)][:MOST_KEYS_SPELT]:
-        renamed = _OTHER_NAME.get(key) if _OTHER_NAME.get(key) in release.keys else None
+        renamed = KEYS.other_name(key, release.keys)
         having = releases_with_key(key)
         meant = renamed or (None if having else closest_key(key, release.keys))
         if has_key(release.keys, key) or not (meant or (having and release.source != "inferred")):
             continue
-        note = f"It is a key of {RULES.name(having)}. " if having else ""
+        note = f"It is a key of {RELEASES.name(having)}. " if having else ""
         finding = unknown_key(
             key,
             _as_written_beside(key, config),
             release.keys,
-            trainer=f"{TITLE} {release.version}",
+            trainer=RELEASES.label(release),
             severity="warning" if meant else "info",
             renamed_to=renamed,
             removed=not meant,
@@ -192,7 +165,7 @@ def _unread_keys(job: Job, release: NemoRelease, told: set[str]) -> Iterator[Fin
         )
         yield (
             finding
-            if meant or _was_removed(having, release)
+            if meant or RELEASES.was_removed(having, release)
             else replace(finding, id="unknown-key", cause=note + "Here it is ignored.")
         )
 
@@ -209,11 +182,9 @@ def _mistyped(job: Job, release: NemoRelease) -> Iterator[Finding]:
             yield Finding("key-type", "warning", "config", title, cause, (key,), origin.file, origin.line, fixes=fixes)
 
 
-def _broken_references(job: Job) -> Iterator[Finding]:
-    config = job.config
-    assert isinstance(config, NemoConfig)
-    for key, formula in config.formulas.items():
-        if not isinstance(config.values.get(key), Unknown):
+def _broken_references(config: Settings) -> Iterator[Finding]:
+    for key, formula in config.raw.items():
+        if not (isinstance(formula, str) and isinstance(config.values.get(key), Unknown)):
             continue
         if missing := next((name for name in _REFERENCE.findall(formula) if not has_key(config.values, name)), None):
             meant, origin = closest_key(missing, config.values), config.origins.get(key)
@@ -240,9 +211,9 @@ def _absent_keys(job: Job, release: NemoRelease) -> Iterator[Finding]:
             "keys-absent",
             "warning",
             "config",
-            f"The config lacks {len(absent)} of the keys that {TITLE} {release.version} reads",
+            f"The config lacks {len(absent)} of the keys that {RELEASES.label(release)} reads",
             f"{', '.join(absent[:4])}{', …' * (len(absent) > 4)}: reading one that is absent raises a KeyError.",
             tuple(absent),
             fixes=(Fix("Add them with the stock values", {key: stock[key] for key in absent}, effect="experiment"),),
-            sources=(RULES.cite("setup"),),
+            sources=(RELEASES.cite("setup"),),
         )

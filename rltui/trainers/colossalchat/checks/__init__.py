@@ -1,0 +1,1 @@
+"""What ColossalChat refuses, or silently gets wrong."""

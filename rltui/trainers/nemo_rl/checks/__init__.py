@@ -1,0 +1,1 @@
+"""What NeMo-RL refuses, or silently gets wrong."""
