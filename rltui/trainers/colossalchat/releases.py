@@ -42,7 +42,7 @@ MARKERS = {
     "ray-micro-batch": Marker(_RAY, "__main__", r"args\.num_generations >= args\.train_microbatch_size"),
     "ray-verifier": Marker(_RAY, "__main__", r"args\.code_verifier_api_url is not None"),
     "ray-updates": Marker(
-        ("coati/distributed/launch.py",), "launch_distributed", r"num_producers\) % \(train_batch_size"
+        ("coati/distributed/launch.py",), "launch_distributed", r"num_producers % \(train_batch_size"
     ),
     "ray-generation": Marker(("coati/distributed/producer.py",), "__init__", r"batch_size % microbatch_size == 0"),
 }

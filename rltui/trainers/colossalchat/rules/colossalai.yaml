@@ -73,7 +73,7 @@ rules:
     title: Gemini can't free enough GPU memory
     cause: Even with every idle chunk moved to the CPU, the step doesn't fit.
     fixes:
-      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}, effect: experiment}
+      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}, effect: experiment}
       - {text: 'Turn on {@gradient_checkpointing}', set: {'@gradient_checkpointing': true}}
     sources: [https://github.com/hpcaitech/ColossalAI/blob/v0.3.0/colossalai/zero/gemini/placement_policy.py]
     sample: |

@@ -93,7 +93,7 @@ rules:
     title: A rollout has fewer micro-batches than there are GPUs
     cause: Each GPU needs at least one. The last batch of an epoch, or a filtered one, can be short too.
     fixes:
-      - {text: 'Lower {@log_prob_micro_batch}', set: {'@log_prob_micro_batch': '{half}'}}
+      - {text: 'Lower {@log_prob_micro_batch}', set: {'@log_prob_micro_batch': '{dividing}'}}
       - {text: Raise --rollout_batch_size (--rollout.batch_size), effect: experiment}
     sources: [https://github.com/OpenRLHF/OpenRLHF/blob/v0.7.5/openrlhf/trainer/ray/launcher.py]
     sample: |
