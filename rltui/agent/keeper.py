@@ -14,7 +14,7 @@ from rltui.agent import processes
 from rltui.agent.detaching import announce, leave_parent
 from rltui.agent.members import MARK_VARIABLE, runs_program
 from rltui.agent.records import Record, encode_record
-from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, RunFolder
+from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, STATE, RunFolder
 
 PR_SET_CHILD_SUBREAPER = 36
 SETTLING_SECONDS = 0.5
@@ -35,6 +35,12 @@ def main(run_id: str) -> None:
         "mark": secrets.token_hex(8),
     }
     try:
+        folder.reserve(PROCESS, {})
+        folder.reserve(STATE, {"starting": True})
+    except OSError as error:
+        announce(f"Can't write in {folder.root}: {error.strerror}. Nothing was started.")
+        return
+    try:
         job = _start_job(folder, run, started["mark"])
     except OSError as error:
         announce(f"Can't start {error.filename}: {error.strerror}. Check the script's first line.")
@@ -51,8 +57,9 @@ def main(run_id: str) -> None:
         if code == 0 and not run["submits"]:
             code = _wait_for(training)
     # Written over space that was set aside, because a full disk is a common reason for the exit.
+    ending = {"code": code, "time": time.time(), "disk_was_full": folder.disk_is_full()}
     with suppress(OSError), open(folder.path(EXIT), "r+b") as file:
-        file.write(encode_record({"code": code, "time": time.time()}))
+        file.write(encode_record(ending))
     with suppress(ChildProcessError):
         while True:
             os.wait()

@@ -1,105 +1,68 @@
-"""A rough reading of how a log ends, for when nobody is attached. The run's record supplies the patterns."""
+"""Asks a run's judge what its logs show. The judge is the scan of `tail`, kept in the run's folder as a program."""
 
 from __future__ import annotations
 
+import json
 import os
-import re
+import select
+import subprocess
+import sys
 from contextlib import suppress
-from typing import Iterable, NamedTuple
+from typing import NamedTuple
 
 from rltui.agent.records import Record
-from rltui.agent.runfolder import RunFolder
-from rltui.agent.submissions import COLOUR
+from rltui.agent.runfolder import JUDGE, RunFolder
 
-READ_BYTES = 4 * 2**20
-GLANCE_BYTES = 2**17
-LAST_WORDS_LINES = 20
-SUMMARY_LINES = 300
-LONGEST_LINE = 2000
-_PREFIXES = re.compile(r"(?:\([^()]*pid=[^()]*\) ?|\[rank\d+\]: ?)*")
-_EXCEPTION = re.compile(r"(?:\w+\.)*\w*(?:Error|Exception)(?:\(\w+\))?(?::|$)")
-# These only wrap or follow another error, which says what happened.
-_WRAPPER = re.compile(r"RayTaskError|ChildFailedError|CalledProcessError|ActorDiedError|RayActorError")
+ANSWER_SECONDS = 60
+MOST_STARTS = 3
 
 
 class Postmortem(NamedTuple):
     step: int | None
     """The last one logged."""
     transient: bool
-    """Whether the first error after that step is one that passes by itself."""
-    raised: bool
-    """Whether an exception is among the log's last words, which tells a crash that `| tee` hid."""
+    """Whether the root cause is one that passes by itself."""
+    state: str | None = None
+    """None when the logs weren't read."""
 
 
-def read_ending(folder: RunFolder, run: Record) -> Postmortem:
-    steps = _compiled(run["patterns"]["steps"])
-    step, aftermath, raised = None, [], False
-    for name in run["logs"]:
-        last_step, rest = _after_last_step(_last_lines(folder.path(name)), steps)
-        step = step if last_step is None else last_step
-        aftermath += rest
-        raised = raised or _ends_in_exception(rest)
-    return Postmortem(step, bool(run["retries"]) and _begins_transiently(aftermath, run["patterns"]), raised)
+class Judge:
+    """A process of its own, so that nothing in a log can take the supervisor down."""
 
+    def __init__(self, folder: RunFolder, run: Record) -> None:
+        program = folder.path(JUDGE)
+        self._command = [sys.executable, program, str(run["stall_seconds"]), *map(folder.path, run["logs"])]
+        self._starts_left = MOST_STARTS if os.path.exists(program) else 0
+        self._process: subprocess.Popen[bytes] | None = None
 
-def _ends_in_exception(lines: list[str]) -> bool:
-    # A launcher's summary of its workers can run to many lines after the error.
-    if any(_EXCEPTION.match(line) and _WRAPPER.search(line) for line in lines[-SUMMARY_LINES:]):
-        return True
-    raised = ignored = False
-    for index, line in enumerate(lines[-SUMMARY_LINES:], start=max(0, len(lines) - SUMMARY_LINES)):
-        if line.startswith("Exception ignored"):  # Python says this of clean-up code as it exits.
-            ignored = True
-        elif _EXCEPTION.match(line):
-            raised, ignored = raised or (not ignored and index >= len(lines) - LAST_WORDS_LINES), False
-    return raised
+    @property
+    def is_reading(self) -> bool:
+        return self._process is not None
 
+    @property
+    def can_answer(self) -> bool:
+        return self.is_reading or self._starts_left > 0
 
-def _begins_transiently(lines: list[str], patterns: Record) -> bool:
-    transient, permanent = _compiled(patterns["transient"]), _compiled(patterns["permanent"])
-    for line, following in zip(lines, [*lines[1:], ""]):
-        # torch puts NCCL's own reason on the next line of its message.
-        reason = following if "NCCL" in line and following.startswith("nccl") else ""
-        if _matches(transient, line + reason):
-            return True
-        if _matches(permanent, line) or (_EXCEPTION.match(line) and not _WRAPPER.search(line)):
-            break
-    return False
+    def ask(self, standing: Record) -> Record | None:
+        """None when it has more to read, or has died. Ask again while it `can_answer`."""
+        with suppress(OSError, ValueError):
+            process = self._process or self._start()
+            if process and process.stdin and process.stdout:
+                os.write(process.stdin.fileno(), json.dumps(standing).encode() + b"\n")
+                if select.select([process.stdout], [], [], ANSWER_SECONDS)[0]:
+                    answer: Record | None = json.loads(process.stdout.readline())
+                    return answer
+        self.close()
+        return None
 
+    def _start(self) -> subprocess.Popen[bytes] | None:
+        if self._starts_left:
+            self._starts_left -= 1
+            self._process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return self._process
 
-def recent_step(folder: RunFolder, run: Record) -> int | None:
-    patterns = _compiled(run["patterns"]["steps"])
-    found = (_after_last_step(_last_lines(folder.path(name), GLANCE_BYTES), patterns)[0] for name in run["logs"])
-    return max((step for step in found if step is not None), default=None)
-
-
-def _after_last_step(lines: list[str], patterns: list[re.Pattern[str]]) -> tuple[int | None, list[str]]:
-    """A progress bar is redrawn as the program dies, so this goes back to where that step first appears."""
-    step, start = None, 0
-    for index in reversed(range(len(lines))):
-        match = next(filter(None, (pattern.search(lines[index]) for pattern in patterns)), None)
-        if match and step not in (None, int(match[1])):
-            break
-        if match:
-            step, start = int(match[1]), index + 1
-    return step, lines[start:]
-
-
-def _last_lines(path: str, size: int = READ_BYTES) -> list[str]:
-    with suppress(OSError), open(path, "rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
-        lines = COLOUR.sub("", file.read().decode(errors="replace")).splitlines()
-        return [_PREFIXES.sub("", line[:LONGEST_LINE], count=1) for line in lines if line]
-    return []
-
-
-def _compiled(patterns: Iterable[str]) -> list[re.Pattern[str]]:
-    compiled = []
-    for pattern in patterns:
-        with suppress(re.error):  # Syntax that this machine's older Python lacks.
-            compiled.append(re.compile(pattern))
-    return compiled
-
-
-def _matches(patterns: Iterable[re.Pattern[str]], line: str) -> bool:
-    return any(pattern.search(line) for pattern in patterns)
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+            self._process = None

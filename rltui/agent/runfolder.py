@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import secrets
+import tempfile
 import time
+from contextlib import suppress
 from typing import Any, Mapping
 
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.folders import runs_folder
-from rltui.agent.records import Record, read_record, write_record
+from rltui.agent.records import Record, encode_record, read_record, write_record
 
 RUN = "run.json"
 PLAN = "plan.json"
@@ -25,6 +28,9 @@ SUBMITTED_LOG = "submitted.log"
 REDIRECTED_LOG = "redirected.log"
 ERROR_LOG = "stderr.log"
 AGENT_LOG = "supervisor.log"
+
+RESERVED_BYTES = 4096
+LEAST_ROOM_BYTES = 2**16
 
 
 def new_run_id() -> str:
@@ -51,7 +57,29 @@ class RunFolder:
 
     def write(self, name: str, record: Mapping[str, Any]) -> bool:
         # A folder that the user deleted stays deleted.
-        return os.path.isdir(self.root) and write_record(self.path(name), record)
+        return os.path.isdir(self.root) and (write_record(self.path(name), record) or self._overwrite(name, record))
+
+    def reserve(self, name: str, record: Mapping[str, Any]) -> None:
+        """Sets space aside for a record that must be written even if the job fills the disk. Raises OSError."""
+        with open(os.open(self.path(name), os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.write(encode_record(record).ljust(RESERVED_BYTES))
+
+    def _overwrite(self, name: str, record: Mapping[str, Any]) -> bool:
+        """On a full disk there is no room for a new copy, but a file still has its own blocks."""
+        with suppress(OSError), open(self.path(name), "r+b", buffering=0) as file:
+            data, size = encode_record(record), os.fstat(file.fileno()).st_size
+            if len(data) <= max(size, RESERVED_BYTES):
+                return file.write(data.ljust(size)) >= len(data)
+        return False
+
+    def disk_is_full(self) -> bool:
+        """By trying it, since free space says nothing of a quota."""
+        try:
+            with tempfile.TemporaryFile(dir=self.root) as file:
+                file.write(os.urandom(LEAST_ROOM_BYTES))
+        except OSError as error:
+            return error.errno in (errno.ENOSPC, errno.EDQUOT)
+        return False
 
     def size(self, name: str) -> int:
         try:

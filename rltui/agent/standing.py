@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from rltui.agent import processes
 from rltui.agent.members import keeper_is_alive, members, runs_here, runs_program
 from rltui.agent.records import Record
@@ -10,6 +12,14 @@ from rltui.agent.runfolder import CLUSTER, EXIT, PROCESS, RunFolder
 
 def job_standing(folder: RunFolder, run: Record) -> Record:
     """`phase` is pending, running, ended or unknown. An ended job has a `code`, which is None if nobody saw it."""
+    standing = _bare_standing(folder, run)
+    if standing["phase"] != "ended":
+        return standing
+    full_disk = os.path.dirname(folder.root) if standing.pop("disk_was_full", False) else None
+    return {**standing, "full_disk": full_disk, "may_hide_failure": run.get("may_hide_failure")}
+
+
+def _bare_standing(folder: RunFolder, run: Record) -> Record:
     cluster = folder.read(CLUSTER)
     if run.get("target") in ("ray", "slurm"):
         return cluster_standing(cluster) if cluster else _unknown("The record of its submission is missing.")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from typing import Iterator
 
 from rltui.agent import processes
 from rltui.agent.detaching import start_detached
 from rltui.agent.files import list_dir
 from rltui.agent.folders import runs_folder
 from rltui.agent.members import keeper_is_alive, members
-from rltui.agent.postmortem import recent_step
 from rltui.agent.records import Record
 from rltui.agent.runfolder import CLUSTER, LOG, PLAN, PROCESS, RUN, STATE, RunFolder
 from rltui.agent.standing import job_standing
@@ -32,12 +32,6 @@ def description(run_id: str) -> Record:
     return {"folder": folder.root, "run": folder.read(RUN), "plan": folder.read(PLAN)}
 
 
-def last_step(run_id: str) -> int | None:
-    folder = RunFolder(run_id)
-    run = folder.read(RUN)
-    return recent_step(folder, run) if run else None
-
-
 def status(run_id: str) -> Record:
     folder = RunFolder(run_id)
     if not os.path.isdir(folder.root):
@@ -45,7 +39,7 @@ def status(run_id: str) -> Record:
     run, state = folder.read(RUN), folder.read(STATE)
     if run.get("refused"):
         return {"phase": "refused"}
-    if run and not os.path.exists(folder.path(STATE)) and _is_starting(folder, run):
+    if run and (state.get("starting") or not os.path.exists(folder.path(STATE))) and _is_starting(folder, run):
         return {"phase": "pending", "note": "It is being started."}
     if run and "ending" not in state and not _is_supervised(state) and _can_supervise(folder, run):
         _revive(folder)
@@ -53,14 +47,31 @@ def status(run_id: str) -> Record:
     standing = state.get("ending") or _present_standing(folder, run, state)
     names = run.get("logs", [LOG])
     leftovers = standing["phase"] == "ended" and keeper_is_alive(folder.read(PROCESS)) and len(members(folder))
+    is_live = standing["phase"] == "running" and _is_fresh(state)
+    progress, verdict = state.get("progress") if is_live else None, state.get("verdict") or {}
+    sizes = {name: folder.size(name) for name in names}
     return {
         **standing,
-        **{key: state.get(key) for key in ("notes", "peaks", "retried_as")},
-        "sample": state.get("sample") if standing["phase"] == "running" and _is_fresh(state) else None,
+        **{key: state.get(key) for key in ("peaks", "retried_as")},
+        "notes": [*(state.get("notes") or ()), *_losses(folder, run, state)],
+        "sample": state.get("sample") if is_live else None,
+        "progress": progress,
+        "stalled_seconds": progress and progress["stalled_seconds"],
+        # What a leftover process logs later may tell another story.
+        "announced": verdict["state"] if verdict.get("sizes") == sizes else None,
         "cluster": {key: value for key, value in folder.read(CLUSTER).items() if key != "client"},
-        "sizes": {name: folder.size(name) for name in names},
+        "sizes": sizes,
         "leftovers": int(leftovers),
     }
+
+
+def _losses(folder: RunFolder, run: Record, state: Record) -> Iterator[str]:
+    """What the death of a supervisor has cost, beyond what its successor has noted."""
+    if state.get("took_over") and "ending" not in state and run.get("attempt", 0) < run.get("retries", 0):
+        yield "Its supervisor was killed, and with it the environment that the run started in. It won't be retried."
+    # Read again, since a supervisor that has just gone may have sent it first.
+    if state.get("unsent") and not _is_supervised(state) and folder.read(STATE).get("unsent"):
+        yield f"Its supervisor was killed while sending the `{state['unsent']}` notification, which may be lost."
 
 
 def _present_standing(folder: RunFolder, run: Record, state: Record) -> Record:
@@ -77,9 +88,10 @@ def _present_standing(folder: RunFolder, run: Record, state: Record) -> Record:
 
 
 def _is_starting(folder: RunFolder, run: Record) -> bool:
-    submitted = os.path.exists(folder.path(PROCESS)) or os.path.exists(folder.path(CLUSTER))
-    started = max(os.path.getmtime(folder.root), run["started"])
-    return bool(time.time() - started < (5 if submitted or run["target"] == "process" else START_UP_SECONDS))
+    """Not by the folder's own time, which a supervisor that fails to write on a full disk keeps new."""
+    records = [folder.path(name) for name in (PROCESS, CLUSTER) if os.path.exists(folder.path(name))]
+    started = max([run["started"], *map(os.path.getmtime, records[:1])])
+    return bool(time.time() - started < (5 if records or run["target"] == "process" else START_UP_SECONDS))
 
 
 def _is_fresh(state: Record) -> bool:

@@ -9,14 +9,16 @@ import time
 from rltui.agent import processes
 from rltui.agent.detaching import announce, leave_parent
 from rltui.agent.dispatch import RefusalError
+from rltui.agent.files import list_dir
+from rltui.agent.folders import runs_folder
 from rltui.agent.following import Follower
 from rltui.agent.launching import launch_again, remove_files
 from rltui.agent.members import members
 from rltui.agent.notifying import notify
-from rltui.agent.postmortem import Postmortem, read_ending
+from rltui.agent.postmortem import Judge, Postmortem
 from rltui.agent.records import Record
 from rltui.agent.retrying import objection_to_retry, pause_before_retry
-from rltui.agent.runfolder import AGENT_LOG, CLUSTER, RUN, STATE, RunFolder
+from rltui.agent.runfolder import AGENT_LOG, CLUSTER, PROCESS, RUN, STATE, RunFolder
 from rltui.agent.sampling import job_bytes, keep_nvml_open, sample_machine
 from rltui.agent.standing import job_standing
 from rltui.agent.stopping import end_processes
@@ -24,7 +26,8 @@ from rltui.agent.submissions import submitted_jobs
 
 TICK_SECONDS = 0.5
 SAMPLE_SECONDS = 2.0
-STALL_FACTOR = 3
+JUDGED_AFTER_SECONDS = 3.0
+"""A job that ends sooner, with no retry or notification to decide, needs no judge."""
 GIVE_UP_SECONDS = 24 * 3600
 """How long to keep asking a cluster that doesn't answer. The next look at the run starts asking again."""
 
@@ -49,17 +52,18 @@ class Supervisor:
         self._run = folder.read(RUN)
         self._state = {"peaks": {}, "gpus_used": [], "mirrored": {}, "notes": [], **folder.read(STATE)}
         self._state.update(supervisor=processes.identity(os.getpid()), machine=processes.this_machine(), time=0)
+        self._state.update(starting=False, progress=None, took_over=not is_first)
         self._follower = Follower(folder, self._run, self._state["mirrored"])
-        self._logged, self._grew, self._longest_silence = 0, time.monotonic(), 0.0
-        self._stalled = False
+        self._judge = Judge(folder, self._run)
+        self._saw_it_run = False
 
     def supervise(self) -> None:
         standing = self._look()
         if not self._is_first and standing["phase"] == "ended":  # Whoever started this is waiting for the answer.
-            self._save(ending=self._judged(standing, read_ending(self._folder, self._run)))
-            remove_files(self._run["temporary"])
+            self._conclude(standing)
             return
         announce()
+        self._saw_it_run = True
         if self._run["target"] == "process":
             keep_nvml_open()
         known = time.monotonic()
@@ -68,7 +72,7 @@ class Supervisor:
                 known = time.monotonic()
             if time.monotonic() - known > GIVE_UP_SECONDS or not os.path.isdir(self._folder.root):
                 return
-            self._watch_for_stall(standing)
+            self._tell_of_stall()
             time.sleep(TICK_SECONDS)
             standing = self._look()
         self._follower.close()
@@ -83,6 +87,7 @@ class Supervisor:
         if abs(time.time() - self._state["time"]) >= SAMPLE_SECONDS:
             if self._run["target"] == "process" and standing["phase"] == "running":
                 self._sample()
+            self._follow_progress(standing["phase"])
             self._save(phase=standing["phase"])
         return standing
 
@@ -106,45 +111,83 @@ class Supervisor:
         self._state.update(changes, time=time.time())
         self._folder.write(STATE, self._state)
 
-    def _watch_for_stall(self, standing: Record) -> None:
-        logged, silence = sum(map(self._folder.size, self._run["logs"])), time.monotonic() - self._grew
-        if logged != self._logged or standing["phase"] != "running":
-            self._logged, self._grew = logged, time.monotonic()
-            self._longest_silence = max(self._longest_silence, silence)
-            self._stalled = False
-        elif not self._stalled and silence > max(self._run["stall_seconds"], STALL_FACTOR * self._longest_silence):
-            self._stalled = True
-            notify(self._folder, self._run, "stalled", f"has printed nothing for {silence / 60:.0f} min")
+    def _follow_progress(self, phase: str) -> None:
+        is_due = phase == "running" and time.time() - self._run["started"] > JUDGED_AFTER_SECONDS
+        if phase != "ended" and (is_due or self._judge.is_reading):
+            # A cluster that doesn't answer sends no output either, which is no stall.
+            self._state["progress"] = self._judge.ask({"phase": "running" if phase == "running" else "pending"})
 
-    def _judged(self, standing: Record, log: Postmortem) -> Record:
-        failed = bool(standing.get("failed") or standing["code"] or log.raised)
-        stopped = self._folder.stop_requested or bool(standing.get("cancelled"))
-        return {**standing, "time": standing.get("time"), "stopped": stopped, "seems_failed": failed and not stopped}
+    def _tell_of_stall(self) -> None:
+        if not self._state["progress"]:
+            return
+        seconds = self._state["progress"]["stalled_seconds"]
+        if seconds is None:
+            self._state["told_of_stall"] = False
+        elif seconds >= self._run["stall_seconds"] and not self._state.get("told_of_stall"):
+            self._save(told_of_stall=True)
+            notify(self._folder, self._run, "stalled", f"has made no progress for {seconds / 60:.0f} min")
+
+    def _read_ending(self, ending: Record) -> Postmortem:
+        """Nothing is announced unless something here depends on it. `runs` then asks the same code."""
+        answer = None
+        while not answer and self._judge.can_answer and (self._run["retries"] or self._run["notify_command"]):
+            answer = self._judge.ask(ending)
+            self._save()
+        self._judge.close()
+        return Postmortem(answer["step"], answer["transient"], answer["state"]) if answer else Postmortem(None, False)
 
     def _conclude(self, standing: Record) -> None:
-        log = read_ending(self._folder, self._run)
-        ending = self._judged(standing, log)
-        successor = self._retry(log) if ending["seems_failed"] and self._run["retries"] else None
+        stopped = self._folder.stop_requested or bool(standing.get("cancelled"))
+        ending = {
+            **standing,
+            "time": standing.get("time") or (time.time() if self._saw_it_run else None),
+            "stopped": stopped,
+        }
+        if self._run["target"] != "process" and self._folder.disk_is_full():
+            self._state["notes"].append(f"The disk of {self._folder.root} is full, so its log there may be cut short.")
+        sizes = {name: self._folder.size(name) for name in self._run["logs"]}
+        log = self._read_ending(ending)
+        failed = not stopped and bool(log.state == "failed" or standing.get("failed") or standing["code"])
+        successor = self._retry(log) if failed and self._run["retries"] else None
         if (count := len(submitted_jobs(self._folder, self._run))) > 1:
             self._state["notes"].append(f"Its script submitted {count} jobs. This is the outcome of the first.")
         elif self._run["outlives_script"] and not self._folder.read(CLUSTER) and not ending["code"]:
             self._state["notes"].append("Only the script ended: if it submitted a job, rltui couldn't find that.")
         if not successor:
             remove_files(self._run["temporary"])
-        self._save(ending={**ending, "time": ending["time"] or time.time()}, retried_as=successor)
-        # The log's own words could hold a secret, and the message may be sent anywhere.
-        step = "" if log.step is None else f" at step {log.step}"
-        if successor:
-            notify(self._folder, self._run, "retried", f"failed{step}, and was started again as {successor}")
-        elif ending["seems_failed"]:
-            notify(self._folder, self._run, "failed", f"failed{step}")
-        elif not ending["stopped"]:
-            event = "ended" if ending["code"] is None else "finished"
-            notify(self._folder, self._run, event, f"{event}{step}")
+        event = "retried" if successor else "failed" if failed else "finished" if log.state == "finished" else "ended"
+        notifies = bool(self._run["notify_command"]) and not stopped
+        if notifies and not self._saw_it_run:
+            self._state["notes"].append(f"Its supervisor had died, so the `{event}` notification was sent late.")
+        verdict = {"state": log.state, "sizes": sizes}
+        self._save(ending=ending, verdict=verdict, retried_as=successor, unsent=event if notifies else None)
+        announce()
+        if notifies:
+            # The log's own words could hold a secret, and the message may be sent anywhere.
+            step = "" if log.step is None else f" at step {log.step}"
+            message = f"failed{step}, and was started again as {successor}" if successor else f"{event}{step}"
+            notify(self._folder, self._run, event, message)
+            self._save(unsent=None)
+
+    def _started_successor(self) -> str | None:
+        """An earlier supervisor may have died just after it started the next attempt."""
+        for other in map(RunFolder, list_dir(runs_folder())):
+            run = other.read(RUN)
+            if (
+                run.get("relaunch_of") == self._folder.id
+                and run["attempt"]
+                and (other.read(PROCESS) or other.read(CLUSTER))
+            ):
+                return other.id
+        return None
 
     def _retry(self, log: Postmortem) -> str | None:
+        if "retry_at" in self._state and (successor := self._started_successor()):
+            return successor
         seconds = time.time() - self._run["started"]
         objection = objection_to_retry(self._folder.id, self._run, log, self._folder.read(CLUSTER), seconds)
+        if objection and log.state is None:
+            objection = "its log could not be read, so the fault is not known to pass by itself"
         if not objection and not self._is_first:
             objection = "its supervisor was killed, and with it the environment that the run started in"
         if not objection and self._pause():

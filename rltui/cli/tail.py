@@ -7,9 +7,9 @@ import getpass
 from contextlib import suppress
 
 from rltui.cli.leaving import leave
-from rltui.cli.output import show, show_json, wants_screen
+from rltui.cli.output import note, show, show_json, wants_screen
 from rltui.findings import InputError, has_error
-from rltui.runs.watch import Watch, watch_sources
+from rltui.runs.watch import Observation, Watch, watch_sources
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -26,19 +26,21 @@ def execute(arguments: argparse.Namespace) -> int:
         if arguments.follow:
             from rltui.cli.following import print_events
 
-            state = print_events(watch, as_json=arguments.json).state
+            seen = print_events(watch, as_json=arguments.json)
+            for text in seen.run.notes if seen.run else ():
+                note(text)
         else:
-            state = watch.finish().state
-            _print(watch, state, arguments)
-        return int(state == "failed" or has_error(watch.investigation.snapshot().findings))
+            seen = watch.finish()
+            _print(watch, seen, arguments)
+        return int(seen.state == "failed" or has_error(watch.investigation.snapshot().findings))
 
 
-def _print(watch: Watch, state: str, arguments: argparse.Namespace) -> None:
-    snapshot = watch.investigation.snapshot()
+def _print(watch: Watch, seen: Observation, arguments: argparse.Namespace) -> None:
+    snapshot, state, notes = watch.investigation.snapshot(), seen.state, seen.run.notes if seen.run else ()
     if arguments.json:
         from rltui.report.as_json import dumps, tail_json
 
-        show_json(dumps(tail_json(snapshot, state)))
+        show_json(dumps(tail_json(snapshot, state, notes)))
     elif arguments.report:
         from rltui.report.bug_report import bug_report
 
@@ -51,4 +53,4 @@ def _print(watch: Watch, state: str, arguments: argparse.Namespace) -> None:
     else:
         from rltui.report.run_text import tail_lines
 
-        show(tail_lines(snapshot, state))
+        show(tail_lines(snapshot, state, notes))

@@ -129,6 +129,16 @@ def explain_full_disk(folder: str, *, is_cause: bool) -> Finding:
     return Finding("state-disk-full", "error" if is_cause else "warning", "disk", title, cause, fixes=fixes)
 
 
+def explain_early_end(step: int, total: int) -> Finding:
+    title = f"The script ended at step {step:,} of {total:,}, and logged no error"
+    cause = (
+        "It exited with 0, but this script would do so even if the trainer was killed, as the kernel does when RAM"
+        " runs out. Training may also just have run out of data."
+    )
+    fix = Fix("Put `set -eo pipefail` at the top of the script, so that it exits with the trainer's code")
+    return Finding("ended-early", "warning", "interrupted", title, cause, fixes=(fix,))
+
+
 def explain_cut_off(name: str) -> Finding:
     cause = "The gzip file ends early, so the end of the log is missing, and with it any error there."
     fix = Fix("Copy it again, or wait until it is fully written")

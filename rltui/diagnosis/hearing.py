@@ -19,9 +19,11 @@ class Hearing:
         pace.observe(now, survey.position, survey.progress_count, steps.step)
         logged = metrics.series("step_time", RECENT_STEPS).values
         pace.settle(logged, steps.bar_step_seconds or sum(self.breakdown.values()))
+        logs_its_end = dialect is not None and any(form.kind == "finished" for form in dialect.formats)
         circumstances = Circumstances(
             replace(job, exit_code=0) if survey.ray_job_succeeded and job.running is None and not job.ended else job,
             finished=steps.is_over,
+            steps_left=logs_its_end and steps.step is not None and steps.step + 1 < (steps.total or 0),
             growing=pace.is_growing(now),
             stepped_sources=frozenset(survey.stepped_sources),
             last_lines={index: source.scanner.lines for index, source in survey.sources.items()},
@@ -34,7 +36,8 @@ class Hearing:
         stalled = pace.stalled_for(now, expects_steps=not steps.is_over) if watched else None
         self.stalled_seconds = job.stalled_seconds if job.timed else stalled
         root = self.verdict.root
-        self.blames_disk = bool(job.full_disk) and self.verdict.state == "failed" and not (root and _says_why(root))
+        explained = job.was_signalled or (root is not None and _says_why(root))
+        self.blames_disk = bool(job.full_disk) and self.verdict.state == "failed" and not explained
         self.transient = bool(
             root and root.incident.match and root.incident.match.rule.transient and not self.blames_disk
         )

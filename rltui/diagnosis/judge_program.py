@@ -19,6 +19,7 @@ from rltui.diagnosis.recognition import Dialect
 from rltui.diagnosis.rule import Rule
 from rltui.diagnosis.snapshot import JobStatus
 from rltui.diagnosis.survey import Survey
+from rltui.findings import InputError
 from rltui.logs.merged import MergedLog
 from rltui.logs.source import FileSource
 
@@ -36,7 +37,12 @@ def main(knowledge: Knowledge) -> None:
     least_silence, *paths = sys.argv[1:]
     reader = _Reader(knowledge, paths, float(least_silence))
     for line in sys.stdin:
-        print(json.dumps(reader.answer(JobStatus.of(json.loads(line)))), flush=True)
+        job = JobStatus.of(json.loads(line))
+        try:
+            answer = reader.answer(job)
+        except InputError:  # The job's output is not text.
+            answer = {"state": job.state_without_log, "step": None, "transient": False, "stalled_seconds": None}
+        print(json.dumps(answer), flush=True)
 
 
 class _Reader:

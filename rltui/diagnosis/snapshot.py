@@ -30,7 +30,7 @@ class JobStatus:
     """The user asked for it to end."""
     failed: bool = False
     """Its cluster says so, whatever the code."""
-    may_hide_failure: bool = True
+    may_hide_failure: bool | None = None
     """Whether its script can exit with 0 after a crash, as `python train.py | tee log` does."""
     full_disk: str | None = None
     """The folder of its log, if that disk filled up while it ran."""
@@ -57,10 +57,22 @@ class JobStatus:
             signal=-code if code is not None and code < 0 else None,
             stopped=bool(status.get("stopped") or status.get("cancelled")),
             failed=bool(status.get("failed")),
-            may_hide_failure=status.get("may_hide_failure", True),
+            may_hide_failure=status.get("may_hide_failure"),
             full_disk=status.get("full_disk"),
             announced=status.get("announced"),
         )
+
+    @property
+    def state_without_log(self) -> State:
+        if not self.ended:
+            return "pending" if self.pending else "running" if self.running else "unknown"
+        if self.stopped:
+            return "stopped"
+        return "failed" if self.exited_badly else "finished" if self.exit_code == 0 else "unknown"
+
+    @property
+    def was_signalled(self) -> bool:
+        return bool(self.signal or (self.exit_code or 0) > 128)
 
     @property
     def exited_badly(self) -> bool:

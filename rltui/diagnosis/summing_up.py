@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rltui.diagnosis import health
-from rltui.diagnosis.card import explain, explain_cut_off, explain_exit, explain_full_disk
+from rltui.diagnosis.card import explain, explain_cut_off, explain_early_end, explain_exit, explain_full_disk
 from rltui.diagnosis.failure import Failure
 from rltui.diagnosis.hearing import Hearing
 from rltui.diagnosis.ledger import Group
@@ -68,7 +68,9 @@ class SummingUp:
         rest = [finding for finding in others if finding is not root]
         step_seconds = self._pace.step_seconds
         steps_left = base.total_steps - base.steps if base.total_steps and base.steps is not None else 0
-        going_on = verdict.state in ("running", "unknown") and not failure and not stalled and steps_left > 0
+        going_on = (
+            verdict.state in ("running", "unknown") and not (failure or stalled or self._job.ended) and steps_left > 0
+        )
         return replace(
             base,
             state=verdict.state,
@@ -161,9 +163,12 @@ class SummingUp:
         return [] if quiet is None or self.verdict.root else [health.stall(quiet, self._pace.step_seconds)]
 
     def _gaps(self) -> list[Finding]:
-        cut = [explain_cut_off(printable(source.name)) for source in self._survey.log.sources if source.cut_off]
-        folder = self._job.full_disk
-        return [*cut, explain_full_disk(folder, is_cause=False)] if folder and not self._hearing.blames_disk else cut
+        gaps = [explain_cut_off(printable(source.name)) for source in self._survey.log.sources if source.cut_off]
+        if self._job.full_disk and not self._hearing.blames_disk:
+            gaps.append(explain_full_disk(self._job.full_disk, is_cause=False))
+        if self.verdict.state == "unknown" and self._job.exit_code == 0:
+            gaps.append(explain_early_end(self._base.steps or 0, self._base.total_steps or 0))
+        return gaps
 
     def _rule_problems(self) -> list[Finding]:
         return [

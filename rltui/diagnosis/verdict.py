@@ -17,6 +17,8 @@ class Circumstances:
     job: JobStatus
     finished: bool
     """The trainer logged the end of training."""
+    steps_left: bool
+    """The trainer is one that logs its end, and its last step is well short of its total."""
     growing: bool
     """The log has grown lately."""
     stepped_sources: frozenset[int]
@@ -60,7 +62,9 @@ def judge(ledgers: Sequence[Ledger], circumstances: Circumstances) -> Verdict:
         root = _root_cause(open_groups or quoted)
         others = [group for group in open_groups if group is not root]
         return Verdict("running" if job.running else "failed", root, others, survived, fatal)
-    if circumstances.finished or job.exit_code == 0 or job.announced == "finished":
+    # A trainer that is killed in front of a `tee` leaves no word, and its script exits with 0.
+    exited_well = job.exit_code == 0 and not (job.may_hide_failure and circumstances.steps_left)
+    if circumstances.finished or exited_well or job.announced == "finished":
         survived = _merged([*survived, *_named(open_groups)])
         return Verdict(
             "running" if job.running else "finished", None, (), survived, circumstances.finished or job.ended
@@ -107,7 +111,9 @@ def _is_outweighed_by_the_end(group: Group, circumstances: Circumstances) -> boo
     if job.exit_code == 0:
         if group.before_end or incident.is_certain:
             return group.before_end
-        return not (job.may_hide_failure and (incident.script.startswith(("/", "<")) or _is_the_trainers(incident)))
+        # Python gives a script's whole path, where a model tends to write a bare name.
+        looks_real = incident.script.startswith(("/", "<")) or _is_the_trainers(incident)
+        return job.may_hide_failure is False or not looks_real
     # A redirected stdout is flushed as Python exits, so its last line can come after a real crash.
     return group.before_end and not (incident.is_certain or _is_the_trainers(incident))
 

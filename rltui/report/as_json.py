@@ -60,7 +60,7 @@ def fit_json(fit: Fit) -> Json:
     return {"summary": fit.summary, "needed": fit.needed, "gpus_needed": fit.gpus_needed, "options": options}
 
 
-def tail_json(snapshot: Snapshot, state: str) -> Json:
+def tail_json(snapshot: Snapshot, state: str, notes: Iterable[str] = ()) -> Json:
     summaries = {name: snapshot.metrics.summary(name) for name in snapshot.metrics.names}
     return {
         "state": state,
@@ -69,6 +69,8 @@ def tail_json(snapshot: Snapshot, state: str) -> Json:
         "steps": snapshot.steps,
         "total_steps": snapshot.total_steps,
         "eta_seconds": snapshot.eta_seconds,
+        "stalled_seconds": snapshot.stalled_seconds,
+        "notes": list(notes),
         "root_cause": _finding(snapshot.root_cause) if snapshot.root_cause else None,
         "findings": _findings(snapshot.findings),
         "metrics": {name: asdict(summary) for name, summary in summaries.items() if summary},

@@ -20,18 +20,19 @@ HEADLINE_METRICS = ("reward", "length", "entropy", "kl", "grad_norm", "loss", "v
 MOST_CHANGES = 3
 
 
-def tail_lines(snapshot: Snapshot, state: str) -> Iterator[str]:
+def tail_lines(snapshot: Snapshot, state: str, notes: Sequence[str] = ()) -> Iterator[str]:
     progress = [_step_of(snapshot.steps, snapshot.total_steps)] if snapshot.steps is not None else []
     if snapshot.eta_seconds and state == "running":
         progress.append(f"{duration(snapshot.eta_seconds)} to go")
     yield "   ".join(
         (
-            f"State: {state}",
+            f"State: {stall_text(snapshot.stalled_seconds) or state}",
             *progress,
             f"{snapshot.lines:,} line{'s' * (snapshot.lines != 1)}",
             *filter(None, [snapshot.trainer]),
         )
     )
+    yield from map(paragraph, notes)
     if table := list(metric_lines(snapshot)):
         yield from ("", *table)
     if snapshot.breakdown:
@@ -70,7 +71,7 @@ def event_lines(event: Event) -> Iterator[str]:
 
 def run_lines(run: Run) -> Iterator[str]:
     ending = f", {run.signal}" if run.signal else f", exit code {run.exit_code}" if run.exit_code is not None else ""
-    yield f"Run {run.id}: {run.state}{ending}"
+    yield f"Run {run.id}: {stall_text(run.stalled_seconds) or run.state}{ending}"
     if run.log:
         yield f"  log: {run.host + ':' if run.host else ''}{run.log}"
     if run.measured_gib:
@@ -91,8 +92,14 @@ def runs_lines(runs: Sequence[Run]) -> Iterator[str]:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         if run and run.root_cause:
             yield f"    cause: {run.root_cause.title}"
+        for note in run.notes if run else ():
+            yield paragraph(note, "    note: ")
         if run and run.changes:
             yield f"    changed: {_changes(run)}"
+
+
+def stall_text(seconds: float | None) -> str:
+    return "" if seconds is None else f"stalled for {duration(seconds)}"
 
 
 def duration(seconds: float) -> str:
@@ -104,7 +111,14 @@ def _row(run: Run) -> tuple[str, ...]:
     started = time.strftime("%m-%d %H:%M", time.localtime(run.started)) if run.started else "-"
     place = " ".join(filter(None, (run.host, run.target if run.target != "process" else None))) or "here"
     step = "-" if run.steps is None else f"{run.steps:,}"
-    return run.id, run.state, started, step, place, (run.script or "-").rpartition("/")[2]
+    return (
+        run.id,
+        stall_text(run.stalled_seconds) or run.state,
+        started,
+        step,
+        place,
+        (run.script or "-").rpartition("/")[2],
+    )
 
 
 def _changes(run: Run) -> str:

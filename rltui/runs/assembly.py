@@ -22,20 +22,9 @@ from rltui.workload.hardware import GIB
 SIGNAL_NAMES = {number.value: number.name for number in Signals}
 
 
-def job_status(status: Record) -> JobStatus:
-    if status["phase"] != "ended":
-        running = True if status["phase"] in ("running", "pending") else None
-        return JobStatus(running=running, pending=status["phase"] == "pending")
-    code = status.get("code")
-    stopped = bool(status.get("stopped") or status.get("cancelled"))
-    if code is not None and code < 0:
-        return JobStatus(running=False, signal=-code, stopped=stopped)
-    return JobStatus(running=False, exit_code=code, stopped=stopped)
-
-
 def verdict_from(snapshot: Snapshot, status: Record) -> Verdict:
     verdict = Verdict(snapshot.state, snapshot.steps, snapshot.total_steps, snapshot.root_cause, snapshot.findings)
-    if status["phase"] != "ended" or job_status(status).stopped:
+    if status["phase"] != "ended" or JobStatus.of(status).stopped:
         return verdict
     if cause := cause_from_cluster(status["cluster"]):
         # What Slurm's signal made the trainer print is no cause, but an error before a hang may well be.
@@ -46,17 +35,15 @@ def verdict_from(snapshot: Snapshot, status: Record) -> Verdict:
         findings = [finding for finding in snapshot.findings if is_own or finding != logged]
         ordered = worst_first([*findings, cause] if is_own else [cause, *findings])
         return replace(verdict, state="failed", root_cause=logged if is_own else cause, findings=ordered)
-    return replace(verdict, state="failed") if status.get("failed") else verdict
+    return verdict
 
 
 def state_of(status: Record, verdict: Verdict) -> State:
     phase: State = status["phase"]
     if status["phase"] != "ended":
         return phase
-    if job_status(status).stopped:
-        return "stopped"
-    if status.get("code") or status.get("failed"):
-        return "failed"
+    if (state := JobStatus.of(status).state_without_log) in ("stopped", "failed"):
+        return state
     return "unknown" if verdict.state in ("pending", "running") else verdict.state
 
 
@@ -83,6 +70,7 @@ def assemble_run(known: KnownRun, status: Record, verdict: Verdict) -> Run:
         signal=_signal_name(code or 0),
         steps=verdict.steps,
         total_steps=verdict.total_steps or summary["total_steps"],
+        stalled_seconds=status.get("stalled_seconds"),
         root_cause=verdict.root_cause,
         findings=verdict.findings,
         notes=tuple(_notes(known.id, status)),
@@ -145,3 +133,4 @@ def _notes(run_id: str, status: Record) -> Iterator[str]:
     yield from status.get("notes") or ()
     if count := status.get("leftovers"):
         yield f"It left {count} process{'' if count == 1 else 'es'} running. To end them: rltui stop {run_id}"
+    yield from (status.get("cluster") or {}).get("notes") or ()

@@ -12,12 +12,12 @@ from functools import partial
 from rltui.agent.records import Record
 from rltui.agent.runfolder import LOG
 from rltui.diagnosis.investigation import Investigation
-from rltui.diagnosis.snapshot import Snapshot
+from rltui.diagnosis.snapshot import JobStatus, Snapshot
 from rltui.findings import InputError
 from rltui.hosts.host import HostUnreachableError
 from rltui.logs.opening import Sources, open_logs
 from rltui.planning.request import PlanRequest
-from rltui.runs.assembly import assemble_run, job_status, verdict_from
+from rltui.runs.assembly import assemble_run, verdict_from
 from rltui.runs.fixable import open_fixable
 from rltui.runs.known import KnownRun, known_runs
 from rltui.runs.run import Run
@@ -26,6 +26,7 @@ from rltui.store.run_notes import forget_run
 
 HOSTS_AT_ONCE = 8
 SHORTEST_ID = 4
+GLANCE_BYTES = 1 << 22
 
 
 def list_runs() -> list[Run]:
@@ -74,7 +75,7 @@ def look_at(known: KnownRun) -> Run:
         if status.get("gone"):
             forget_run(known.id)
         if status["phase"] != "ended":
-            return assemble_run(known, status, Verdict(steps=known.ask("status.last_step")))
+            return assemble_run(known, status, _progress(known, status))
         if concluded and known.note["status"]["sizes"] == status["sizes"]:
             return assemble_run(known, status, concluded)
         return conclude(known, status, _scanned(known, status))
@@ -93,7 +94,7 @@ def investigate(known: KnownRun, status: Record, config: PlanRequest | None = No
     paths = [posixpath.join(summary["folder"], name) for name in summary["logs"] or [LOG]]
     sources = Sources([open_logs(path, host, wait=True) for path in paths])
     launch = partial(open_fixable, config, known)
-    return Investigation(sources, job=job_status(status), trainer=summary["trainer"], launch=launch)
+    return Investigation(sources, job=JobStatus.of(status), trainer=summary["trainer"], launch=launch)
 
 
 def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:
@@ -103,11 +104,21 @@ def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:
     verdict = verdict_from(snapshot, status)
     run = assemble_run(known, status, verdict)
     if snapshot.trouble:
-        state = "finished" if run.state == "unknown" and run.exit_code == 0 else run.state
+        state = JobStatus.of(status).state_without_log
         return replace(run, state=state, notes=(*run.notes, f"Only its exit code is known. {snapshot.trouble}"))
     known.remember(status={**status, "leftovers": 0}, verdict=verdict.stored())
     record_what_was_measured(run, known.summary, status["peaks"] or {}, snapshot.metrics)
     return run
+
+
+def _progress(known: KnownRun, status: Record) -> Verdict:
+    """From its supervisor, which has none to tell in a run's first seconds, or if an earlier release started it."""
+    if progress := status.get("progress"):
+        return Verdict(steps=progress["step"], total_steps=progress.get("total_steps"))
+    if not 0 < sum(status.get("sizes", {}).values()) < GLANCE_BYTES:
+        return Verdict()
+    snapshot = _scanned(known, status)
+    return Verdict(steps=snapshot.steps, total_steps=snapshot.total_steps)
 
 
 def _scanned(known: KnownRun, status: Record) -> Snapshot:

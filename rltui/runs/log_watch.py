@@ -14,13 +14,13 @@ from rltui.agent.dispatch import RefusalError
 from rltui.agent.records import Record, read_record
 from rltui.agent.standing import cluster_standing
 from rltui.diagnosis.investigation import Investigation
-from rltui.diagnosis.snapshot import Snapshot
+from rltui.diagnosis.snapshot import JobStatus, Snapshot
 from rltui.findings import InputError
 from rltui.hosts.host import Host, HostUnreachableError
 from rltui.hosts.local import LocalHost
 from rltui.logs.source import ByteSource, FileSource
 from rltui.planning.request import PlanRequest
-from rltui.runs.assembly import assemble_cluster, assemble_sample, job_status
+from rltui.runs.assembly import assemble_cluster, assemble_sample
 from rltui.runs.fixable import open_fixable
 from rltui.runs.observation import Observation, Watch
 
@@ -84,7 +84,7 @@ class RayJobWatch(LogWatch):
 
     def update_job(self) -> None:
         self._job = read_record(self._record) or self._job
-        self.investigation.set_job(job_status(cluster_standing(self._job)))
+        self.investigation.set_job(JobStatus.of(cluster_standing(self._job)))
 
     def finish(self) -> Observation:
         """A running job's stream never says that it has caught up, so a pause in it stands for that."""
@@ -97,10 +97,9 @@ class RayJobWatch(LogWatch):
         return super().finish()
 
     def _observe(self, snapshot: Snapshot) -> Observation:
-        state = "failed" if self._job.get("failed") and snapshot.over else snapshot.state
         cluster, problem = assemble_cluster(self._job), self._job.get("problem")
         disconnected = None if self._job["phase"] == "ended" else problem
-        return Observation(state, cluster=cluster, disconnected=disconnected, is_final=snapshot.over)
+        return Observation(snapshot.state, cluster=cluster, disconnected=disconnected, is_final=snapshot.over)
 
     def close(self) -> None:
         super().close()

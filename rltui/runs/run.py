@@ -41,6 +41,8 @@ class Run:
     """Such as `SIGKILL`."""
     steps: int | None = None
     total_steps: int | None = None
+    stalled_seconds: float | None = None
+    """How long a running job has made no progress, once that is too long."""
     root_cause: Finding | None = None
     findings: tuple[Finding, ...] = ()
     """For a refused run, the plan's."""
@@ -65,4 +67,5 @@ class Run:
         """What `rltui run` exits with after waiting for it."""
         if self.signal and self.signal in Signals.__members__:
             return 128 + Signals[self.signal]
-        return self.exit_code or (0 if self.state == "finished" or self.is_active else 1)
+        ended_well = self.state == "finished" or (self.state == "unknown" and self.exit_code == 0)
+        return self.exit_code or (0 if ended_well or self.is_active else 1)

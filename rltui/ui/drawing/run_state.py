@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from textual.content import Content
 
+from rltui.report.run_text import stall_text
 from rltui.runs.run import State
 from rltui.ui.text import ACCENT, ERROR, GOOD, MUTED, WARNING, line
 
@@ -18,7 +19,9 @@ _STATES: dict[State, tuple[str, str]] = {
 }
 
 
-def state_label(state: State) -> Content:
+def state_label(state: State, stalled_seconds: float | None = None) -> Content:
+    if stalled_seconds is not None:
+        return line((f"! {stall_text(stalled_seconds)}", f"bold {WARNING}"))
     sign, style = _STATES[state]
     return line((f"{sign} {state}", f"bold {style}"))
 

@@ -28,7 +28,7 @@ def title_line(name: str, snapshot: Snapshot, seen: Observation, width: int) -> 
     state = run.state if run else snapshot.state
     ending = run and (run.signal or (f"exit {run.exit_code}" if run.exit_code else None))
     out_of_date = seen.disconnected and state in ("pending", "running")
-    label = state_label(state) if run or state != "unknown" else ""
+    label = state_label(state, snapshot.stalled_seconds) if run or snapshot.stalled or state != "unknown" else ""
     facts = [
         line((f"? last seen {state}", f"bold {WARNING}")) if out_of_date else label,
         steps(snapshot.steps, snapshot.total_steps or (run.total_steps if run else None)),
