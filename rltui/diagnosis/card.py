@@ -10,6 +10,7 @@ from dataclasses import replace
 from textwrap import shorten
 from urllib.parse import quote_plus
 
+from rltui.agent.secrecy import mask_secrets
 from rltui.diagnosis.failure import Failure
 from rltui.diagnosis.rule import Rule
 from rltui.diagnosis.snapshot import JobStatus
@@ -28,6 +29,8 @@ Keys = Mapping[str, Sequence[str]]
 
 def explain(failure: Failure, keys: Keys | None) -> Finding:
     """`keys` are the trainer's keys for the abstract settings, if the trainer is known."""
+    # Masked first, since a secret that has been clipped or put in a link can't be recognized.
+    failure = replace(failure, message=mask_secrets(failure.message), chained=tuple(map(mask_secrets, failure.chained)))
     rule = failure.rule
     if rule is None:
         return _unknown(failure)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rltui.logs.errors import Entry, LoggedError
-from rltui.logs.line import Line, after_progress_bar, printable, split_prefixes
+from rltui.logs.line import Line, after_progress_bar, as_shown, printable, split_prefixes
 from rltui.logs.tracebacks import TracebackReader
 from rltui.logs.wrapping import Text, is_flattened, unflattened, unwrapped
 
@@ -44,10 +44,12 @@ class Reading:
 def read_passage(passage: Passage) -> Reading:
     reading = Reading([], [])
     readers: dict[str, TracebackReader] = {}
+    earlier = as_shown(passage.lead_in[-MAX_LINE_BYTES:].rstrip().rpartition(b"\n")[2][:MAX_CACHED_CHARACTERS])
     for offset, number, text in unwrapped(_texts(passage)):
         for line in _lines_in(text) if len(text) > MAX_CACHED_CHARACTERS else _cached_lines_in(text):
             if line.process not in readers:
-                readers[line.process] = TracebackReader(reading.errors, reading.other_lines)
+                previous = earlier.text if earlier.process == line.process else ""
+                readers[line.process] = TracebackReader(reading.errors, reading.other_lines, previous)
             readers[line.process].feed(Entry(offset, number, line))
     for reader in readers.values():
         reader.close()

@@ -24,6 +24,7 @@ _IGNORED = re.compile(r"Exception ignored |Error in atexit|--- Logging error ---
 _WRAPS_ANOTHER = re.compile(r"(?:Caught \w+ in [^\n]+|terminated with the following error:|traceback is:)\s*$")
 _STACK_HEADING = re.compile(r"Stack \(most|(?:Current t|T)hread 0x|Python runtime state|Extension modules")
 _RULE = re.compile(r"\s*[-=]{5,}\s*$")
+_TOOL_LEAD = re.compile(r"sandbox|tool|std(?:out|err)|output|warn|error", re.IGNORECASE)
 _WRAPPED_ONTO = re.compile(r"[a-z'\"(`]")
 
 
@@ -39,9 +40,10 @@ class _Phase(Enum):
 
 
 class TracebackReader:
-    def __init__(self, errors: list[LoggedError], other_lines: list[Entry]) -> None:
+    def __init__(self, errors: list[LoggedError], other_lines: list[Entry], previous: str) -> None:
+        """`previous` is the text of the writer's line before the first that will be fed."""
         self._errors, self._other_lines = errors, other_lines
-        self._previous = ""
+        self._previous = previous
         self._announced = False
         self._box: list[Entry] = []
         self._reset()
@@ -51,7 +53,7 @@ class TracebackReader:
         self._phase = _Phase.IDLE
         self._frames: list[Frame] = []
         self._link: Link = "first"
-        self._lead = self._wrapped_exception = ""
+        self._lead = self._lead_of_every_line = self._wrapped_exception = ""
         self._since_frame = self._message_lines = self._frame_indent = 0
         self._in_group = self._is_block = self._at_top = False
 
@@ -112,8 +114,11 @@ class TracebackReader:
             wrapper = chain.pop()
             self._frames, self._link = list(wrapper.frames), wrapper.link
         elif self._phase is not _Phase.LINKED:
+            shape, previous = lead.translate(_DIGITS_ALIKE), self._previous.translate(_DIGITS_ALIKE)
             self._begin(entry)
             self._error.has_header = True
+            if self._at_top and previous.startswith(shape) and not _TOOL_LEAD.search(lead):
+                self._lead_of_every_line = shape
             self._at_top = self._at_top and lead in ("", "+ Exception Group")
         self._in_group = self._in_group or lead.endswith("Exception Group")
         self._phase, self._since_frame = _Phase.FRAMES, 0
@@ -148,7 +153,8 @@ class TracebackReader:
             self._begin(entry)
         if (lead := text[: match.start()].rstrip()) and not self._lead and len(lead) < 200:
             self._lead = lead.translate(_DIGITS_ALIKE)
-            self._at_top = False
+            # What ordinary lines carry too was put there by a collector, not by code that caught the error.
+            self._at_top = self._lead == self._lead_of_every_line
         self._frames.append(frame)
         self._frame_indent = match.start() - len(lead)
         self._phase, self._since_frame = _Phase.FRAMES, 0
