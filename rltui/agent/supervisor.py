@@ -12,7 +12,7 @@ from rltui.agent.dispatch import RefusalError
 from rltui.agent.files import list_dir
 from rltui.agent.folders import runs_folder
 from rltui.agent.following import Follower
-from rltui.agent.launching import launch_again, remove_files
+from rltui.agent.launching import launch_again
 from rltui.agent.members import members
 from rltui.agent.notifying import notify
 from rltui.agent.postmortem import Judge, Postmortem
@@ -20,6 +20,7 @@ from rltui.agent.records import Record
 from rltui.agent.retrying import objection_to_retry, pause_before_retry
 from rltui.agent.runfolder import AGENT_LOG, CLUSTER, PROCESS, RUN, STATE, RunFolder
 from rltui.agent.sampling import job_bytes, keep_nvml_open, sample_machine
+from rltui.agent.sent_files import clean_up
 from rltui.agent.standing import job_standing
 from rltui.agent.stopping import end_processes
 from rltui.agent.submissions import submitted_jobs
@@ -154,7 +155,7 @@ class Supervisor:
         elif self._run["outlives_script"] and not self._folder.read(CLUSTER) and not ending["code"]:
             self._state["notes"].append("Only the script ended: if it submitted a job, rltui couldn't find that.")
         if not successor:
-            remove_files(self._run["temporary"])
+            clean_up(self._folder, self._run)
         event = "retried" if successor else "failed" if failed else "finished" if log.state == "finished" else "ended"
         notifies = bool(self._run["notify_command"]) and not stopped
         if notifies and not self._saw_it_run:
