@@ -53,7 +53,7 @@ def status(run_id: str) -> Record:
     return {
         **standing,
         **{key: state.get(key) for key in ("peaks", "retried_as")},
-        "notes": [*(state.get("notes") or ()), *_losses(folder, run, state)],
+        "notes": [*(state.get("notes") or ()), *_losses(folder, run, state), *run.get("notes", ())],
         "sample": state.get("sample") if is_live else None,
         "progress": progress,
         "stalled_seconds": progress and progress["stalled_seconds"],

@@ -71,7 +71,10 @@ class Supervisor:
         while standing["phase"] != "ended":
             if standing["phase"] != "unknown":
                 known = time.monotonic()
-            if time.monotonic() - known > GIVE_UP_SECONDS or not os.path.isdir(self._folder.root):
+            if not os.path.isdir(self._folder.root):
+                clean_up(self._folder, self._run)
+                return
+            if time.monotonic() - known > GIVE_UP_SECONDS:
                 return
             self._tell_of_stall()
             time.sleep(TICK_SECONDS)

@@ -9,7 +9,7 @@ ANSWER = "It prints\n" + traceback("ZeroDivisionError: division by zero", "<modu
 CRASH = traceback("KeyError: 'reward'")
 IN_TORCH = traceback("OSError: write failed", "<module>", "save", path="/env/site-packages/torch/serialization.py")
 HYDRA = f"Error executing job with overrides: ['a=1']\n{CRASH}"
-TIMEOUT = "[rank3]:[E301 09:10:00.1 ProcessGroupNCCL.cpp:629] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE)\n"
+TIMEOUT = "[rank3]:[E301 09:10:00.1 ProcessGroupNCCL.cpp:629] Watchdog caught collective operation timeout\n"
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 GAVE_UP = traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError:", path="/env/bin/torchrun")
 

@@ -17,7 +17,7 @@ SUBMITTED = "Job 'raysubmit_{}' submitted successfully\n"
         pytest.param("Job 'a' succeeded\n" + SUBMITTED.format(2), "unknown", None, id="an earlier job succeeded"),
         pytest.param(CRASH + "Job 'a' succeeded\n", "failed", "unknown-error", id="succeeded behind tee"),
         pytest.param(DIED + TIMEOUT + GAVE_UP, "failed", "nccl-timeout", id="the dead rank writes again"),
-        pytest.param(DIED + TIMEOUT.replace("rank3", "rank9") + GAVE_UP, "failed", "cuda-oom", id="another node's rank"),
+        pytest.param(DIED + TIMEOUT.replace("rank3", "rank9") + GAVE_UP, "failed", "cuda-oom", id="another node"),
         pytest.param(verl_steps(7, 8) + HYDRA + verl_steps(6, 6), "unknown", None, id="resumed at an earlier step"),
     ],
 )
