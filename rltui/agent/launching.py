@@ -22,6 +22,7 @@ from rltui.agent.retrying import objection_to_files
 from rltui.agent.runfolder import AGENT_LOG, CLUSTER, EXIT, JUDGE, PLAN, PROCESS, RUN, STATE, RunFolder, new_run_id
 from rltui.agent.sampling import idle_gpus
 from rltui.agent.sent_files import clean_up, place, write_new
+from rltui.agent.slurm_output import before_submission
 
 EXIT_RECORD_BYTES = 128
 COPIED_FOLDERS = ("files", "stage")
@@ -109,7 +110,8 @@ def _before_start(folder: RunFolder, run: Record) -> Record:
     if run["refused"]:
         return run
     old_output = old_content(run["output"]) if run["output"] and run["may_append"] else {}
-    return {**run, "idle_gpus": idle_gpus(run["gpu_uuids"]), "old_output": old_output}
+    old = {"old_output": old_output, "old_slurm_output": before_submission(run)}
+    return {**run, "idle_gpus": idle_gpus(run["gpu_uuids"]), **old}
 
 
 def _record(folder: RunFolder, run: Record) -> Record:
@@ -127,9 +129,9 @@ def _begin(folder: RunFolder, run: Record) -> None:
     if run["target"] == "process":
         _start_process(folder, run)
     elif run["target"] == "slurm":
-        folder.write(CLUSTER, slurm.submit(folder.path(run["stage"], run["command"][0]), run))
+        folder.write(CLUSTER, slurm.submit(folder, run))
     else:
-        folder.write(CLUSTER, ray_link.submit(folder.id, run))
+        folder.write(CLUSTER, ray_link.submit(folder, run))
     with suppress(OSError):  # The job is running now, whatever becomes of its supervisor.
         start_detached("supervisor", folder, "first")
     if not os.path.exists(folder.path(STATE)):

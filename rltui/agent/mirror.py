@@ -23,13 +23,14 @@ def newest_match(pattern: str, since_ns: int) -> str | None:
     return path if modified >= since_ns else None
 
 
-def old_content(pattern: str) -> Record:
-    """Where the file ends before the job starts, for a script that may append to it."""
+def old_content(pattern: str, size: int | None = None) -> Record:
+    """Where the file ends before the job starts, for a job that may append to it. Or, given `size`, where it did."""
     path = newest_match(pattern, 0)
     if path and os.path.isfile(path):
         with suppress(OSError), open(path, "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            return {"path": path, "size": size, "checksum": zlib.crc32(_bytes_before(file, size))}
+            now = os.fstat(file.fileno())
+            end, dated = (now.st_size, {"modified_ns": now.st_mtime_ns}) if size is None else (size, {})
+            return {"path": path, "size": end, "checksum": zlib.crc32(_bytes_before(file, end)), **dated}
     return {}
 
 

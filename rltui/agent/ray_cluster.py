@@ -11,12 +11,15 @@ Resources = Mapping[str, float]
 MOST_LISTED = 1000
 
 
-def describe_cluster(address: str, driver_id: str | None) -> Record:
-    from ray.util import state
+def describe_cluster(address: str, headers: Mapping[str, str], driver_id: str | None) -> Record:
+    from ray.util.state import StateApiClient
+    from ray.util.state.common import ListApiOptions, StateResource
+
+    client = StateApiClient(address, headers={"Content-Type": "application/json", **headers})
 
     def listed(kind: str, *filters: tuple[str, str, str]) -> list[Any]:
-        options = {"limit": MOST_LISTED, "timeout": 10, "raise_on_missing_output": False, "detail": kind != "nodes"}
-        return list(getattr(state, f"list_{kind}")(address=address, filters=list(filters), **options))
+        options = ListApiOptions(limit=MOST_LISTED, timeout=10, filters=list(filters), detail=kind != "nodes")
+        return list(client.list(StateResource(kind), options, raise_on_missing_output=False))
 
     nodes = listed("nodes")
     addresses = {node.node_id: node.node_ip for node in nodes}

@@ -1,9 +1,10 @@
-"""Talks to Ray's Jobs API. It is a process of its own, because Ray is large and reads its token only once."""
+"""Talks to Ray's Jobs API. It is a process of its own, because Ray is large and may be in another Python."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import threading
 import time
@@ -11,13 +12,18 @@ from contextlib import suppress
 from typing import Any, Callable
 
 from rltui.agent.dispatch import RefusalError
+from rltui.agent.ray_access import UnreachableError, accepted_headers
 from rltui.agent.ray_cluster import describe_cluster
+from rltui.agent.ray_credentials import HANDED_ON
 from rltui.agent.ray_log import LogCopy
+from rltui.agent.ray_upload import Upload
 from rltui.agent.records import Record, write_record
 
 POLL_SECONDS = 1.0
 CLUSTER_SECONDS = 10.0
 SETTLING_POLLS = 15
+STOP_POLL_SECONDS = 0.2
+RAYS_STOP_WAIT_SECONDS = 3
 PHASES = {"PENDING": "pending", "RUNNING": "running"}
 
 
@@ -29,7 +35,7 @@ def main(action: str) -> None:
     try:
         answer = actions[action](**request)
     except Exception as error:  # Ray's clients raise many types, which differ between releases.
-        answer = {"problem": explain(error, request["job"])}
+        answer = {"problem": explain(error, request["job"]), "unreachable": isinstance(error, UnreachableError)}
     answers.write(json.dumps(answer))
     answers.flush()
     os._exit(0)  # A thread may still be waiting on the log stream.
@@ -39,12 +45,8 @@ def explain(error: Exception, job: Record) -> str:
     text, address = str(error), job["where"]
     if isinstance(error, RefusalError):
         return text
-    if "Invalid authentication token" in text or "403" in text.partition(":")[0]:
-        return f"Ray at {address} rejected the token. Set RAY_AUTH_TOKEN to the cluster's."
-    if type(error).__name__ == "AuthenticationError" or "401" in text.partition(":")[0]:
-        if os.environ.get("RAY_AUTH_TOKEN"):
-            return f"Ray at {address} did not accept token authentication. Check RAY_AUTH_MODE on both sides."
-        return f"Ray at {address} needs a token. Set RAY_AUTH_TOKEN to the cluster's."
+    if type(error).__name__ == "AuthenticationError" or re.search(r"status code 40[13]\b", text):
+        return f"Ray at {address} doesn't let this token do that. Set RAY_AUTH_TOKEN to the cluster's."
     if isinstance(error, OSError) and "onnect" in text:
         return f"Can't reach Ray at {address}. Give its dashboard's URL, usually on port 8265."
     if _is_missing(error):
@@ -57,24 +59,40 @@ def _is_missing(error: Exception) -> bool:
 
 
 def _client(job: Record) -> Any:
+    headers = accepted_headers(job["where"], json.loads(os.environ[HANDED_ON]))
     from ray.job_submission import JobSubmissionClient
 
-    return JobSubmissionClient(job["where"])
+    return JobSubmissionClient(job["where"], headers=headers)
 
 
-def submit(job: Record, entrypoint: str, variables: dict[str, str], working_dir: str, name: str) -> Record:
-    _client(job).submit_job(
+def submit(job: Record, entrypoint: str, variables: dict[str, str], name: str, **files: Any) -> Record:
+    client, upload = _client(job), Upload(**files)
+    os.environ["RAY_RUNTIME_ENV_IGNORE_GITIGNORE"] = "1"
+    runtime_env = {"working_dir": files["root"], "excludes": upload.excludes}
+    client._upload_working_dir_if_needed(runtime_env)  # Beforehand, so that the job doesn't carry the excludes.
+    client.submit_job(
         entrypoint=entrypoint,
         submission_id=job["id"],
-        runtime_env={"working_dir": working_dir, "env_vars": variables},
+        runtime_env={"working_dir": runtime_env["working_dir"], "env_vars": variables},
         metadata={"name": name},
     )
-    return {}
+    return {key: getattr(upload, key) for key in ("though_ignored", "too_large", "unused_secrets")}
 
 
-def stop(job: Record) -> Record:
-    _client(job).stop_job(job["id"])
-    return {}
+def stop(job: Record, seconds: float) -> Record:
+    """Ray only takes note of the request, so this waits for the end. `allowed` is the time from SIGTERM to SIGKILL."""
+    client = _client(job)
+    details = client.get_job_info(job["id"])
+    was_running = details.status.value in PHASES
+    variables = (details.runtime_env or {}).get("env_vars") or {}
+    allowed = str(variables.get("RAY_JOB_STOP_WAIT_TIME_S", RAYS_STOP_WAIT_SECONDS))
+    deadline = time.monotonic() + seconds
+    while client.get_job_status(job["id"]).value in PHASES:
+        if time.monotonic() > deadline:
+            raise RefusalError(f"Ray job {job['id']} was told to stop, and has not ended yet. See ray job status.")
+        client.stop_job(job["id"])  # Again, since a job that is still being set up has nothing to take it.
+        time.sleep(STOP_POLL_SECONDS)
+    return {"was_running": was_running, "allowed": int(allowed) if allowed.isdecimal() else None}
 
 
 def find(job: Record) -> Record:
@@ -99,6 +117,7 @@ def follow(job: Record, record: str, log: str | None) -> Record:
             client = client or _client(job)
             details = client.get_job_info(job["id"])
         except Exception as error:
+            client = None  # The cluster may come back with another token.
             gone = {"state": "UNKNOWN", "phase": "ended", "code": None, "reason": explain(error, job)}
             job = {**job, **gone} if _is_missing(error) else {**job, "problem": explain(error, job)}
         else:
@@ -108,7 +127,7 @@ def follow(job: Record, record: str, log: str | None) -> Record:
             elif polls < SETTLING_POLLS or time.monotonic() - described > CLUSTER_SECONDS:
                 described = time.monotonic()
                 with suppress(Exception):  # Some hosted clusters offer the Jobs API alone.
-                    job.update(describe_cluster(job["where"], details.job_id))
+                    job.update(describe_cluster(job["where"], client._headers, details.job_id))
         while not write_record(record, job) and job["phase"] == "ended":
             time.sleep(POLL_SECONDS)
     return {}

@@ -9,18 +9,23 @@ import subprocess
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Iterator, Sequence
 
 from rltui.agent.detaching import agent_command
 from rltui.agent.dispatch import RefusalError
+from rltui.agent.ray_access import UnreachableError
+from rltui.agent.ray_credentials import HANDED_ON, Credentials, own_credentials
+from rltui.agent.ray_start import STOP_WAIT, inherited_variables, job_start, secret_files
 from rltui.agent.records import Record
+from rltui.agent.runfolder import RunFolder
 
 UPLOAD_SECONDS = 900
 ANSWER_SECONDS = 60
+MOST_NAMED = 12
 
 
 def queued(job_id: str, address: str, client: Record | None = None) -> Record:
-    """`client` may name a `python` that has Ray, and `variables` that hold the token."""
+    """`client` may name a `python` that has Ray, and where the token is: see `own_credentials`."""
     return {
         "kind": "ray",
         "id": job_id,
@@ -31,15 +36,35 @@ def queued(job_id: str, address: str, client: Record | None = None) -> Record:
     }
 
 
-def submit(run_id: str, run: Record) -> Record:
-    job = queued(f"rltui-{run_id}", run["ray"], run["ray_client"])
-    submission = {**run["ray_submission"], "working_dir": run["cwd"], "name": run["name"]}
-    _ask("submit", job, UPLOAD_SECONDS, **submission)
-    return job
+def submit(folder: RunFolder, run: Record) -> Record:
+    job, submission = queued(f"rltui-{folder.id}", run["ray"], run["ray_client"]), run["ray_submission"]
+    files = {"root": run["cwd"], "used": submission["used"], "inputs": submission["inputs"]}
+    upload = _ask("submit", job, UPLOAD_SECONDS, **job_start(folder, run), **files, name=run["name"])
+    return {**job, "notes": list(_what_was_sent(run, upload))}
 
 
-def cancel(job: Record) -> None:
-    _ask("stop", job, ANSWER_SECONDS)
+def _what_was_sent(run: Record, upload: Record) -> Iterator[str]:
+    sentences = {
+        "Sent to Ray from your environment: {}.": sorted(inherited_variables(run).keys() - run["variables"].keys()),
+        "Sent to the driver's node, until the job ends: {}.": secret_files(run),
+        "Uploaded though an ignore file names it, since the launch uses it: {}.": upload["though_ignored"],
+        "Not uploaded, being ignored and large: {}. The cluster needs its own copy.": upload["too_large"],
+        "Not uploaded, since it may hold secrets and the script doesn't source it: {}.": upload["unused_secrets"],
+    }
+    for sentence, names in sentences.items():
+        if names:
+            more = f" and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
+            yield sentence.format(", ".join(names[:MOST_NAMED]) + more)
+
+
+def cancel(job: Record, grace_seconds: float | None = None, credentials: Sequence[Credentials] = ()) -> str | None:
+    """Returns once the job is over, with a name for it; with None if it was over already."""
+    patience = ANSWER_SECONDS + (grace_seconds or 0)
+    answer = _ask("stop", job, patience + ANSWER_SECONDS, credentials, seconds=patience)
+    name, allowed = f"Ray job {job['id']}", answer["allowed"]
+    if grace_seconds and allowed is not None and allowed < grace_seconds:
+        name += f", which Ray gave only {allowed} s: that is fixed at submission, by {STOP_WAIT}"
+    return name if answer["was_running"] else None
 
 
 def look_up(address: str, job_id: str | None) -> Record:
@@ -48,9 +73,11 @@ def look_up(address: str, job_id: str | None) -> Record:
     return queued(found["id"], address)
 
 
-def start_following(job: Record, record: str, log: str | None) -> subprocess.Popen[bytes]:
+def start_following(
+    job: Record, record: str, log: str | None, credentials: Sequence[Credentials] = ()
+) -> subprocess.Popen[bytes]:
     """Keeps `record` and `log` up to date until the job ends or the returned process's input is closed."""
-    process = _start("follow", job, subprocess.DEVNULL)
+    process = _start("follow", job, credentials, subprocess.DEVNULL)
     with suppress(OSError):
         assert process.stdin
         process.stdin.write(json.dumps({"job": job, "record": record, "log": log}).encode() + b"\n")
@@ -58,26 +85,27 @@ def start_following(job: Record, record: str, log: str | None) -> subprocess.Pop
     return process
 
 
-def _ask(action: str, job: Record, seconds: float, **arguments: Any) -> Any:
-    with _start(action, job, subprocess.PIPE) as process:
+def _ask(action: str, job: Record, limit: float, credentials: Sequence[Credentials] = (), **arguments: Any) -> Any:
+    with _start(action, job, credentials, subprocess.PIPE) as process:
         try:
-            output, _ = process.communicate(json.dumps({"job": job, **arguments}).encode() + b"\n", seconds)
+            output, _ = process.communicate(json.dumps({"job": job, **arguments}).encode() + b"\n", limit)
         except subprocess.TimeoutExpired:
-            raise RefusalError(f"Ray at {job['where']} gave no answer in {seconds} s. Check the address.") from None
+            raise RefusalError(f"Ray at {job['where']} gave no answer in {limit:g} s. Check the address.") from None
         finally:  # After Ctrl-C too, or it would go on to submit a job that no run knows of.
             process.kill()
     answer = json.loads(output or b'{"problem": "Ray\'s client did not start. Check that ray[default] is installed."}')
     if "problem" in answer:
-        raise RefusalError(answer["problem"])
+        raise (UnreachableError if answer.get("unreachable") else RefusalError)(answer["problem"])
     return answer
 
 
-def _start(action: str, job: Record, output: int) -> subprocess.Popen[bytes]:
-    environment = {**os.environ, **job["client"].get("variables", {})}
+def _start(action: str, job: Record, credentials: Sequence[Credentials], output: int) -> subprocess.Popen[bytes]:
+    environment = {**os.environ, HANDED_ON: json.dumps([*own_credentials(job["client"]), *credentials])}
     # Ray lets these variables override the address it is given.
     environment.update(RAY_ADDRESS=job["where"], RAY_API_SERVER_ADDRESS=job["where"])
-    if environment.get("RAY_AUTH_TOKEN") or environment.get("RAY_AUTH_TOKEN_PATH"):
-        environment.setdefault("RAY_AUTH_MODE", "token")
+    # The token is `ray_access`'s business, and Ray's own handling of it must stay out of the way.
+    environment["RAY_AUTH_MODE"] = "disabled"
+    environment.pop("RAY_ENABLE_K8S_TOKEN_AUTH", None)
     return subprocess.Popen(
         agent_command("ray_jobs", action, python=_python_with_ray(job["client"].get("python"))),
         cwd="/",

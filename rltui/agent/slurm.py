@@ -12,8 +12,11 @@ from typing import Any, Sequence
 
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.records import Record
+from rltui.agent.runfolder import RunFolder
+from rltui.agent.slurm_output import STARTS, STARTS_VARIABLE
 
 COMMAND_SECONDS = 60
+GRACE_POLL_SECONDS = 1
 CLOCK_SKEW_SECONDS = 5
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S"
 WAITING = {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
@@ -31,15 +34,46 @@ OVER = {
 TRANSIENT = {"BOOT_FAIL", "NODE_FAIL", "PREEMPTED"}
 
 
-def submit(script: str, run: Record) -> Record:
-    environment = {"PYTHONUNBUFFERED": "1", **os.environ, **run["variables"], "PWD": run["cwd"]}
+def submit(folder: RunFolder, run: Record) -> Record:
+    own = {**run["variables"], STARTS_VARIABLE: folder.path(STARTS)}
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ, **own, "PWD": run["cwd"]}
     environment.pop("SBATCH_WAIT", None)
-    argv = ["sbatch", "--parsable", *run["sbatch_options"], script, *run["args"]]
+    open(folder.path(STARTS), "a").close()
+    _make_output_folders(run["slurm"]["outputs"])
+    options = _exporting(list(run["sbatch_options"]), run["slurm"]["export"], ["PYTHONUNBUFFERED", *own])
+    argv = ["sbatch", "--parsable", *options, folder.path(run["stage"], run["command"][0]), *run["args"]]
     answer = _ask(argv, cwd=run["cwd"], env=environment)
     match = re.search(r"^(\d+)(?:;(\S+))?$", answer, re.MULTILINE)
     if not match:
         raise RefusalError("sbatch submitted no job. Leave out options such as --test-only.")
     return queued(match[1], match[2])
+
+
+def _make_output_folders(outputs: Sequence[str]) -> None:
+    """Before Slurm 23.02 a job whose output has no folder fails as it starts, with nowhere to say why."""
+    for folder in {os.path.dirname(path) for path in outputs}:
+        if "%" not in folder:
+            with suppress(OSError):  # It may be one that only the compute nodes have.
+                os.makedirs(folder, exist_ok=True)
+
+
+def _exporting(options: list[str], export: str | None, names: Sequence[str]) -> list[str]:
+    """Where --export keeps the environment from the job, these variables are let through by name."""
+    listed = (export or "ALL").split(",")
+    if "ALL" in map(str.upper, listed):
+        return options
+    kept = [entry for entry in listed if entry.upper() not in ("NONE", "NIL") and entry.partition("=")[0] not in names]
+    end = [*options, ":"].index(":")  # What follows is for another part of a heterogeneous job.
+    return [*options[:end], f"--export={','.join([*kept, *names])}", *options[end:]]
+
+
+def appends_output(job: Record, open_mode: str | None) -> bool:
+    if open_mode:
+        return open_mode.lower().startswith("a")
+    with suppress(RefusalError):
+        settings = _ask(["scontrol", *_cluster_option(job), "show", "config"])
+        return re.search(r"^JobFileAppend *= *(?:1|[Yy]es)", settings, re.MULTILINE) is not None
+    return False
 
 
 def queued(job_id: str, cluster: str | None) -> Record:
@@ -58,8 +92,18 @@ def submitted_from(session: int, since: float) -> list[Record]:
     return [queued(job, None) for job in sorted({job for job, submitted in rows if submitted >= earliest}, key=int)]
 
 
-def cancel(job: Record) -> None:
-    _ask(["scancel", *_cluster_option(job), job["id"]])
+def cancel(job: Record, grace_seconds: float | None = None) -> str:
+    """Plain scancel leaves a job only the site's KillWait, so a grace period comes before it."""
+    scancel = ["scancel", *_cluster_option(job), job["id"]]
+    deadline = time.monotonic() + (grace_seconds or 0)
+    if grace_seconds and refreshed(job)["phase"] == "running":
+        # srun answers SIGTERM by killing its tasks, so where there are steps only they are signalled.
+        steps = _ask(["squeue", *_cluster_option(job), "--noheader", "--steps", f"--jobs={job['id']}", "--format=%i"])
+        _ask([*scancel, "--signal=TERM", *([] if re.search(r"\.\d+$", steps, re.MULTILINE) else ["--full"])])
+        while time.monotonic() < deadline and refreshed(job)["phase"] == "running":
+            time.sleep(GRACE_POLL_SECONDS)
+    _ask(scancel)
+    return f"Slurm job {job['id']}"
 
 
 def refreshed(job: Record) -> Record:
@@ -71,7 +115,16 @@ def refreshed(job: Record) -> Record:
     if not found:
         reason = "Slurm no longer remembers the job, and its accounting has no record of it."
         found = {"state": "UNKNOWN", "phase": "ended", "code": None, "reason": reason}
-    return {**job, **found, "problem": None}
+    job = {**job, **found, "problem": None}
+    return {**job, "missing_folder": _missing_folder(job)} if job.get("failed") else job
+
+
+def _missing_folder(job: Record) -> str | None:
+    """Of the output of a job that Slurm could not start."""
+    if job.get("reason") != "JobLaunchFailure" and "RaisedSignal:53" not in (job.get("reason") or ""):
+        return None
+    folders = (os.path.dirname(job[name]) for name in ("stdout", "stderr"))
+    return next((re.sub(r"\[(.)\]", r"\1", folder) for folder in folders if not glob.glob(folder)), None)
 
 
 def _from_controller(job: Record) -> Record:

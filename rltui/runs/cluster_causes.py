@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import shlex
+
 from rltui.agent.records import Record
 from rltui.findings import Category, Finding, Fix
 
+LAUNCH_FAILURE = "JobLaunchFailure"
 _SLURM: dict[str, tuple[Category, str, str, str]] = {
     "TIMEOUT": (
         "interrupted",
@@ -36,6 +39,8 @@ _SLURM: dict[str, tuple[Category, str, str, str]] = {
 
 
 def cause_from_cluster(cluster: Record) -> Finding | None:
+    if cluster.get("kind") == "slurm" and (cluster.get("missing_folder") or cluster.get("reason") == LAUNCH_FAILURE):
+        return _never_started(cluster)
     if cluster.get("kind") != "slurm" or cluster["state"] not in _SLURM:
         return None
     category, title, cause, advice = _SLURM[cluster["state"]]
@@ -48,4 +53,24 @@ def cause_from_cluster(cluster: Record) -> Finding | None:
         message=f"Slurm job {cluster['id']}: {cluster['state']}",
         fixes=(Fix(advice),),
         sources=("https://slurm.schedmd.com/job_state_codes.html",),
+    )
+
+
+def _never_started(cluster: Record) -> Finding:
+    if folder := cluster.get("missing_folder"):
+        title, cause = "The folder for the job's output doesn't exist", f"Slurm could not write its output in {folder}."
+        fix = Fix("Make the folder, then relaunch", command=f"mkdir -p {shlex.quote(folder)}")
+    else:
+        title = "Slurm could not start the job on its node"
+        cause = "Most often the node can't write the output file, or doesn't have its folder."
+        fix = Fix("Give --output and --error paths that the compute nodes can write to")
+    return Finding(
+        id="slurm-launch-failure",
+        severity="error",
+        category="cluster",
+        title=title,
+        cause=cause,
+        message=f"Slurm job {cluster['id']}: {cluster['state']} ({cluster['reason']})",
+        fixes=(fix,),
+        sources=("https://slurm.schedmd.com/job_reason_codes.html",),
     )

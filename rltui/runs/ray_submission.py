@@ -1,51 +1,69 @@
-"""The entry point and environment that carry a script to a Ray cluster."""
+"""What a run records of its dealings with Ray. Variables are kept by name: the agent reads them as it submits."""
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
-import shlex
-from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import PurePosixPath
 
+from rltui.agent import ray_credentials
+from rltui.agent.ray_exports import OF_ONE_PROCESS
 from rltui.agent.records import Record
-from rltui.findings import InputError
+from rltui.agent.secrecy import is_secret
+from rltui.facts.interpreter import Interpreter
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.uses import Uses
+from rltui.planning.workbench import Workbench
 from rltui.runs.staging import Staged
 
-LARGEST_VARIABLE_BYTES = 128_000
 _MACHINE_VARIABLES = re.compile(
     r"HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|HOSTNAME|TMPDIR|PATH|PYTHONPATH|LD_\w+|CUDA_(?:HOME|VISIBLE_DEVICES)"
-    r"|VIRTUAL_ENV|(?:CONDA|SSH|XDG|RAY_AUTH)_\w+|RAY_(?:API_SERVER_)?ADDRESS"
+    r"|VIRTUAL_ENV|(?:CONDA|SSH|XDG|RAY_AUTH)_\w+|RAY_(?:API_SERVER_)?ADDRESS|_|SHLVL|BASH_ENV"
 )
 
 
-def ray_submission(launch: Launch, staged: Staged, environment: Mapping[str, str]) -> Record:
-    """Of this machine's environment only what the script names goes along, since a dashboard may show it to others."""
-    named = set(re.findall(r"\$\{?(?:oc\.env:)?(\w+)", "\n".join(launch.files.values())))
-    inherited = {name: environment[name] for name in named & set(environment) if not _MACHINE_VARIABLES.fullmatch(name)}
-    variables = {"PYTHONUNBUFFERED": "1", **inherited, **launch.variables}
-    # In a variable, it is on no command line. Encoded, Ray can't expand the `$NAME` in it, as it does in every value.
-    encoded = b64encode(os.fsencode(_start_up_script(staged, variables))).decode()
-    if len(encoded) > LARGEST_VARIABLE_BYTES:
-        raise InputError("--ray takes a script of up to 90 kB. Move part of it to a file that it sources.")
-    entrypoint = ["bash", "-c", 'eval "$(printenv RLTUI_START | base64 -d)"', posixpath.basename(staged.path)]
-    return {"entrypoint": shlex.join(entrypoint), "variables": {**variables, "RLTUI_START": encoded}}
+def ray_submission(workbench: Workbench, staged: Staged, shipped: Iterable[str]) -> Record:
+    """Of this machine only what the launch uses goes along, since a dashboard may show it to others."""
+    plan = workbench.plan
+    launch, needs = plan.launch, plan.needs
+    uses = Uses(launch)
+    variables = uses.variables()
+    inputs = [*(model.path for model in needs.models), *(path for data in needs.data for path in data.paths)]
+    settings = [value for value in plan.config.values.values() if isinstance(value, str)]
+    existing = partial(workbench.host.call, "ray_upload.existing", root=launch.opening.cwd)
+    return {
+        "script": staged.path,
+        "inherited": sorted(name for name in variables if not _MACHINE_VARIABLES.fullmatch(name)),
+        "exports": dict(_portable_exports(launch, variables)),
+        "used": [*existing(paths=_relative(launch, uses.paths(settings))), *_relative(launch, shipped)],
+        "inputs": existing(paths=_relative(launch, map(launch.resolve, inputs))),
+    }
 
 
-def _start_up_script(staged: Staged, variables: Mapping[str, str]) -> str:
-    folder, path = shlex.quote(staged.folder), shlex.quote(staged.path)
-    steps = (
-        "unset RLTUI_START",
-        *(f"export {shlex.quote(f'{name}={text}')}" for name, text in variables.items() if "$" in text),
-        'export RLTUI_START_FOLDER="$PWD"',
-        'rltui_stage="$(mktemp -d)"',
-        """trap 'rm -rf "$rltui_stage"' EXIT""",
-        'cd "$rltui_stage"',
-        f"mkdir -p {folder} {shlex.quote(posixpath.dirname(staged.path))}",
-        f"printf %s {shlex.quote(os.fsdecode(staged.data))} >{path}",
-        f"cd {folder}",
-        shlex.join(staged.command),
-    )
-    return " && ".join(steps)
+def ray_client(launch: Launch, interpreter: Interpreter | None) -> Record:
+    """Where rltui's own client finds Ray, and the token that the launch gives its client."""
+    holders = {value: name for name, value in launch.opening.environment.items()}
+    given = {name: text for name, text in launch.known_exports.items() if name in ray_credentials.VARIABLES}
+    return {
+        "python": interpreter and interpreter.path,
+        "inherited": {name: holders[text] for name, text in given.items() if text in holders},
+        "variables": {name: text for name, text in given.items() if text not in holders},
+    }
+
+
+def _portable_exports(launch: Launch, used: set[str]) -> Iterator[tuple[str, str]]:
+    """Those whose values owe nothing to this machine. `agent.ray_exports` corrects them and adds the rest."""
+    local = [launch.opening.cwd, *filter(None, (launch.opening.environment[name] for name in used))]
+    for name, word in launch.env.items():
+        is_local = _MACHINE_VARIABLES.fullmatch(name) or OF_ONE_PROCESS.fullmatch(name) or "$" in word.text
+        if not (word.unknowns or is_local or is_secret(name, word.text) or any(text in word.text for text in local)):
+            yield name, word.text
+
+
+def _relative(launch: Launch, paths: Iterable[str]) -> list[str]:
+    """Those in the working folder."""
+    root = launch.opening.cwd
+    inside = (posixpath.relpath(path, root) for path in paths if PurePosixPath(path).is_relative_to(root))
+    return sorted(set(inside) - {"."})

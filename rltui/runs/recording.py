@@ -20,9 +20,12 @@ from rltui.launchfile.disk import decode, encode
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import invocation
 from rltui.planning.plan import Plan
+from rltui.planning.sizing import setup_record
 from rltui.planning.workbench import Workbench
 from rltui.runs.exit_hiding import may_hide_failure
 from rltui.runs.options import RunOptions, dashboard_url
+from rltui.runs.ray_submission import ray_client
+from rltui.runs.slurm_submission import slurm_record
 from rltui.runs.storable import storable
 from rltui.runs.wildcards import as_pattern
 from rltui.store.settings import load_settings
@@ -56,7 +59,8 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         "sbatch_options": options.sbatch_options,
         "cwd": workbench.request.workdir,
         "variables": dict(launch.variables),
-        "ray_client": _ray_client(workbench),
+        "ray_client": ray_client(launch, workbench.facts.interpreter),
+        "slurm": slurm_record(launch, options),
         "program": _program(launch),
         "logs": [name for name, wanted in logs.items() if wanted],
         "output": output,
@@ -101,6 +105,7 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
         "estimate": {key: getattr(plan.memory, key) for key in ("peak_gib", "low_gib", "high_gib", "uncorrected_gib")},
         "model": models[0].path if models else None,
         "data": data[0].paths if data else (),
+        "setup": setup_record(plan),
         "world_size": plan.batch.world_size,
         "total_steps": plan.needs.total_steps,
     }
@@ -142,13 +147,6 @@ def _versions(workbench: Workbench) -> dict[str, str]:
     if trainer and release and release.version and release.source != "inferred":
         versions.setdefault(trainer.name, release.version)
     return versions
-
-
-def _ray_client(workbench: Workbench) -> Record:
-    launch, interpreter = workbench.launch, workbench.facts.interpreter
-    given = {**launch.variables, **{name: word.text for name, word in launch.env.items() if not word.unknowns}}
-    token = {name: text for name, text in given.items() if name.startswith("RAY_AUTH_")}
-    return {"python": interpreter and interpreter.path, "variables": token}
 
 
 def _submits(code: str) -> str | None:

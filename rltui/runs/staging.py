@@ -41,12 +41,6 @@ def stage_script(script: bytes, path: str, workdir: str, args: Sequence[str], *,
     return Staged(folder, posixpath.normpath(posixpath.join(folder, name)), data, command)
 
 
-def stage_for_slurm(script: bytes, path: str) -> Staged:
-    """sbatch makes its own copy, and needs the #SBATCH lines before any command."""
-    name = posixpath.basename(path)
-    return Staged(STAGE, f"{STAGE}/{name}", script if script.startswith(b"#!") else b"#!/bin/bash\n" + script, (name,))
-
-
 def _name_for(script: bytes, path: str, workdir: str, folder_moves: bool) -> str:
     if PurePosixPath(path).is_relative_to(workdir) and (folder_moves or not _names_itself_after_moving(script)):
         return posixpath.relpath(path, workdir)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
@@ -23,13 +22,12 @@ from rltui.runs.rehearsal import rehearse
 from rltui.runs.retry_record import retry_record
 from rltui.runs.run import Run
 from rltui.runs.sending import prepare_shipment
-from rltui.runs.staging import stage_for_slurm, stage_script
+from rltui.runs.slurm_submission import stage_for_slurm
+from rltui.runs.staging import stage_script
 from rltui.runs.storable import storable
 from rltui.store.run_notes import write_note
 
 __all__ = ["RunOptions", "look_again", "start_run"]
-
-_SBATCH_WAITS = re.compile(rb"^#SBATCH[^#\n]*\s(?:--wait|-W)(?:\s|$)", re.MULTILINE)
 
 
 def look_again(workbench: Workbench, relaunch_of: str | None = None, *, only_quick: bool = False) -> None:
@@ -100,9 +98,7 @@ def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str
     rehearsal = rehearse(launch)
     shipment = prepare_shipment(workbench, rehearsal, run_id, path)
     if run["target"] == "slurm":
-        if {"--wait", "-W"} & set(run["sbatch_options"]) or _SBATCH_WAITS.search(shipment.script):
-            raise InputError("rltui does the waiting itself. Leave out sbatch's --wait.")
-        staged = stage_for_slurm(shipment.script, path)
+        staged = stage_for_slurm(launch, shipment.script, path, run["cwd"], shipment.args, run["sbatch_options"])
     else:
         staged = stage_script(shipment.script, path, run["cwd"], shipment.args, folder_moves=run["target"] == "ray")
     files[staged.path] = staged.data
@@ -110,5 +106,5 @@ def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str
     run.update(stage=staged.folder, command=staged.command, args=shipment.args)
     run.update(retry_record(workbench, rehearsal, shipment), stage_has_secret=keepable(staged.data) != staged.data)
     if run["target"] == "ray":
-        run["ray_submission"] = ray_submission(launch, staged, workbench.host.environment())
+        run["ray_submission"] = ray_submission(workbench, staged, shipment.files)
     return dict(shipment.files)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from rltui.agent import ray_link
 from rltui.findings import InputError
 from rltui.runs.listing import find_run, list_runs
 from rltui.runs.start import RunOptions
@@ -14,6 +15,7 @@ from rltui.runs.wait import wait_for
 from rltui.runs.watch import watch_run, watch_sources
 from tests.runs.jobs import is_running, let_go, log_of, record, start, trainer_pid, write
 from tests.servers.basics import eventually, free_ports
+from tests.servers.ray_cluster import old_python
 
 WAITING_FOR_GPUS = """
 import os, ray
@@ -112,3 +114,111 @@ def test_a_wrong_address_or_job_gives_one_clear_line(ray_cluster):
         watch_sources(["raysubmit_none"], ray=ray_cluster.url)
     with pytest.raises(InputError, match="not a dashboard's address"):
         RunOptions(ray="ray://127.0.0.1:10001")
+
+
+def test_a_wrong_address_is_unreachable_without_a_token_too(ray_cluster, monkeypatch):
+    monkeypatch.delenv("RAY_AUTH_MODE")
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    with pytest.raises(InputError, match=r"^Can't reach Ray at"):
+        start("true\n", RunOptions(ray=f"127.0.0.1:{free_ports(1)[0]}"))
+
+
+def test_the_scripts_exports_reach_the_workers_of_a_trainer_with_its_own_runtime_env(ray_cluster):
+    driver = """
+        import json, os, ray
+        ray.init(runtime_env={"env_vars": {"NCCL_DEBUG": "WARN", "PYTHONUNBUFFERED": "1"}})
+        print("worker", json.dumps(ray.get(ray.remote(num_gpus=1)(lambda: dict(os.environ)).remote())))
+    """
+    write("driver.py", driver)
+    write("inner.sh", 'export PYTHONPATH=/mine INNER="$(echo inner | rev)"\nBEFORE=$(echo it | rev) python driver.py\n')
+    script = """
+        set -eux
+        export KNOWN=expandable_segments:True LIST="${LIST:+$LIST,}one" VLLM_HOST_IP=127.0.0.1
+        export WORKED_OUT="$(python -c 'print(6 * 7)')" HERE="$PWD"
+        if python -c 'exit(1)'; then export NOT_TAKEN=1; fi
+        bash inner.sh
+    """
+    run = wait_for(start(script, on(ray_cluster), variables={"NCCL_DEBUG": "INFO"}))
+    assert run.state == "finished", log_of(run)
+    worker = json.loads(log_of(run).partition("\nworker ")[2].partition("\n")[0])
+    expected = {
+        "KNOWN": "expandable_segments:True",
+        "LIST": "one",
+        "WORKED_OUT": "42",
+        "INNER": "renni",
+        "BEFORE": "ti",
+    }
+    assert worker.items() >= {**expected, "NCCL_DEBUG": "WARN"}.items()
+    assert worker["HERE"].startswith(str(ray_cluster.folder))
+    assert "/mine" in worker["PYTHONPATH"].split(":")
+    assert not worker.keys() & {"NOT_TAKEN", "VLLM_HOST_IP", "RLTUI_START", "BASH_ENV"}
+    assert "RLTUI" not in log_of(run).partition("+ export KNOWN")[2].partition("\nworker ")[0]
+
+
+def test_a_trainer_that_passes_its_whole_environment_starts(ray_cluster):
+    driver = """
+        import os, ray
+        ray.init(address="auto", runtime_env={"env_vars": dict(os.environ)})
+        print("worker has", ray.get(ray.remote(lambda: os.environ["WORD"]).remote()))
+    """
+    write("driver.py", driver)
+    run = wait_for(start("export WORD=it\npython driver.py\n", on(ray_cluster)))
+    assert (run.state, "worker has it\n" in log_of(run)) == ("finished", True)
+
+
+def test_only_what_the_launch_uses_is_sent_and_no_secret_is_left(ray_cluster, monkeypatch):
+    secrets = {"USED_KEY": "used-0123456789", "OLD_KEY": "commented-0123456789", "PLAIN": "plain-0123456789"}
+    for name, value in secrets.items():
+        monkeypatch.setenv(name, value)
+    files = {".gitignore": "local/\n*.log", "local/used [1].txt": "", "local/other.txt": "", "old.log": "", "kept": ""}
+    for name, text in {**files, ".env": "FROM_FILE=file-0123456789", "sub/prod.env": "A=1"}.items():
+        write(name, text)
+    script = """
+        # $OLD_KEY and sub/prod.env are no longer needed
+        source .env
+        cat 'local/used [1].txt'
+        echo "has ${#USED_KEY} ${#PLAIN} ${#FROM_FILE} $(env | grep -c '^OLD_K')"
+        find . ! -type d | LC_ALL=C sort | tr '\\n' ' '
+    """
+    run = wait_for(start(script, on(ray_cluster)))
+    listing = "./.env ./.gitignore ./gated.py ./kept ./local/used [1].txt ./train.sh "
+    assert log_of(run).endswith(f"has 15 16 15 0\n{listing}")
+    assert [note.rpartition(": ")[2] for note in record(run, "cluster.json")["notes"]] == [
+        "PLAIN, USED_KEY.",
+        ".env.",
+        "local/used [1].txt.",
+        "sub/prod.env.",
+    ]
+    assert not list(ray_cluster.folder.rglob("*.env"))
+    stored = b"".join(path.read_bytes() for path in Path(run.folder).rglob("*") if path.is_file()).decode()
+    assert not any(value in stored for value in (*secrets.values(), ray_cluster.variables["RAY_AUTH_TOKEN"]))
+
+
+def test_stop_ends_a_job_whose_token_only_the_script_knew(ray_cluster, project, monkeypatch):
+    write("token", ray_cluster.variables["RAY_AUTH_TOKEN"][::-1])
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    submit = f"ray job submit --address {ray_cluster.url} --no-wait --working-dir . -- python gated.py"
+    run = start(f"export RAY_AUTH_TOKEN=$(rev token)\n{submit}\n")
+    pid = trainer_pid(run)
+    assert stop_run(run).complete
+    assert not is_running(pid)
+
+
+def test_stop_ends_a_job_that_outlived_the_script_that_waited_for_it(ray_cluster):
+    run = start(f"echo $$ >pid\nexec ray job submit --address {ray_cluster.url} --working-dir . -- python gated.py\n")
+    pid = trainer_pid(run)
+    os.kill(int(Path("pid").read_text()), signal.SIGKILL)
+    assert stop_run(wait_for(run)).lines[0].startswith("Cancelled Ray job")
+    assert not is_running(pid)
+
+
+def test_a_client_from_before_tokens_works_with_a_cluster_that_needs_one(ray_cluster, monkeypatch):
+    python = old_python()
+    monkeypatch.setattr(ray_link, "_python_with_ray", lambda _: python)
+    write("driver.py", WAITING_FOR_GPUS)
+    run = start("python driver.py\n", on(ray_cluster))
+    pid = trainer_pid(run)
+    with watch_sources([ray_cluster.url]) as watch:
+        job = eventually(lambda: (job := watch.poll().cluster).actors and watch.investigation.snapshot().lines and job)
+    assert (len(job.nodes), job.actors[0].pid) == (2, pid)
+    assert stop_run(run).run.state == "stopped"

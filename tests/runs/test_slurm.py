@@ -1,8 +1,11 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from rltui.agent.slurm import cancel
 from rltui.findings import InputError
 from rltui.runs.listing import find_run, list_runs
 from rltui.runs.start import RunOptions
@@ -113,3 +116,122 @@ def test_stop_cancels_every_job_that_the_script_submitted_and_no_other(slurm):
     assert stop_run(run).run.state == "stopped"
     assert record(run, "cluster.json")["reason"] is None
     assert slurm.ask("squeue", "-h", "-o", "%A") == other
+
+
+OUT_OF_MEMORY = """\
+Traceback (most recent call last):
+  File "main.py", line 3, in fit
+torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 13.91 GiB.
+"""
+
+
+@pytest.mark.parametrize("options", [(), ("--chdir=/",)])
+def test_a_script_finds_its_own_folder(project, options):
+    write("scripts/env.sh", "BESIDE=found")
+    script = """
+        #!/usr/bin/env bash
+        #SBATCH --open-mode=truncate
+        set -eu
+        source "$(dirname "${BASH_SOURCE[0]}")/env.sh"
+        cd "$(dirname "$0")"
+        echo "$BESIDE $PWD $SLURM_JOB_NAME $LINENO $1"
+        ls -A "$TMPDIR"
+    """
+    (project / "tmp").mkdir()
+    request = {"args": ("a 'b'",), "variables": {"TMPDIR": str(project / "tmp")}, "workdir": "."}
+    run = wait_for(start(script, sbatch(f"--output={project}/out", *options), name="scripts/train.sh", **request))
+    assert (run.state, log_of(run)) == ("finished", f"found {project}/scripts train.sh 6 a 'b'\n")
+
+
+def test_a_signal_for_the_batch_script_reaches_the_users_trap(slurm):
+    run = start("trap 'echo saving; exit' USR1\npython gated.py &\nwait\n", sbatch())
+    trainer_pid(run)
+    slurm.ask("scancel", "--batch", "--signal=USR1", job_id(run))
+    wait_for(run)
+    assert "saving\n" in log_of(run)
+
+
+@pytest.mark.parametrize("export", ["NONE", "KEPT"])
+def test_given_variables_reach_a_job_that_exports_little(monkeypatch, export):
+    monkeypatch.setenv("KEPT", "kept")
+    monkeypatch.setenv("HIDDEN", "hidden")
+    script = f'#!/bin/bash\n#SBATCH --export={export}\necho "$WORD|$KEPT|$HIDDEN"\n'
+    run = wait_for(start(script, sbatch(), variables={"WORD": "x,y z"}))
+    assert log_of(run).endswith(f"x,y z|{'kept' * (export == 'KEPT')}|\n")
+
+
+def test_the_folder_for_the_output_is_made():
+    run = wait_for(start("#!/bin/bash\n#SBATCH -o logs/%x/%j.out\n#SBATCH -e errors/%j\necho trained\n", sbatch()))
+    assert (run.state, log_of(run)) == ("finished", "trained\n")
+
+
+def test_a_missing_folder_for_the_output_of_the_scripts_own_job_is_named(project):
+    write("job.sh", "#!/bin/bash\n#SBATCH -o logs/%j.out\necho trained\n")
+    run = wait_for(start("sbatch job.sh\n"))
+    assert (run.state, run.root_cause.cause) == ("failed", f"Slurm could not write its output in {project}/logs.")
+
+
+@pytest.mark.parametrize("mode", ["append", "truncate"])
+@pytest.mark.parametrize("by_rltui", [True, False])
+def test_only_this_jobs_output_is_judged(mode, by_rltui):
+    write("train.out", OUT_OF_MEMORY)
+    write("crash", OUT_OF_MEMORY)
+    # A job that rewrites the file may write just what the last one did.
+    body, expected = ("echo trained", "trained\n") if mode == "append" else ("cat crash; exit 1", OUT_OF_MEMORY)
+    job = write("job.sh", f"#!/bin/bash\n#SBATCH -o train.out --open-mode={mode}\n{body}\n").read_text()
+    run = wait_for(start(job, sbatch()) if by_rltui else start("sbatch job.sh\n"))
+    assert (run.state, log_of(run)) == ("finished" if mode == "append" else "failed", expected)
+
+
+def test_what_another_job_appends_while_this_one_waits_is_not_judged(slurm):
+    write("crash", OUT_OF_MEMORY)
+    shared = ("--output=train.out", "--open-mode=append")
+    first = slurm.ask("sbatch", "--parsable", "--hold", *shared, "--wrap=cat crash")
+    run = start("echo trained\n", sbatch(*shared, f"--dependency=afterany:{first}"))
+    slurm.ask("scontrol", "release", first)
+    run = wait_for(run)
+    assert (run.state, log_of(run)) == ("finished", "trained\n")
+
+
+@pytest.mark.parametrize(("mode", "by_rltui"), [("append", True), ("truncate", True), ("append", False)])
+def test_a_requeued_job_is_judged_by_its_last_attempt(slurm, mode, by_rltui):
+    write("crash", OUT_OF_MEMORY)
+    script = f"""
+        #!/bin/bash
+        #SBATCH --requeue --open-mode={mode} -o train.out -e train.err
+        [ "$SLURM_RESTART_COUNT" ] && echo trained && exit
+        cat crash >&2
+        python gated.py
+    """
+    write("job.sh", script)
+    run = start(script, sbatch()) if by_rltui else start("sbatch job.sh\n")
+    pid = trainer_pid(run)
+    slurm.ask("scontrol", "requeuehold", job_id(run))
+    eventually(lambda: record(run, "cluster.json").get("waited", {}).get("attempt") == 1)
+    slurm.ask("scontrol", "update", f"JobId={job_id(run)}", "StartTime=now")
+    slurm.ask("scontrol", "release", job_id(run))
+    run = wait_for(run)
+    assert (run.state, run.root_cause, log_of(run)) == ("finished", None, "trained\n")
+    assert Path(run.folder, f"attempt-1-{Path(run.log).name}").read_text().startswith(f"started {pid}\n")
+
+
+@pytest.mark.parametrize("launcher", ["", "srun"])
+def test_a_grace_period_lets_the_job_save(launcher):
+    saver = """
+        import os, signal, time
+        signal.signal(signal.SIGTERM, lambda *_: print("saving"))
+        print("started", os.getpid())
+        while not os.path.exists("go"):
+            time.sleep(0.05)
+        print("saved")
+    """
+    write("saver.py", saver)
+    run = start(f"{launcher} python saver.py\n", sbatch())
+    trainer_pid(run)
+    with ThreadPoolExecutor() as pool:
+        cancelled = pool.submit(cancel, record(run, "cluster.json"), 80)
+        eventually(lambda: "saving" in log_of(run))
+        let_go()
+        cancelled.result()
+    wait_for(run)
+    assert "saved\n" in log_of(run)
