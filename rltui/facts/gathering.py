@@ -18,7 +18,7 @@ from rltui.facts.models.config import as_vllm_reads_it
 from rltui.facts.models.lookup import ModelSearch, config_fault, find_model, model_folder
 from rltui.facts.models.names import shape_by_name
 from rltui.facts.past import PastQuestion, recall
-from rltui.facts.situation import job_environment, job_hardware, ray_temp_folder, runs_on_host, sees_our_files
+from rltui.facts.situation import job_environment, ray_temp_folder, runs_on_host, sees_our_files
 from rltui.workload.hardware import Hardware
 from rltui.workload.prompts import DataReport
 
@@ -72,6 +72,9 @@ def lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[
     if runs_on_host(launch, facts) and facts.hardware is None:
         unread = partial(replace, hardware=Hardware(problem="the GPUs could not be read"))
         yield Lookup("GPUs", "The GPUs", partial(_hardware, host), unread)
+    if (hub := _hub(launch, facts)) != facts.hub:
+        look_again = partial(replace, hub=hub, models={}, data={})
+        yield Lookup("hub", "The Hugging Face settings", lambda *_: look_again, look_again)
     for path, revision in _revisions(needs).items():
         if path not in facts.models or facts.models[path].revision != revision:
             stand_in = facts.choices.model if path == needs.models[0].path else None
@@ -81,7 +84,7 @@ def lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[
             )
     question = _past_question(launch, needs, facts)
     if question and (facts.past is None or facts.past.question != question) and not facts.failures.get("past"):
-        yield Lookup("past", "Earlier runs", partial(_past, question), partial(replace, past=None))
+        yield Lookup("past", "Earlier runs", partial(_past, host, question), partial(replace, past=None))
     for folder in output_folders(launch, needs).values():
         if folder not in facts.writers:
             find = partial(_writer, host, folder, facts.relaunch_of)
@@ -174,8 +177,7 @@ def _entry(table: str, key: object, value: object) -> Learn:
 def _past_question(launch: Launch, needs: Needs, facts: Facts) -> PastQuestion | None:
     if facts.trainer is None or not needs.models or launch.kind == "trace":
         return None
-    gpus = frozenset(gpu.name for gpu in job_hardware(launch, facts).gpus)
-    return PastQuestion(facts.trainer.name, needs.models[0].path, needs.data[0].paths if needs.data else (), gpus)
+    return PastQuestion(facts.trainer.name, needs.models[0].path)
 
 
 def _hardware(host: Host, *_: object) -> Learn:
@@ -186,8 +188,8 @@ def _machine(host: Host, *_: object) -> Learn:
     return partial(replace, machine=read_machine(host))
 
 
-def _past(question: PastQuestion, *_: object) -> Learn:
-    return partial(replace, past=recall(question))
+def _past(host: Host, question: PastQuestion, *_: object) -> Learn:
+    return partial(replace, past=recall(question, host))
 
 
 def _disk(host: Host, folder: str, *_: object) -> Learn:
@@ -243,4 +245,6 @@ def _data(
 
 
 def _hub(launch: Launch, facts: Facts) -> HubSettings:
-    return facts.hub or HubSettings.of(facts.environment, launch.cwd, facts.versions)
+    # A log's exports were another machine's.
+    environment = facts.environment if launch.kind == "trace" else job_environment(launch, facts)
+    return HubSettings.of(environment, launch.cwd, facts.versions)

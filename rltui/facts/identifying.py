@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from rltui.facts.failures import Failure, noting
-from rltui.facts.hub import HubSettings
 from rltui.facts.interpreter import Interpreter, named_interpreter, script_interpreter
 from rltui.facts.situation import job_environment, sees_our_files
 from rltui.findings import InputError
@@ -33,10 +32,6 @@ def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) ->
     facts = replace(facts, trainer=None, release=None, interpreter=None, guessed_source=None)
     with noting("The installed versions", failures, unless=(InputError,)):
         facts = replace(facts, interpreter=_interpreter(launch, host, facts))
-    # A log's exports were another machine's.
-    environment = facts.environment if launch.kind == "trace" else job_environment(launch, facts)
-    if (hub := HubSettings.of(environment, launch.cwd, facts.versions)) != facts.hub:
-        facts = replace(facts, hub=hub, models={}, data={})
     if trainer is not None:
         with noting(f"The settings for {trainer.title}", failures, unless=(InputError,)):
             launch = trainer.attach_files(launch)

@@ -81,6 +81,7 @@ class Facts:
     """Set when the trainer is taken to be a copy in one of the project's subfolders."""
     interpreter: Interpreter | None = None
     hub: HubSettings | None = None
+    """The settings under which `models` and `data` were looked for."""
     hardware: Hardware | None = None
     """Every GPU of the host; None until NVML has answered."""
     machine: Machine | None = None

@@ -26,8 +26,6 @@ _AFTER_THE_NAME = re.compile(r"(/main)?/(train|test)(-[\d*]+(-of-\d+)?)?\.\w+$|(
 class PastQuestion:
     trainer: str
     model: str
-    data: tuple[str, ...]
-    gpus: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,8 @@ class Past:
     """What was worked out about them, kept from one edit to the next."""
 
 
-def recall(question: PastQuestion, host: Host | None = None) -> Past:
-    readers = {host.name: partial(_plan_of, host)} if host and host.name else {}
+def recall(question: PastQuestion, host: Host) -> Past:
+    readers = {host.name: partial(_plan_of, host)} if host.name else {}
     return Past(question, tuple(measurements(question.trainer, question.model, readers)))
 
 

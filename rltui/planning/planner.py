@@ -11,6 +11,7 @@ from rltui.facts.gathering import standing_failures
 from rltui.facts.situation import job_hardware, job_of
 from rltui.findings import Finding, Fix, InputError, worst_first
 from rltui.planning.checks import data, gpus, machine, memory, models, results, versions
+from rltui.planning.checks.driver import driver_findings
 from rltui.planning.checks.subject import Subject
 from rltui.planning.plan import Plan
 from rltui.planning.sizing import estimate_job, real_lengths
@@ -152,6 +153,7 @@ def _located(finding: Finding, config: Config) -> Finding:
 
 def _of_any_command(launch: Launch, facts: Facts, failures: list[Failure]) -> Plan:
     notes = failure_notes((*standing_failures(launch, Needs(), facts), *failures))
+    hardware = job_hardware(launch, facts)
     unrecognized = Finding(
         "no-known-trainer",
         "info",
@@ -166,11 +168,11 @@ def _of_any_command(launch: Launch, facts: Facts, failures: list[Failure]) -> Pl
         config=Config({}),
         key_help=(),
         needs=Needs(),
-        hardware=job_hardware(launch, facts),
+        hardware=hardware,
         model=None,
         data=(),
         batch=BatchSplit(),
         memory=MemoryEstimate(reason="the trainer is unknown"),
-        findings=worst_first((*launch.findings, *notes, unrecognized)),
+        findings=worst_first((*launch.findings, *notes, *driver_findings(hardware, launch), unrecognized)),
         assumptions=launch.assumptions,
     )
