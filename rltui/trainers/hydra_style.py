@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from rltui.findings import Finding, Fix
 from rltui.launchfile.hydra import OverrideError, Sweep, format_value, parse_head, parse_value
@@ -15,7 +15,6 @@ from rltui.launchfile.launch import Launch, Word
 from rltui.launchfile.launchers import Option, invocation
 from rltui.launchfile.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Config, Origin, Unknown
-from rltui.trainers.memo import by_identity, cached_property
 
 _SWITCHES = ("-m", "--multirun", "-r", "--run", "--resolve")
 _SWEEP_FUNCTION = re.compile(r"(?:\w+\s*\(\s*)*(?:choice|range|interval|glob)\s*\(")
@@ -45,16 +44,14 @@ class Override:
         )
 
 
-@by_identity
 def read_overrides(launch: Launch) -> tuple[Override, ...]:
     """In command order, duplicates included."""
-    sweeps = _is_multirun(launch)
-    return tuple(filter(None, [_override(index, launch.words[index], sweeps) for index in _argument_indices(launch)]))
+    return _arguments(launch.words).overrides
 
 
 def read_option(launch: Launch, *names: str) -> Option | None:
     """The last of options such as `--config-name` and `-cn`, given as `NAME VALUE` or `NAME=VALUE`."""
-    for index in reversed(_option_indices(launch)):
+    for index in reversed(_arguments(launch.words).options):
         name, equals, value = launch.words[index].text.partition("=")
         if name in names and equals:
             return Option(value, index, len(name) + 1)
@@ -124,7 +121,7 @@ def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
 
     `sweeps` is for a config file that turns multirun on.
     """
-    for index in _argument_indices(launch) if invocation(launch.words) else ():
+    for index in _arguments(launch.words).others if invocation(launch.words) else ():
         word = launch.words[index]
         if not word.unknowns and parse_head(word.text) is None:
             yield _stray_word(launch, word)
@@ -140,32 +137,28 @@ def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
         earlier[override.key, override.package] = override
 
 
-def _is_multirun(launch: Launch) -> bool:
-    by_option = any(launch.words[index].text in ("-m", "--multirun") for index in _option_indices(launch))
-    modes = (word for word in launch.words if "hydra.mode=" in word.text)
-    return by_option or any(word.unknowns or "MULTIRUN" in word.text.upper() for word in modes)
-
-
-@by_identity
-def _arguments_start(launch: Launch) -> int:
-    started = invocation(launch.words)
-    return started.arguments_start if started else min(1, len(launch.words))
-
-
-@by_identity
-def _option_indices(launch: Launch) -> list[int]:
-    words = launch.words
-    return [index for index in range(_arguments_start(launch), len(words)) if words[index].text[:1] == "-"]
-
-
-def _argument_indices(launch: Launch) -> list[int]:
+class _Arguments(NamedTuple):
+    options: list[int]
+    others: list[int]
     """The words that are neither options nor their values."""
-    words, left_out = launch.words, set(_option_indices(launch))
-    for index in _option_indices(launch):
+    overrides: tuple[Override, ...]
+
+
+@lru_cache(maxsize=8)
+def _arguments(words: tuple[Word, ...]) -> _Arguments:
+    started = invocation(words)
+    indices = range(started.arguments_start if started else min(1, len(words)), len(words))
+    options = [index for index in indices if words[index].text[:1] == "-"]
+    left_out = set(options)
+    for index in options:
         takes_value = "=" not in words[index].text and words[index].text not in _SWITCHES
         if takes_value and index + 1 < len(words) and parse_head(words[index + 1].text) is None:
             left_out.add(index + 1)
-    return [index for index in range(_arguments_start(launch), len(words)) if index not in left_out]
+    others = [index for index in indices if index not in left_out]
+    sweeps = any(words[index].text in ("-m", "--multirun") for index in options) or any(
+        word.unknowns or "MULTIRUN" in word.text.upper() for word in words if "hydra.mode=" in word.text
+    )
+    return _Arguments(options, others, tuple(filter(None, [_override(at, words[at], sweeps) for at in others])))
 
 
 @lru_cache(maxsize=1024)

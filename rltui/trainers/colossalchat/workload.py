@@ -62,8 +62,8 @@ def _frozen(actor: Role, kind: RoleKind, model: ModelShape, infer: Pass, offload
 
 def _of_buffers(buffer: Buffer) -> Workload:
     config, script = buffer.config, buffer.release.script
-    plugin = config.get("plugin") or config.get("strategy")
-    sharding = _ZERO.get(config.get("zero_stage", 0)) if plugin == "3d" else _PLUGINS.get(plugin)
+    plugin = str(config.get("plugin") or config.get("strategy"))
+    sharding = _ZERO.get(config.integer("zero_stage", 0)) if plugin == "3d" else _PLUGINS.get(plugin)
     if sharding is None or (plugin == "3d" and (config.size("pp", 1) > 1 or config.size("sp", 1) > 1)):
         raise NotModelledError(f"where the {plugin} plugin puts things in this job isn't modelled")
     if config.get("lora_config"):
@@ -99,7 +99,7 @@ def _of_buffers(buffer: Buffer) -> Workload:
 
 def _of_pipeline(pipeline: Pipeline) -> Workload:
     config, model = pipeline.config, pipeline.modelled("model")
-    if (sharding := _ZERO.get(config.get("zero_stage", 0))) is None:
+    if (sharding := _ZERO.get(config.integer("zero_stage", 0))) is None:
         raise NotModelledError("the hybrid plugin has only ZeRO stages 0 to 2")
     train = Pass(config.size(MICRO), padding="cap", log_probs="chunked", chunk_tokens=2048, temperature_copy=True)
     actor = replace(

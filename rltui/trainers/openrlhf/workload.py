@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rltui.trainers.kit.backends import vllm
-from rltui.trainers.kit.backends.deepspeed import STAGES
+from rltui.trainers.kit.backends.deepspeed import sharding_at
 from rltui.trainers.openrlhf.layout import TRAIN_POOL, Group, OpenRlhf
 from rltui.trainers.openrlhf.releases import RELEASES
 from rltui.trainers.trainer import NotModelledError
@@ -23,8 +23,6 @@ def workload(layout: OpenRlhf) -> Workload:
         raise NotModelledError("4-bit weights are not modelled")
     if "muon" in (layout.get("actor.optim"), layout.get("critic.optim")):
         raise NotModelledError("the Muon optimizer's state is not modelled")
-    if layout.get("zero_stage") not in STAGES:
-        raise NotModelledError("DeepSpeed has no such ZeRO stage")
     return Workload(
         tuple(_trained(layout, group) if group.trained else _frozen(layout, group) for group in layout.groups),
         layout.lengths,
@@ -77,10 +75,10 @@ def _trained(layout: OpenRlhf, group: Group) -> Role:
     train = _pass(layout, group, training=True)
     accumulated: Dtype | None = "fp32" if layout.has("fp32-gradients") else None
     return replace(
-        _role(layout, group, STAGES[layout.get("zero_stage")]),
+        _role(layout, group, sharding_at(layout.get("zero_stage"))),
         master_weights=True,
         optimizer="fused",
-        gradient_dtype=_GRADIENT_DTYPES.get(layout.get("grad_accum_dtype"), accumulated),
+        gradient_dtype=_GRADIENT_DTYPES.get(str(layout.get("grad_accum_dtype")), accumulated),
         overlaps_reduction=layout.on("overlap_comm"),
         secondary_shards=max(1, int(layout.number("zpg", 1))),
         live_elements=0 if layout.on("disable_trace_cache") else Role.live_elements,

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from rltui.trainers.trainer import NotModelledError
 from rltui.workload.roles import Sharding
 
 STAGES: Mapping[object, Sharding] = {0: "ddp", 1: "zero1", 2: "zero2", 3: "zero3"}
+
+
+def sharding_at(stage: object) -> Sharding:
+    if not isinstance(stage, int) or stage not in STAGES:
+        raise NotModelledError("DeepSpeed has no such ZeRO stage")
+    return STAGES[stage]
 
 
 def frozen_sharding(trained: Sharding) -> Sharding:
