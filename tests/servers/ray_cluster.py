@@ -19,12 +19,16 @@ OLD_PYTHON = "RLTUI_TEST_OLD_RAY_PYTHON"
 TRIES = 2
 # With the loopback settings `ray start` makes only a head, so the nodes come from Ray's own class for test clusters.
 CLUSTER = """
-import signal, sys
+import os, signal, sys, time, types, ray
 from ray.cluster_utils import Cluster
 
 dashboard, *agents = map(int, sys.argv[1:])
 node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 80_000_000}
-cluster = Cluster()
+if hasattr(ray.exceptions, "AuthenticationError"):
+    cluster = Cluster(enable_token_auth=os.environ["RAY_AUTH_MODE"] == "token")
+else:  # An old Ray looks for its dashboard 200 times, which a busy machine makes too soon.
+    ray._private.services.time = types.SimpleNamespace(**{**vars(time), "sleep": lambda pause: time.sleep(pause * 8)})
+    cluster = Cluster()
 head = {"include_dashboard": True, "dashboard_host": "127.0.0.1", "dashboard_port": dashboard}
 cluster.add_node(**node, **head, num_gpus=0, dashboard_agent_listen_port=agents[0], no_monitor=True)
 for agent in agents[1:]:

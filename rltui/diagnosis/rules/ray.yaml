@@ -124,6 +124,77 @@ rules:
           trainer.fit()
       ConnectionError: Failed to connect to Ray at address: http://127.0.0.1:8265.
 
+  - id: ray-head-has-no-token
+    category: cluster
+    match: {line: 'Token authentication is enabled but no authentication token was found'}
+    title: Ray won't start without a token
+    cause: Recent releases turn token authentication on by default, and `ray start` doesn't make a token.
+    fixes:
+      - {text: 'Make one, and copy ~/.ray/auth_token to every node', command: ray get-auth-token --generate}
+      - {text: 'On a network that you trust, do without', env: {RAY_AUTH_MODE: disabled}}
+    sources: [https://docs.ray.io/en/latest/ray-security/token-auth.html]
+    sample: |
+      Token authentication is enabled but no authentication token was found. Run `ray get-auth-token --generate` to create one, then put that token on every node of the cluster before starting it.
+
+  - id: ray-token-missing-or-unwanted
+    category: cluster
+    match:
+      - {message: 'Token authentication is enabled on this client|Unauthorized: Missing authentication token'}
+      - {message: 'InvalidAuthToken: Authentication token is missing'}
+      - {exception: AuthenticationError, message: 'RAY_AUTH_(?:MODE|TOKEN)'}
+    title: Ray's client and cluster disagree about a token
+    cause: >-
+      Either the cluster wants a token that this client lacks, or it has none and the client expects one, as recent
+      releases do by default.
+    fixes:
+      - {text: 'Set RAY_AUTH_TOKEN to the cluster''s, which this prints on its head', command: ray get-auth-token}
+      - {text: If the cluster has no token, env: {RAY_AUTH_MODE: disabled}}
+    sources: [https://docs.ray.io/en/latest/ray-security/token-auth.html]
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            ray.init(address="auto")
+        ray.exceptions.AuthenticationError: Token authentication is enabled on this client, but it has no token or the cluster has token authentication disabled.
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            client.submit_job(entrypoint=command)
+        RuntimeError: Request failed with status code 401: Unauthorized: Missing authentication token.
+
+  - id: ray-token-wrong
+    category: cluster
+    match:
+      - {message: 'Token authentication is enabled but the authentication token is invalid or incorrect'}
+      - {message: 'Forbidden: Invalid authentication token'}
+    title: Ray rejected the token
+    cause: It is another cluster's, or the head has made a new one. RAY_AUTH_TOKEN beats the file ~/.ray/auth_token.
+    fixes:
+      - {text: 'Set RAY_AUTH_TOKEN to the cluster''s, which this prints on its head', command: ray get-auth-token}
+    sources: [https://docs.ray.io/en/latest/ray-security/token-auth.html]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/train.py", line 79, in main
+          client.submit_job(entrypoint=command)
+      ray.exceptions.AuthenticationError: Authentication failed: Forbidden: Invalid authentication token
+
+      Token authentication is enabled but the authentication token is invalid or incorrect. To connect, copy the token to a file that RAY_AUTH_TOKEN_PATH points to.
+
+  - id: ray-file-not-uploaded
+    category: cluster
+    role: warning
+    match:
+      - line: '^\S+: (?:line \d+: )?(?:cd: )?(?P<path>[^/\s:][^\s:]*): No such file or directory$'
+        before: 'Running entrypoint for job|Runtime env is setting up'
+    title: '{path} is not in the folder that Ray was given'
+    cause: A Ray job runs in a copy of its working folder, without the files that .gitignore or .rayignore names.
+    fixes:
+      - {text: 'Take it out of the ignore file, or give a path that every node has'}
+    sources: [https://docs.ray.io/en/latest/ray-core/handling-dependencies.html]
+    sample: |
+      Running entrypoint for job raysubmit_abc: bash train.sh
+      train.sh: line 2: local/env.sh: No such file or directory
+
   - id: ray-no-job-agent
     category: cluster
     transient: true
