@@ -12,16 +12,15 @@ from pathlib import Path
 
 import rltui.agent
 
+CONNECTED = b"rltui-connected\n"
 LISTENING = b"rltui-agent-listening\n"
-NO_PYTHON = "rltui-agent-no-python"
 OLD_PYTHON = "rltui-agent-old-python"
 
-# The user's login shell parses this, and it may be csh or fish: one line, with no backslash or exclamation mark.
-# bash is a login shell so that the job gets the PATH and modules that the user has after logging in.
+# The user's shell parses this, and it may be csh or fish: one line, with no backslash or exclamation mark.
+# It runs the first line of its input that starts with a colon.
 REMOTE_COMMAND = (
-    f"bash -lc 'command -v python3 >/dev/null || echo {NO_PYTHON} >&2; exec python3 -E -c "
-    f'"import sys; del sys.path[0]; print(sys.argv[1], flush=True); exec(sys.stdin.readline())" '
-    f"{LISTENING.decode().strip()}'"
+    f"exec bash --norc -c 'echo {CONNECTED.decode().strip()}; "
+    """while read -r rltui_line; do case $rltui_line in :*) eval "$rltui_line";; esac; done'"""
 )
 
 _INSTALLER = """

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from rltui.hosts.bootstrap import NO_PYTHON, OLD_PYTHON
+from rltui.hosts.bootstrap import OLD_PYTHON
+from rltui.hosts.login import NO_PYTHON
 
 _EXPLANATIONS = (
     (NO_PYTHON, "{host} has no python3 on its PATH. Install Python 3.8 or later there."),

@@ -8,15 +8,15 @@ import shlex
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
 from rltui.agent import wire
 from rltui.agent.secrecy import learn_secrets
 from rltui.agent.server import SERVING
-from rltui.hosts import bootstrap
+from rltui.hosts import bootstrap, login
 from rltui.hosts.complaints import explain_failure
 from rltui.hosts.host import HostUnreachableError
 
@@ -29,6 +29,8 @@ OPTIONS = (
     "ClearAllForwardings=yes",
 )
 UNATTENDED_LOGIN_SECONDS = 45
+ATTENDED_LOGIN_SECONDS = 120
+"""As long as sshd itself waits for a password."""
 
 
 class Connection:
@@ -42,11 +44,16 @@ class Connection:
         self._ids = itertools.count()
         self._sending = threading.Lock()
         self.is_open = True
+        self.trouble: str | None = None
+        """Why the environment may not be the one that the user gets on logging in."""
+        self._gave_up = False
         listener = threading.Thread(target=self._complaints.extend, args=(self._process.stderr,), daemon=True)
         listener.start()
         if not self._shake_hands(may_prompt):
             listener.join(2)
             self.close()
+            if self._gave_up:
+                raise HostUnreachableError(f"The login to {name} never finished. See whether `ssh {name} true` does.")
             raise HostUnreachableError(explain_failure(name, b"".join(self._complaints.copy()), may_prompt))
         threading.Thread(target=self._deliver_replies, daemon=True).start()
 
@@ -71,25 +78,47 @@ class Connection:
             self._requests.close()
 
     def _shake_hands(self, may_prompt: bool) -> bool:
-        deadline = threading.Timer(UNATTENDED_LOGIN_SECONDS, self._process.terminate)
-        deadline.daemon = True
-        if not may_prompt:
-            deadline.start()
         try:
-            # Nothing is sent until Python listens, because an rc file may read from its input.
-            if not self._skip_past(bootstrap.LISTENING):
-                return False
-            self._requests.write(bootstrap.installer())
-            self._requests.flush()
-            return self._skip_past(SERVING)
+            with self._deadline(ATTENDED_LOGIN_SECONDS if may_prompt else UNATTENDED_LOGIN_SECONDS):
+                # A shell that `.bashrc` execs has lost the command, and reads it here. Otherwise this line is skipped.
+                self._send(f"{bootstrap.REMOTE_COMMAND}\n".encode())
+                if not self._skip_past(bootstrap.CONNECTED):
+                    return False
+            with self._deadline(UNATTENDED_LOGIN_SECONDS):
+                self._send(login.login_line(bootstrap.LISTENING.decode().strip()))
+                if not self._skip_past(bootstrap.LISTENING):
+                    return False
+                self._send(bootstrap.installer())
+                return self._skip_past(SERVING)
         except OSError:
             return False
+
+    @contextmanager
+    def _deadline(self, seconds: float) -> Iterator[None]:
+        def give_up() -> None:
+            self._gave_up = True
+            self._process.terminate()
+
+        timer = threading.Timer(seconds, give_up)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
         finally:
-            deadline.cancel()
+            timer.cancel()
+
+    def _send(self, data: bytes) -> None:
+        self._requests.write(data)
+        self._requests.flush()
 
     def _skip_past(self, marker: bytes) -> bool:
         """Banners and whatever rc files print come first."""
-        return any(line.endswith(marker) for line in self._replies)
+        for line in self._replies:
+            if line.endswith(marker):
+                return True
+            if trouble := login.TROUBLES.get(line.decode(errors="replace").strip().partition(login.TROUBLE)[2]):
+                self.trouble = trouble.format(host=self._name)
+        return False
 
     def _deliver_replies(self) -> None:
         try:

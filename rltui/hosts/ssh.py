@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import termios
 import threading
 import time
@@ -44,6 +45,8 @@ class SshHost(Host):
                 self._pause = min(LONGEST_PAUSE_SECONDS, max(0.5, self._pause * 1.5))
                 self._next_try = time.monotonic() + self._pause
                 raise
+            if self._connection.trouble and not _screen_is_up():
+                print(f"rltui: {self._connection.trouble}", file=sys.stderr)
             self._pause = 0.0
             return self._connection
 
