@@ -17,9 +17,10 @@ PATIENCE_SECONDS = 60
 LAST_OUTPUT_SECONDS = 2
 
 
-def notify(folder: RunFolder, run: Record, event: str, message: str) -> None:
+def notify(folder: RunFolder, run: Record, event: str, message: str) -> str | None:
+    """What went wrong with the command, if anything did."""
     if not run["notify_command"]:
-        return
+        return None
     name, message = mask_secrets(run["name"]), mask_secrets(message)
     details = {"EVENT": event, "RUN": folder.id, "NAME": name, "MESSAGE": message, "LOG": folder.path(LOG)}
     environment = {**os.environ, **{f"RLTUI_{name}": text for name, text in details.items()}}
@@ -35,16 +36,18 @@ def notify(folder: RunFolder, run: Record, event: str, message: str) -> None:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-    except OSError:
-        return
+    except OSError as error:
+        return f"could not be started: {error.strerror}"
     copying = threading.Thread(target=_copy_masked, args=(command.stdout,), daemon=True)
     copying.start()
     try:
-        command.wait(PATIENCE_SECONDS)
+        problem = f"exited with code {command.returncode}" if command.wait(PATIENCE_SECONDS) else None
     except subprocess.TimeoutExpired:
         os.killpg(command.pid, signal.SIGKILL)
         command.wait()
+        problem = f"took over {PATIENCE_SECONDS} s"
     copying.join(LAST_OUTPUT_SECONDS)  # What it sent to the background may hold the pipe for much longer.
+    return problem
 
 
 def _copy_masked(output: IO[bytes]) -> None:

@@ -21,8 +21,8 @@ from rltui.agent.secrecy import with_secrets_replaced as replaced
 
 SEAL = "<sealed:"
 KEY_BYTES, NONCE_BYTES = 32, 16
-SEALED_WHOLE = ("RLTUI_START", "notify_command")
-"""One is encoded, and in the other any address may be a secret."""
+SEALED_WHOLE = ("notify_command",)
+"""Any address in it may be a secret."""
 _SEALED = re.compile(SEAL + r"((?:[\w-]{4})+(?:[\w-]{2}==|[\w-]{3}=)?)>", re.ASCII)
 
 

@@ -17,6 +17,7 @@ from rltui.diagnosis.incidents import incidents_in
 from rltui.diagnosis.ledger import Ledger
 from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.recognition import Dialect, Recognizer
+from rltui.logs import disclosures
 from rltui.logs.line import after_progress_bar, as_shown
 from rltui.logs.marks import Fold
 from rltui.logs.merged import MergedLog
@@ -68,7 +69,7 @@ class Survey:
         about_launch = (*recovery.TRIGGERS, *_RAY_JOB_TRIGGERS)
         self.watched = [*self._formats.values(), *([] for _ in about_launch)]
         """The formats that each trigger stands for; none for those about the launch."""
-        self.triggers = Triggers([*self._formats, *about_launch], rulebook.triggers)
+        self.triggers = Triggers([*self._formats, *about_launch, *disclosures.TRIGGERS], rulebook.triggers)
         self.sources: dict[int, SourceSurvey] = {}
 
     @property
@@ -135,6 +136,9 @@ class SourceSurvey:
 
     def on_line(self, tag: int, data: bytes, offset: int) -> None:
         survey = self._survey
+        if tag >= len(survey.watched):
+            disclosures.note(data)
+            return
         if offset != self._line_offset:
             self._line_offset, self._tried = offset, set()
         if not survey.watched[tag]:

@@ -30,10 +30,9 @@ def note(line: bytes) -> None:
     learn_text(printable(line[:LONGEST_LINE_BYTES].decode(errors="replace")))
 
 
-def note_fingerprints_beside(path: str, host: Files) -> None:
+def note_fingerprints_in(folder: str, host: Files) -> None:
     """A run's folder says how to recognize the secrets that its job had, whichever shell reads the log."""
-    for folder in (posixpath.dirname(path), path):
-        beside = posixpath.join(folder, FINGERPRINTS)
-        with suppress(OSError):
-            if (stat := host.stat(beside)) and 0 < stat.size < LARGEST_FINGERPRINTS_BYTES:
-                read_fingerprints(host.read(beside))
+    path = posixpath.join(folder, FINGERPRINTS)
+    with suppress(PermissionError):
+        if (stat := host.stat(path)) and not stat.is_dir and 0 < stat.size < LARGEST_FINGERPRINTS_BYTES:
+            read_fingerprints(host.read(path))

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from rltui.findings import InputError
+from rltui.logs.disclosures import note_fingerprints_in
 from rltui.logs.line import printable
 from rltui.logs.source import ByteSource, Files, FileSource, HostFileSource, PipeSource
 
@@ -32,6 +33,7 @@ def open_logs(path: str, host: Files, *, wait: bool = False) -> Iterable[ByteSou
     shown = printable(f"{host.name}:{path}" if host.name else path)
     try:
         stat = host.stat(path)
+        note_fingerprints_in(path if stat and stat.is_dir else posixpath.dirname(path), host)
         if stat and stat.is_dir:
             folder = _Folder(path, host)
             if not wait and not list(folder):

@@ -25,8 +25,10 @@ def write_note(run_id: str, note: Record) -> None:
 
 
 def forget_run(run_id: str) -> None:
-    with suppress(OSError):
-        _path(run_id).unlink()
+    """Along with what it measured."""
+    for path in (_path(run_id), state_folder() / "peaks" / f"{run_id}.json"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def _folder() -> Path:
