@@ -12,13 +12,15 @@ from contextlib import suppress
 
 from rltui.agent import processes
 from rltui.agent.detaching import announce, leave_parent
-from rltui.agent.members import MARK_VARIABLE, runs_program
+from rltui.agent.members import MARK_VARIABLE, Family, family_of, runs_program
+from rltui.agent.panes import may_hand_over
 from rltui.agent.records import Record, encode_record
 from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, STATE, RunFolder
 
 PR_SET_CHILD_SUBREAPER = 36
 SETTLING_SECONDS = 0.5
 SETTLING_LOOKS = 10
+WINDOW_POLL_SECONDS = 1.0
 
 
 def main(run_id: str) -> None:
@@ -45,17 +47,27 @@ def main(run_id: str) -> None:
     except OSError as error:
         announce(f"Can't start {error.filename}: {error.strerror}. Check the script's first line.")
         return
-    folder.write(PROCESS, {**started, "job": processes.identity(job.pid)})
+    started["job"] = processes.identity(job.pid)
+    folder.write(PROCESS, started)
     announce()
-    code = _wait_for({job.pid})
-    if _children(processes.process_table()):
+    code: int | None = _wait_for({job.pid})
+    if may_hand_over(folder):
+        folder.write(PROCESS, {**started, "script_ended": processes.now()})
+    if _children(processes.process_table()) or may_hand_over(folder):
         # Time for a process sent to the background to become what it will be, and for a `tee` to finish.
         training: set[int] = set()
+        in_windows = False
         for _ in range(SETTLING_LOOKS):  # More than once, since a process that has ended no longer says what it was.
-            training |= _backgrounded(run["program"])
+            table = processes.process_table()
+            family = family_of(folder, table)
+            training |= _backgrounded(run["program"], table, family)
+            in_windows |= family.in_windows
             time.sleep(SETTLING_SECONDS / SETTLING_LOOKS)
         if code == 0 and not run["submits"]:
             code = _wait_for(training)
+            if in_windows and code == 0:
+                _wait_for_windows(folder)
+                code = None  # Only tmux or screen sees how it ends.
     # Written over space that was set aside, because a full disk is a common reason for the exit.
     ending = {"code": code, "time": time.time(), "disk_was_full": folder.disk_is_full()}
     with suppress(OSError), open(folder.path(EXIT), "r+b") as file:
@@ -99,10 +111,15 @@ def _wait_for(awaited: set[int]) -> int:
     return outcome
 
 
-def _backgrounded(program: str | None) -> set[int]:
+def _wait_for_windows(folder: RunFolder) -> None:
+    while family_of(folder, processes.process_table()).in_windows:
+        time.sleep(WINDOW_POLL_SECONDS)
+
+
+def _backgrounded(program: str | None, table: processes.Table, run: Family) -> set[int]:
     """What `nohup python train.py &` left running is the job; a server or Ray's daemons are not."""
-    table = processes.process_table()
-    families = {child: processes.with_descendants([child], table) for child in _children(table)}
+    children = (child for child in _children(table) if child not in run.spared)
+    families = {child: processes.with_descendants([child], table) for child in children}
     training = {child for child, family in families.items() if any(runs_program(pid, program) for pid in family)}
     # The `tee` at the end of its pipeline has yet to write the last lines.
     return training | {child for child in families if training and table[child].name == "tee"}

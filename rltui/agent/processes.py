@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import signal
 import socket
+import time
 from collections import defaultdict
 from contextlib import suppress
 from typing import Dict, Iterable, NamedTuple
 
 HAS_PROC = os.path.exists("/proc/self/stat")
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+SECOND = os.sysconf("SC_CLK_TCK") if HAS_PROC else 1
+"""In the units of `Process.born`."""
+LONGEST_LABEL = 48
 
 
 class Process(NamedTuple):
@@ -70,6 +74,32 @@ def command_line(pid: int) -> list[str]:
 
 def environment_of(pid: int) -> list[str]:
     return _strings(pid, "environ")
+
+
+def label(process: Process) -> str:
+    """Enough for a person to recognize it. Further arguments could hold a secret."""
+    words = [word for word in command_line(process.pid) if word]
+    if process.name.startswith("ray::") and words:
+        return words[0].strip()[:LONGEST_LABEL]
+    names = (word for before, word in zip(words, words[1:]) if before == "-m" or word.endswith((".py", ".sh")))
+    target = os.path.basename(next((name for name in names if " " not in os.path.basename(name)), ""))
+    is_told = target in ("", process.name) or process.name.startswith(("tmux", "screen"))
+    return (process.name if is_told else f"{process.name} {target}")[:LONGEST_LABEL]
+
+
+def works_in(pid: int, folder: str) -> bool:
+    """Whether it is this user's, and its working folder is that one or inside it."""
+    with suppress(OSError):
+        inside = os.path.join(os.readlink(f"/proc/{pid}/cwd"), "").startswith(
+            os.path.join(os.path.realpath(folder), "")
+        )
+        return inside and os.stat(f"/proc/{pid}").st_uid == os.getuid()
+    return False
+
+
+def now() -> float:
+    """As `Process.born` would have it."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME) * SECOND if HAS_PROC else time.time()
 
 
 def _strings(pid: int, kind: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -30,7 +31,7 @@ exit codes: 0 nothing wrong, 1 an error finding, 2 bad usage or unreadable input
   kubectl logs -f trainer | rltui tail -
   rltui tail train.log --report > bug.md""",
     "runs": "rltui runs --json",
-    "stop": "rltui stop latest",
+    "stop": "rltui stop latest\n  rltui stop latest --grace 300",
     "demo": "rltui demo\n  rltui demo --plain",
     "completion": 'eval "$(rltui completion bash)"\n  rltui completion zsh > ~/.zfunc/_rltui',
 }
@@ -83,9 +84,10 @@ def build_parser() -> argparse.ArgumentParser:
 
     _add_formats(command("runs", "list runs"))
 
-    stop = command("stop", "end a run and all of its processes")
+    stop = command("stop", "end a run's job")
     stop.add_argument("run", metavar="RUN", help="an id, the start of one, or `latest`")
     stop.add_argument("-y", "--yes", action="store_true", help="don't ask first (it asks only at a terminal)")
+    stop.add_argument("--grace", metavar="SECONDS", type=_seconds, help="time for the job to save (default 15)")
     _add_formats(stop)
 
     demo = command("demo", "go round the whole loop with a simulated trainer")
@@ -156,6 +158,12 @@ def _pair(text: str) -> tuple[str, str]:
     if cut < 1:
         raise argparse.ArgumentTypeError(f"write {text!r} as NAME=VALUE")
     return text[:cut], text[cut + 1 :]
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{1,6}(\.\d+)?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, such as 300")
+    return float(text)
 
 
 def _count(text: str) -> int:

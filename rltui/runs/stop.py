@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rltui.agent.census import leftovers_line
 from rltui.agent.records import Record
 from rltui.agent.sampling import IDLE_GPU_BYTES
-from rltui.agent.stopping import GRACE_SECONDS
 from rltui.facts.gpus import gpu_from
 from rltui.findings import InputError
 from rltui.hosts.host import HostUnreachableError
@@ -25,15 +25,25 @@ class StopReport:
     run: Run
     lines: tuple[str, ...]
     complete: bool
-    """Whether nothing of the run is left."""
+    """Whether nothing of the job is left."""
 
 
-def stop_run(run: Run, *, grace_seconds: float = GRACE_SECONDS) -> StopReport:
-    """Also ends what a run that is over left behind, and follows a run to its retry."""
-    known = KnownRun(run.id, run.host)
+def leftover_lines(run: Run) -> list[str]:
+    """Names what stopping a run that is over would end, and what it would spare. Empty if it would end nothing."""
     try:
-        while successor := known.status().get("retried_as"):
-            known = KnownRun(successor, run.host)
+        known = _last_attempt(run)
+        if known.summary["refused"] or known.status()["phase"] != "ended":
+            return []
+        found = known.ask("census.leftovers")
+    except HostUnreachableError as error:
+        raise InputError(f"{error} Run {run.id} may still be running.") from None
+    return [leftovers_line(found["job"]), *map(_spared_line, found["spared"])] if found["job"] else []
+
+
+def stop_run(run: Run, *, grace_seconds: float | None = None) -> StopReport:
+    """Also ends what a run that is over left behind, and follows a run to its retry."""
+    try:
+        known = _last_attempt(run)
         if known.summary["refused"]:
             return StopReport(run, (f"Run {run.id} was never started.",), complete=True)
         outcome = known.ask("stopping.stop", grace_seconds=grace_seconds)
@@ -49,6 +59,17 @@ def stop_run(run: Run, *, grace_seconds: float = GRACE_SECONDS) -> StopReport:
     return StopReport(after, tuple(_lines(after, outcome)), complete=not (unstoppable or after.is_active))
 
 
+def _last_attempt(run: Run) -> KnownRun:
+    known = KnownRun(run.id, run.host)
+    while successor := known.status().get("retried_as"):
+        known = KnownRun(successor, run.host)
+    return known
+
+
+def _spared_line(server: Record) -> str:
+    return f"{server['name']} (pid {server['pid']}) is left running: {server['reason']}."
+
+
 def _lines(run: Run, outcome: Record) -> Iterator[str]:
     for job in outcome["cancelled"]:
         yield f"Cancelled {job}."
@@ -59,9 +80,10 @@ def _lines(run: Run, outcome: Record) -> Iterator[str]:
         yield f"{process['name']} (pid {process['pid']}) is still there: stuck in a driver, or another user's."
     yield from outcome["problems"]
     if not any(outcome[key] for key in ("cancelled", "signalled", "problems")):
-        yield f"Run {run.id} had nothing left running."
+        yield f"Run {run.id} had nothing {'of its own ' if outcome['spared'] else ''}left running."
     elif run.is_active:
         yield f"Run {run.id} has not ended yet. See rltui runs."
+    yield from map(_spared_line, outcome["spared"])
     yield from _memory_still_held(outcome["gpus"])
 
 
