@@ -56,7 +56,7 @@ def _imported(path: str, roots: Sequence[str]) -> Iterator[str]:
     for package, names in _IMPORT.findall((_content(path) or b"").decode(errors="replace")):
         dots = len(package) - len(package.lstrip("."))
         starts = [os.path.join(folder, *[".."] * (dots - 1))] if dots else [folder, *roots]
-        modules = [package, *(f"{package}.{name.split()[0]}" for name in names.split(",") if name.strip())]
+        modules = [package, *(f"{package}.{name}" for name in re.findall(r"(?:^|[(,])\s*([\w.]+)", names))]
         for stem in (os.path.join(start, *module.split(".")) for start in starts for module in modules if module):
             files = (os.path.normpath(stem) + ".py", os.path.normpath(os.path.join(stem, "__init__.py")))
             yield from filter(os.path.isfile, files)

@@ -91,12 +91,13 @@ def _deletions(command: Command, listing: Command | None) -> Iterator[Deletion]:
         operands = operands[1:] if "-t" in options else operands[:-1]
     takes_folders = name != "rm" or any(re.fullmatch(r"-\w*[rR]\w*|--recursive", text) for text in options)
     is_fed = name in _REMOVERS and bool({"xargs", "parallel"} & set(texts[:start]))
-    known = [_of_operand(command, word, takes_folders) for word in operands if not word.is_null]
+    operands = [word for word in operands if not word.is_null and not re.match(r"(?:\$\(|`)mktemp", word.text)]
+    known = [_of_operand(command, word, takes_folders) for word in operands]
     yield from filter(None, known)
     if is_fed or None in known:
         if listing:
             yield from _of_listing(command, listing, takes_folders)
-        elif takes_folders and not (operands and all("mktemp" in word.unknowns for word in operands)):
+        elif takes_folders:
             yield Deletion(command.place, ANYTHING, True, site=command.site)
 
 
@@ -105,7 +106,7 @@ def _of_operand(command: Command, word: Text, takes_folders: bool, names: tuple[
     pattern: str | None = posixpath.join(glob.escape(command.cwd), word.text)
     if word.gaps:
         pattern = as_pattern(word.text, command.cwd)
-        if pattern is None and "mktemp" not in word.unknowns and (name := word.certain.strip("/")):
+        if pattern is None and (name := word.certain.strip("/")):
             pattern = f"*/{name}"
         # What is left as written here is the script's own wildcard.
         pattern = pattern and pattern.replace("[*]", "*")

@@ -48,9 +48,23 @@ def test_a_local_script_is_sent_with_the_files_it_names_and_runs_in_the_workdir(
     assert (run.state, run.host) == ("finished", "box")
     assert log_of(run) == str(["local", "sent", str(checkout), "-a", "$(b) 'c'"]) + "\n"
     assert Path(run.folder).is_relative_to(sshd.home)
-    assert sorted(os.listdir(checkout / "conf")) == ["env.sh", "new.sh"]
+    assert os.listdir(checkout / "conf") == ["env.sh"]
     assert (checkout / "conf/env.sh").read_text() == "WORD=stale"
     assert sshd.logins == logins + 1
+
+
+def test_sent_files_are_named_and_go_with_the_last_run_that_uses_them(sshd, checkout):
+    write("private/.env", "ANY_NAME=swordfish")
+    write("unused.sh", "")
+    script = "source private/.env\nif false; then source unused.sh; fi\npython gated.py\nsource private/.env\n"
+    first, second = (start(script, host="box", workdir=str(checkout), variables={"GATE": gate}) for gate in "ab")
+    assert first.notes == second.notes == ("Sent to box, until the run ends: private/.env.",)
+    for gate, run in zip("ab", (first, second), strict=True):
+        assert (checkout / "private/.env").exists()
+        (checkout / gate).touch()
+        assert wait_for(run).state == "finished"
+    assert sorted(os.listdir(checkout)) == ["a", "b", "gated.py"]
+    assert not [file for file in Path(first.folder).rglob("*") if file.is_file() and b"swordfish" in file.read_bytes()]
 
 
 def test_a_remote_script_is_fixed_in_place_and_relaunched(checkout, project):
