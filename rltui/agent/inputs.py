@@ -9,6 +9,7 @@ import re
 from typing import Iterator, Mapping, Sequence
 
 from rltui.agent.files import read
+from rltui.agent.records import Record
 
 MOST_SOURCES = 400
 LARGEST_BYTES = 4 * 2**20
@@ -42,6 +43,19 @@ def fingerprint(read_by_plan: Sequence[str], named: Sequence[str], roots: Sequen
 
 def changed(inputs: Mapping[str, str | None]) -> list[str]:
     return [path for path, recorded in inputs.items() if digest_of(path) != recorded]
+
+
+def changed_inputs(run: Record) -> str | None:
+    """Their names, as a phrase."""
+    names = [os.path.relpath(path, run["cwd"]) for path in changed(run.get("inputs", {}))]
+    more = f" and {len(names) - 1} more file{'s' if names[2:] else ''}" if names[1:] else ""
+    return names[0] + more if names else None
+
+
+def queued_note(run: Record) -> str | None:
+    """A job in a queue reads its files only when it starts."""
+    names = changed_inputs(run) if run.get("target") != "ray" else None  # Ray has its own copy of them.
+    return names and f"{names} changed while it was queued, so it doesn't run what was planned."
 
 
 def _content(path: str) -> bytes | None:

@@ -6,7 +6,7 @@ import os
 
 from rltui.agent import slurm
 from rltui.agent.checkpoints import latest_checkpoint
-from rltui.agent.inputs import changed
+from rltui.agent.inputs import changed_inputs
 from rltui.agent.postmortem import Postmortem
 from rltui.agent.records import Record
 from rltui.agent.wiping import harmful
@@ -28,18 +28,16 @@ def objection_to_retry(run_id: str, run: Record, ending: Postmortem, cluster: Re
     ended_by_slurm = cluster.get("kind") == "slurm" and cluster["state"] not in ("FAILED", "COMPLETED")
     if not (cluster["state"] in slurm.TRANSIENT if ended_by_slurm else ending.transient):
         return "the fault is not one that passes by itself"
-    checkpoint, saving = latest_checkpoint(run_id), run["checkpoints"]
-    deletions = run.get("deletions", ()) if checkpoint else ()
-    if deletions and (found := harmful(deletions, checkpoint["folder"], saving["step_glob"], saving["marker"])):
-        return f"{deletions[found[0]]['place']} would delete its checkpoint of step {checkpoint['step']}"
+    checkpoint = latest_checkpoint(run_id)
     progressed = seconds > PRESUMED_PROGRESS_SECONDS if ending.step is None else ending.step > 0
-    return (_objection_to_resuming(run, checkpoint) if progressed else None) or objection_to_files(run)
+    if progressed and (objection := _objection_to_resuming(run, checkpoint)):
+        return objection
+    return (_objection_to_deleting(run, checkpoint) if checkpoint else None) or objection_to_files(run)
 
 
 def objection_to_files(run: Record) -> str | None:
-    names = [os.path.relpath(path, run["cwd"]) for path in changed(run.get("inputs", {}))]
-    more = f" and {len(names) - 1} more file{'s' if names[2:] else ''}" if names[1:] else ""
-    return f"{names[0]}{more} changed since the first attempt, so it would run something else" if names else None
+    names = changed_inputs(run)
+    return names and f"{names} changed since the first attempt, so it would run something else"
 
 
 def _objection_to_resuming(run: Record, checkpoint: Record) -> str | None:
@@ -54,3 +52,9 @@ def _objection_to_resuming(run: Record, checkpoint: Record) -> str | None:
     if checkpoint["cut_off"]:
         return f"it would resume from {os.path.relpath(checkpoint['cut_off'], run['cwd'])}, which is half written"
     return None
+
+
+def _objection_to_deleting(run: Record, checkpoint: Record) -> str | None:
+    deletions, saving = run.get("deletions", ()), run["checkpoints"]
+    found = harmful(deletions, checkpoint["folder"], saving["step_glob"], saving["marker"])
+    return f"{deletions[found[0]]['place']} would delete its checkpoint of step {checkpoint['step']}" if found else None

@@ -21,14 +21,18 @@ def changes_since_last_run(plan: Record, relaunch_of: str | None) -> list[Record
         before = earlier.describe()["plan"] if earlier else {}
     except (InputError, OSError):
         return []
-    # Defaults follow the release, which may be only a guess, and other values follow the ones that were given.
-    given = {*before.get("given", ()), *plan["given"]}
-    settings = _differences(masked_values(before.get("config") or {}), plan["config"])
-    changes = [Change("config", key, old, new) for key, old, new in settings if key in given]
+    changes = changed_settings(before, plan)
     versions = _differences(before.get("versions"), plan["versions"])
     # The trainer's release may have been known for only one of the two.
     changes += [Change("version", name, old, new) for name, old, new in versions if name != trainer or (old and new)]
     return [asdict(change) for change in changes[:MOST_CHANGES]]
+
+
+def changed_settings(before: Record, after: Record) -> list[Change]:
+    # Defaults follow the release, which may be only a guess, and other values follow the ones that were given.
+    given = {*before.get("given", ()), *after["given"]}
+    settings = _differences(masked_values(before.get("config") or {}), after["config"])
+    return [Change("config", key, old, new) for key, old, new in settings if key in given]
 
 
 def _run_before(plan: Record, relaunch_of: str | None) -> KnownRun | None:

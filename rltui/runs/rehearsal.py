@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -64,7 +64,23 @@ class Rehearsal:
     """The files that the script writes."""
     read: dict[str, bytes | None] = field(default_factory=dict)
     """The shell files that it opens, or would if they were there."""
+    inherited: dict[str, str] = field(default_factory=dict)
+    """The variables that it takes from the environment."""
     is_complete: bool = True
+
+
+class _WatchedEnvironment(Mapping[str, str]):
+    def __init__(self, environment: Mapping[str, str], used: dict[str, str]) -> None:
+        self._environment, self._used = environment, used
+
+    def __getitem__(self, name: str) -> str:
+        return self._used.setdefault(name, self._environment[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._environment)
+
+    def __len__(self) -> int:
+        return len(self._environment)
 
 
 def mentions(text: str, path: str, cwd: str) -> int:
@@ -91,7 +107,8 @@ def rehearse(launch: Launch, exists: Callable[[str], bool] | None = None) -> Reh
         script = evaluation.load(launch.path)
         assert script is not None
         site = script.body.site
-        reading = Reading(load, launch.variables, opening.environment, site, False, exists or opening.exists)
+        environment = _WatchedEnvironment(opening.environment, rehearsal.inherited)
+        reading = Reading(load, launch.variables, environment, site, False, exists or opening.exists)
         rehearsal.written = reading.written
         arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
         state = State(opening.cwd, launch.path, arguments, (launch.path,))

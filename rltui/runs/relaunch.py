@@ -8,12 +8,15 @@ from dataclasses import replace
 
 from rltui.agent.records import Record
 from rltui.findings import Fix, InputError
+from rltui.planning.values import format_value
 from rltui.planning.workbench import Workbench
+from rltui.runs.changes import changed_settings
 from rltui.runs.deletions import deletions_of
 from rltui.runs.drift import changes_since, listed
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import look_at
 from rltui.runs.options import RunOptions
+from rltui.runs.recording import plan_record
 from rltui.runs.reopening import workbench_of
 from rltui.runs.resuming import Advice, resume_advice
 from rltui.runs.retry_record import rehearse_rerun
@@ -44,6 +47,8 @@ def advise(run: Run, workbench: Workbench) -> Advice:
     if run.target == "ray" and run.steps and not checkpoint:
         advice = Advice(("Its checkpoints are on the cluster, out of sight from here.",))
     others = [f"{listed(changed)} changed since that run."] if changed else []
+    if not diff:  # Then a variable, or a file that isn't shown, is behind any difference.
+        others += _changed_settings(records["plan"], workbench)
     return replace(advice, lines=(*advice.lines, *_cautions(run, status), *others), diff=diff)
 
 
@@ -60,6 +65,12 @@ def relaunch(run: Run, workbench: Workbench, *, force: bool = False) -> Run:
     sbatch_options = tuple(record["sbatch_options"])
     options = RunOptions(record["ray"], record["target"] == "slurm", sbatch_options, force, record["retries"])
     return start_run(workbench, options, relaunch_of=run.id, make_way=end_the_old_one)
+
+
+def _changed_settings(recorded: Record, workbench: Workbench) -> list[str]:
+    changes = changed_settings(recorded, plan_record(workbench, {}))
+    named = [f"{change.name} {format_value(change.before)} → {format_value(change.after)}" for change in changes]
+    return [f"It differs from that run: {listed(named)}."] if named else []
 
 
 def _keeping(checkpoint: Record, advice: Advice, workbench: Workbench) -> Advice:

@@ -24,6 +24,9 @@ def workbench_of(known: KnownRun) -> Workbench:
     # The GPUs that were picked are among the variables already.
     request.update(args=tuple(request["args"]), devices=None, host=known.host_name)
     request.update(sbatch=tuple(run["sbatch_options"]) if run["target"] == "slurm" else None)
+    present = known.host().environment() if plan.get("inherited") else {}
+    lacking = {name: value for name, value in plan.get("inherited", {}).items() if present.get(name) != value}
+    request.update(variables={**lacking, **request["variables"]})
     workbench = Workbench(PlanRequest(**request))
     workbench.learn(lambda facts: replace(facts, relaunch_of=known.id))
     if plan["unsaved"]:

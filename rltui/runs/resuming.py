@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rltui.agent.records import Record
-from rltui.findings import Fix, TextEdit
+from rltui.findings import Fix
 from rltui.planning.plan import Plan
+from rltui.planning.resuming import checkpoint_path, resume_fix, resumes_by_itself
 from rltui.workload.needs import CheckpointNeed
 
 
@@ -58,23 +59,21 @@ def _resuming(plan: Plan, need: CheckpointNeed, steps: int | None, checkpoint: R
         lines.append(f"{need.folder_key} changes with each launch, so it must be pinned to {nearby}.")
     elif posixpath.normpath(plan.launch.resolve(need.folder)) != posixpath.normpath(folder):
         return _afresh(f"The checkpoint of step {step} is in {nearby}, and the launch now names another folder", steps)
-    path = posixpath.join(nearby, (need.step_glob or "").replace("*", str(step), 1))
     if cut_off := checkpoint["cut_off"]:
         half_written = f"{posixpath.join(nearby, posixpath.relpath(cut_off, folder))} is half written"
         if need.resumes == "automatically" and not need.resume_with:
             return Advice((f"{half_written}, and it would try to load that. Remove it to resume from step {step}.",))
         lines.append(f"{half_written}, so it doesn't count.")
-    edits: tuple[TextEdit, ...] = ()
-    if code := need.resume_code:
-        edits = (TextEdit(code.file, code.offset, code.offset, code.text),)
-        lines.append(f"{posixpath.basename(code.file)} never asks to resume, and would ignore {path}.")
-    if need.resumes != "automatically" or cut_off:
-        for key, value in need.resume_with.items():
-            settings[key] = value.replace("{checkpoint}", path) if isinstance(value, str) else value
+    if need.resume_code:
+        script = posixpath.basename(need.resume_code.file)
+        lines.append(f"{script} never asks to resume, and would ignore {checkpoint_path(need, nearby, step)}.")
+    telling = resume_fix(need, nearby, step)
+    if cut_off or not resumes_by_itself(need, plan.config.values):
+        settings.update(telling.set)
     settings = {key: value for key, value in settings.items() if plan.config.values.get(key) != value}
     lost = None if steps is None else max(0, steps - step)
     loss = "" if lost is None else f", which loses {_steps(lost)}" if lost else ", which loses nothing"
-    fix = Fix(f"Resume from step {step}", set=settings, edits=edits) if settings or edits else None
+    fix = replace(telling, set=settings) if settings or telling.edits else None
     return Advice((f"It {'can resume' if fix else 'resumes'} from step {step}{loss}.", *lines), fix, lost, resumes=True)
 
 

@@ -90,7 +90,7 @@ def _as_shipped(launch: Launch, script: bytes, args: tuple[str, ...], files: Map
 
 def _refusal(workbench: Workbench, problem: str, path: str) -> InputError:
     holder, name = workbench.files.locate(path)[0], posixpath.basename(path)
-    problem = problem[0].upper() + problem[1:]
+    problem = re.sub(r"^(?:line|the|a) ", lambda word: word[0].capitalize(), problem)  # A file's name stays as it is.
     if workbench.host.name and not (holder.name and workbench.dirty and workbench.can_save):
         return InputError(f"{problem}. Copy {name} to {workbench.host.name} first.")
     if not workbench.can_save:

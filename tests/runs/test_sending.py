@@ -65,7 +65,7 @@ def test_a_launch_that_would_notice_the_hidden_copy_asks_to_save(script):
 
 @pytest.mark.parametrize("code", ["out = Path(sys.argv[2]).stem", "name = os.path.basename(args.config)"])
 def test_so_does_python_that_names_things_after_its_config(code):
-    with pytest.raises(SaveFirstError, match=r"Grpo\.py|grpo\.py"):
+    with pytest.raises(SaveFirstError, match=r"^grpo\.py would get the name"):
         ship(TRAIN, code)
 
 

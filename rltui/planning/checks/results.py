@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from rltui.facts.gathering import checkpoint_folder, output_folders
 from rltui.findings import Finding, Fix
+from rltui.planning.resuming import checkpoint_path, resume_fix
 from rltui.planning.values import format_value
 from rltui.workload.hardware import GIB
 
@@ -111,6 +112,25 @@ def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def a_checkpoint_is_not_passed_over(subject: Subject) -> Iterator[Finding]:
+    need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
+    step = subject.facts.saved_steps.get(folder) if folder else None
+    if need and need.folder and need.resume_code and step is not None:
+        code = need.resume_code
+        yield Finding(
+            "checkpoint-not-resumed",
+            "warning",
+            "checkpoint",
+            f"This run starts from step 0, though there is a checkpoint at step {step:,}",
+            f"{PurePosixPath(code.file).name} never asks to resume, so it ignores "
+            f"{checkpoint_path(need, need.folder, step)} and will write over it.",
+            keys=(need.folder_key,) if need.folder_key else (),
+            file=code.file,
+            line=subject.job.launch.files[code.file].count("\n", 0, code.offset) + 1,
+            fixes=(resume_fix(need, need.folder, step), Fix("Or name a new folder, to keep both")),
+        )
+
+
 def no_live_run_writes_there(subject: Subject) -> Iterator[Finding]:
     folders, writers = output_folders(subject.job.launch, subject.needs), subject.facts.writers
     taken = {key: folder for key, folder in folders.items() if writers.get(folder)}
@@ -153,5 +173,6 @@ CHECKS = (
     the_disk_takes_them,
     no_live_run_writes_there,
     resuming_is_meant,
+    a_checkpoint_is_not_passed_over,
     metrics_reach_the_log,
 )
