@@ -17,6 +17,10 @@ RETRY_SECONDS = 60
 PROCESS_START_SECONDS = 30
 
 
+class FolderTakenError(RefusalError):
+    pass
+
+
 def run_writing_to(folder: str, replaced: str | None = None) -> str | None:
     """`replaced` is a run that will be stopped first, as will its retries."""
     wanted, spared = os.path.realpath(folder), _with_retries(replaced)
@@ -46,7 +50,7 @@ def refuse_rivals(run: Record) -> None:
         refuse_relaunched(run["relaunch_of"])
     for folder in () if run.get("forced") else run.get("outputs", ()):
         if rival := run_writing_to(folder, run["relaunch_of"]):
-            raise RefusalError(f"Run {rival} is writing to {folder}. Name another folder.")
+            raise FolderTakenError(f"run {rival} is writing to {folder}")
 
 
 def _is_live(folder: RunFolder, run: Record) -> bool:

@@ -6,10 +6,10 @@ import os
 import shutil
 import time
 from contextlib import suppress
-from typing import Iterable, Mapping
+from typing import Mapping
 
 from rltui.agent import ray_link, slurm
-from rltui.agent.claims import refuse_rivals
+from rltui.agent.claims import FolderTakenError, refuse_rivals
 from rltui.agent.detaching import start_detached
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.fingerprints import record_fingerprints
@@ -28,8 +28,8 @@ EXIT_RECORD_BYTES = 128
 COPIED_FOLDERS = ("files", "stage")
 
 
-def launch(run_id: str, run: Record, plan: Record, files: Mapping[str, bytes], sent: Mapping[str, bytes]) -> list[str]:
-    """`files` go in the run's folder, and `sent` at their absolute paths. Returns those that the host itself lacks."""
+def launch(run_id: str, run: Record, plan: Record, files: Mapping[str, bytes], sent: Mapping[str, bytes]) -> bool:
+    """`files` go in the run's folder, and `sent` at their own paths. False if a live run has its output folder."""
     if not run["refused"] and not os.path.isdir(run["cwd"]):
         raise RefusalError(f"There is no folder {run['cwd']} to run in. Name one with --workdir.")
     folder = _new_folder(run_id)
@@ -44,6 +44,9 @@ def launch(run_id: str, run: Record, plan: Record, files: Mapping[str, bytes], s
                 place(folder, run, sent)
             run = _record(folder, {**run, "inputs": fingerprint(**wanted) if wanted else {}})
         _begin(folder, run)
+    except FolderTakenError:
+        shutil.rmtree(folder.root, ignore_errors=True)
+        return False
     except (OSError, RefusalError) as error:
         clean_up(folder, run)
         raise _abandon(folder, error) from None
@@ -52,7 +55,7 @@ def launch(run_id: str, run: Record, plan: Record, files: Mapping[str, bytes], s
             clean_up(folder, run)
             shutil.rmtree(folder.root, ignore_errors=True)
         raise
-    return list(run["temporary"])
+    return True
 
 
 def launch_again(failed: RunFolder, run: Record) -> str:
@@ -77,12 +80,6 @@ def launch_again(failed: RunFolder, run: Record) -> str:
         raise _abandon(folder, error) from None
     clean_up(failed, {**run, "temporary": []})
     return folder.id
-
-
-def remove_files(paths: Iterable[str]) -> None:
-    for path in paths:
-        with suppress(OSError):
-            os.unlink(path)
 
 
 def _new_folder(run_id: str) -> RunFolder:

@@ -48,7 +48,7 @@ def _objection_to_resuming(run: Record, checkpoint: Record) -> str | None:
         return "its checkpoint folder changes with each launch, so it would start from step 0"
     if saving["resumes"] != "automatically":
         unused = os.path.relpath(checkpoint["path"], run["cwd"])
-        return f"it doesn't resume by itself, so it would start from step 0 and not from {unused}"
+        return f"it doesn't resume by itself, so it would not go on from {unused}"
     if checkpoint["cut_off"]:
         return f"it would resume from {os.path.relpath(checkpoint['cut_off'], run['cwd'])}, which is half written"
     return None

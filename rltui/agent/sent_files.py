@@ -37,6 +37,9 @@ def place(folder: RunFolder, run: Record, sent: Mapping[str, bytes]) -> None:
             run["temporary"].append(path)
         if present is None:
             write_new(path, data, 0o700 if data.startswith(b"#!") or path.endswith(".sh") else 0o600)
+    if run.get("sent_to") and run["temporary"]:
+        names = ", ".join(os.path.relpath(path, run["cwd"]) for path in run["temporary"])
+        run["notes"] = [f"Sent to {run['sent_to']} for the length of the run: {names}."]
 
 
 def clean_up(folder: RunFolder, run: Record) -> None:

@@ -13,13 +13,13 @@ from rltui.agent.inputs import digest
 from rltui.agent.records import Record
 from rltui.agent.runfolder import ERROR_LOG, LOG, REDIRECTED_LOG, SUBMITTED_LOG
 from rltui.agent.secrecy import mask_secrets, masked_values
-from rltui.diagnosis.unattended import unattended_patterns
 from rltui.facts.gathering import output_folders
 from rltui.launchfile import reading, saving
 from rltui.launchfile.disk import decode, encode
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import invocation
 from rltui.planning.plan import Plan
+from rltui.planning.resuming import resumes_by_itself
 from rltui.planning.sizing import setup_record
 from rltui.planning.workbench import Workbench
 from rltui.runs.exit_hiding import may_hide_failure
@@ -75,7 +75,6 @@ def run_record(workbench: Workbench, options: RunOptions) -> Record:
         "forced": options.force,
         "retries": options.retries,
         "attempt": 0,
-        "patterns": unattended_patterns(plan.trainer.name if plan.trainer else None),
         "notify_command": settings.notify_command,
         "stall_seconds": settings.stall_minutes * 60,
     }
@@ -170,6 +169,7 @@ def _checkpoints(plan: Plan) -> Record | None:
         pattern: str | None = glob.escape(plan.launch.resolve(need.folder))
     else:
         pattern = as_pattern(setting.text, plan.launch.cwd) if isinstance(setting, Unknown) else None
-    saving_as = {"step_glob": need.step_glob, "marker": need.complete_marker, "resumes": need.resumes}
-    where = {"pattern": pattern, "varies": need.folder is None}
-    return {**where, **saving_as, "whole_with": need.whole_with} if pattern else None
+    is_pinned = need.resumes == "automatically" and not resumes_by_itself(need, plan.config.values)
+    where = {"pattern": pattern, "varies": need.folder is None, "step_glob": need.step_glob}
+    whole = {"marker": need.complete_marker, "whole_with": need.whole_with}
+    return {**where, **whole, "resumes": "when-told" if is_pinned else need.resumes} if pattern else None

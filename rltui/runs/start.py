@@ -12,13 +12,14 @@ from rltui.diagnosis.packing import packed_judge
 from rltui.findings import InputError, has_error
 from rltui.planning.workbench import Workbench
 from rltui.runs.changes import changes_since_last_run
-from rltui.runs.drift import refuse_changed_files, shown_path
+from rltui.runs.drift import refuse_changed_files
+from rltui.runs.inherited import shaping_variables
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import glance_at
 from rltui.runs.options import RunOptions
 from rltui.runs.ray_submission import ray_submission
 from rltui.runs.recording import PASTED_NAME, keepable, kept_copies, plan_record, run_record
-from rltui.runs.rehearsal import rehearse
+from rltui.runs.rehearsal import Rehearsal, rehearse
 from rltui.runs.retry_record import retry_record
 from rltui.runs.run import Run
 from rltui.runs.sending import prepare_shipment
@@ -52,50 +53,46 @@ def start_run(
             f"{posixpath.basename(launch.path)} holds settings but no command. Run the script that uses it."
         )
     workbench.gather()
-    look_again(workbench, relaunch_of)
-    writers = workbench.facts.writers
-    try:
-        return _start(workbench, options, relaunch_of, make_way)
-    except InputError:
+    for _ in range(2):  # If another launch takes the folder in the same instant, the second plan says so.
         look_again(workbench, relaunch_of)
-        if workbench.facts.writers == writers or options.force or relaunch_of:
-            raise
-    # Another launch took the output folder in the same instant, which the plan now says.
-    return _start(workbench, options, relaunch_of, make_way)
+        if started := _start(workbench, options, relaunch_of, make_way):
+            return started
+    raise InputError("Another run is writing to the same output folder. Name a new one. Nothing was started.")
 
 
-def _start(workbench: Workbench, options: RunOptions, relaunch_of: str | None, make_way: Callable[[], None]) -> Run:
+def _start(
+    workbench: Workbench, options: RunOptions, relaunch_of: str | None, make_way: Callable[[], None]
+) -> Run | None:
     refuse_changed_files(workbench)
     run_id, findings, host = new_run_id(), workbench.plan.findings, workbench.host
     refused = has_error(findings) and not options.force
     copies = kept_copies(workbench)
     plan = plan_record(workbench, {path: name for path, (name, _) in copies.items()})
+    rehearsal = rehearse(workbench.launch)
+    plan["inherited"] = shaping_variables(rehearsal, workbench.facts.environment)
     plan["changes"] = changes_since_last_run(plan, relaunch_of)
     plan["refused_for"] = [storable(asdict(finding)) for finding in findings] if refused else None
     run = {**run_record(workbench, options), "refused": refused, "relaunch_of": relaunch_of}
     files = dict(copies.values())
     try:
-        sent = {} if refused else _add_command(workbench, run_id, run, files)
+        sent = {} if refused else _add_command(workbench, rehearsal, run_id, run, files)
         if not refused:
             make_way()
-        placed = host.call("launching.launch", run_id=run_id, run=run, plan=plan, files=files, sent=sent)
-        started = glance_at(KnownRun(run_id, host.name))
+        is_started = host.call("launching.launch", run_id=run_id, run=run, plan=plan, files=files, sent=sent)
+        return glance_at(KnownRun(run_id, host.name)) if is_started else None
     except ConnectionError as error:
         write_note(run_id, {"host": host.name})
         raise InputError(f"{error} Run {run_id} may have started: see rltui runs before starting it again.") from None
     except OSError as error:
         raise InputError(f"Can't read {error.filename}: {error.strerror}. Nothing was started.") from None
-    if not (host.name and placed):
-        return started
-    names = ", ".join(shown_path(workbench, path) for path in placed)
-    return replace(started, notes=(f"Sent to {host.name}, until the run ends: {names}.", *started.notes))
 
 
-def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str, bytes]) -> dict[str, bytes]:
+def _add_command(
+    workbench: Workbench, rehearsal: Rehearsal, run_id: str, run: Record, files: dict[str, bytes]
+) -> dict[str, bytes]:
     """Completes `run` and `files`, and returns the files to put where the job will look for them."""
     launch = workbench.launch
     path = launch.path if launch.kind == "script" else posixpath.join(run["cwd"], PASTED_NAME)
-    rehearsal = rehearse(launch)
     shipment = prepare_shipment(workbench, rehearsal, run_id, path)
     if run["target"] == "slurm":
         staged = stage_for_slurm(launch, shipment.script, path, run["cwd"], shipment.args, run["sbatch_options"])
@@ -103,8 +100,10 @@ def _add_command(workbench: Workbench, run_id: str, run: Record, files: dict[str
         staged = stage_script(shipment.script, path, run["cwd"], shipment.args, folder_moves=run["target"] == "ray")
     files[staged.path] = staged.data
     files[JUDGE] = packed_judge(workbench.plan.trainer.name if workbench.plan.trainer else None)
-    run.update(stage=staged.folder, command=staged.command, args=shipment.args)
-    run.update(retry_record(workbench, rehearsal, shipment), stage_has_secret=keepable(staged.data) != staged.data)
+    run.update(stage=staged.folder, command=staged.command, args=shipment.args, sent_to=workbench.host.name)
+    run.update(
+        retry_record(workbench, rehearsal, shipment), stage_has_secret=keepable(shipment.script) != shipment.script
+    )
     if run["target"] == "ray":
         run["ray_submission"] = ray_submission(workbench, staged, shipment.files)
     return dict(shipment.files)

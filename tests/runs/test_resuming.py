@@ -18,10 +18,10 @@ learner.train({})
 def advice_for(arguments, cut_off=None):
     write("train.py", TRAIN.format(arguments))
     write("train.sh", "python train.py\n")
-    workbench = Workbench(PlanRequest("train.sh", gpus="1xH100"))
+    workbench = Workbench(PlanRequest("train.sh"))
     out = Path("out").absolute()
     checkpoint = {"folder": str(out), "step": 50, "cut_off": cut_off and str(out / cut_off)}
-    return workbench, resume_advice(workbench.plan, 100, checkpoint, 1)
+    return workbench, resume_advice(workbench.plan, 100, checkpoint, None)
 
 
 def test_a_script_that_never_asks_to_resume_is_offered_the_edit():
@@ -33,6 +33,15 @@ def test_a_script_that_never_asks_to_resume_is_offered_the_edit():
     workbench.apply(advice.fix)
     assert "+learner.train(resume_from_checkpoint=learner.args.resume_from_checkpoint)" in workbench.diff()
     assert workbench.plan.config.values["resume_from_checkpoint"] == "out/checkpoint-50"
+
+
+def test_the_plan_offers_it_too():
+    write("out/checkpoint-50/trainer_state.json", "{}")
+    write("out/checkpoint-100/model.safetensors", "")
+    workbench, advice = advice_for("")
+    workbench.gather(only_quick=True)
+    finding = next(finding for finding in workbench.plan.findings if finding.id == "checkpoint-not-resumed")
+    assert (finding.line, finding.fixes[0]) == (6, advice.fix)
 
 
 def test_a_script_that_would_pick_a_half_written_checkpoint_is_not_said_to_resume():

@@ -102,6 +102,17 @@ def test_a_relaunch_keeps_one_off_settings_when_the_file_has_changed_and_shows_t
     ]
 
 
+def test_a_relaunch_from_another_terminal_has_the_variables_that_shaped_the_run(monkeypatch):
+    prepare("1 bug", before='OUT=${NAME:-ckpt}; echo "$HF_TOKEN $TMUX"')
+    given = {"NAME": "mine", "CUDA_VISIBLE_DEVICES": "4,5,6,7"}
+    with monkeypatch.context() as terminal:
+        for name, value in {**given, "HF_TOKEN": "hf_" + "k3" * 17, "TMUX": "/tmp/socket", "UNUSED": "1"}.items():
+            terminal.setenv(name, value)
+        run = wait_for(start_run(planned(), FORCE))
+    workbench = reopen(run)
+    assert (workbench.launch.variables, workbench.plan.needs.checkpoints.folder) == (given, "mine")
+
+
 def test_of_launches_into_one_folder_at_the_same_instant_one_starts():
     prepare("1 ok", before="python gated.py")
     workbenches = [planned() for _ in range(3)]

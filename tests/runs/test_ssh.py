@@ -58,7 +58,7 @@ def test_sent_files_are_named_and_go_with_the_last_run_that_uses_them(sshd, chec
     write("unused.sh", "")
     script = "source private/.env\nif false; then source unused.sh; fi\npython gated.py\nsource private/.env\n"
     first, second = (start(script, host="box", workdir=str(checkout), variables={"GATE": gate}) for gate in "ab")
-    assert first.notes == second.notes == ("Sent to box, until the run ends: private/.env.",)
+    assert first.notes == second.notes == ("Sent to box for the length of the run: private/.env.",)
     for gate, run in zip("ab", (first, second), strict=True):
         assert (checkout / "private/.env").exists()
         (checkout / gate).touch()
