@@ -42,7 +42,7 @@ def sentences_about(failure: Failure, allocation: FailedAllocation | None, plan:
 
 
 def fixes_of_the_gpu(
-    failure: Failure, allocation: FailedAllocation | None, workbench: Workbench | None = None
+    failure: Failure, allocation: FailedAllocation | None, workbench: Workbench | None
 ) -> Iterator[Fix]:
     if allocation and allocation.is_crowded:
         yield Fix("See what else is on the GPUs, and end it or choose others", command="nvidia-smi")

@@ -3,6 +3,7 @@ import pytest
 from rltui.planning.allocator import against_fragmentation
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
+from tests.diagnosis.test_remedy import oom, out_of_memory
 from tests.planning.launches import MODEL, ROLLOUT, bench, finding, write_environment
 
 EXPORT = "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True,max_split_size_mb:64"
@@ -54,3 +55,11 @@ def test_a_fragmented_job_is_offered_what_its_engine_accepts(tmp_path, sleeps, v
 def test_expandable_segments_are_not_offered_twice(tmp_path):
     workbench = bench(tmp_path, {f"{ROLLOUT}.name": "hf"}, EXPORT)
     assert not list(against_fragmentation(workbench.plan, workbench.facts))
+
+
+@pytest.mark.parametrize(
+    ("engine", "setting"), [("hf", "expandable_segments:True"), ("sglang", "max_split_size_mb:512")]
+)
+def test_a_crash_gets_the_setting_that_the_logged_launch_can_take(engine, setting):
+    cause = out_of_memory({f"{ROLLOUT}.name": engine}, message=oom("12.00 GiB", used=45, unused=21.5))
+    assert [fix.env for fix in cause.fixes if fix.env] == [{"PYTORCH_CUDA_ALLOC_CONF": setting}]
