@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rltui.trainers.trainer import Job, Release, Trainer
     from rltui.workload.hardware import Gpu
     from rltui.workload.needs import Needs
+    from rltui.workload.prompts import DataReport
     from rltui.workload.roles import Lengths, RealLengths, Workload
 
 RUNS_USED = 5
@@ -46,13 +47,15 @@ class EarlierRuns:
     job: Job
     needs: Needs
     past: Past
+    training_set: DataReport | None
     workload_of: Callable[[Job], Workload]
 
-    def lengths(self, otherwise: RealLengths | None, *, tokenized: bool) -> RealLengths | None:
+    def lengths(self, otherwise: RealLengths | None) -> RealLengths | None:
         """The longest that the latest runs show, since a short run ends before responses have grown."""
         shown = [*filter(None, (self._lengths_shown(run, setup) for run, setup in self._on_this_data))]
         prompts = [each for each in shown if each.prompt_mean][:RUNS_USED]
         responses = [each for each in shown if each.response_mean][:RUNS_USED]
+        tokenized = self.training_set and self.training_set.prompt_lengths
         if otherwise and (tokenized or not prompts):  # A few steps see only some of the data's prompts.
             prompts.append(otherwise)
         longest_prompts = max(prompts, key=lambda each: each.prompt_max or 0, default=None)
@@ -80,6 +83,9 @@ class EarlierRuns:
     def _asked_the_same(self, run: Measurement, setup: Setup) -> bool:
         data = self.needs.data[0] if self.needs.data else None
         if run.data != (data.paths if data else ()):
+            return False
+        rows = self.training_set.rows if self.training_set else None
+        if rows and setup.rows and rows != setup.rows:
             return False
         relative = data and not data.hub_allowed and any(not path.startswith(("/", "~")) for path in data.paths)
         if (relative or run.model.startswith(".")) and setup.folder not in (None, self.job.launch.cwd):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from rltui.trainers.trainer import Job, Trainer
     from rltui.workload.hardware import Gpu, Hardware
     from rltui.workload.needs import Needs
+    from rltui.workload.prompts import DataReport
 
 # A low end over the card blocks a launch, so it also allows for the formulas' own error and for a wrong release.
 LOW_MARGIN = 0.95
@@ -63,6 +63,7 @@ def setup_record(plan: Plan) -> dict[str, object]:
     return {
         "release": plan.release and sure_release(plan.release),
         "folder": plan.launch.cwd,
+        "rows": next((report.rows for report in plan.data if report.paths == plan.needs.data[0].paths), None),
         "workload": workload and workload.digest,
         "others_bytes": (gpu and gpu.used_bytes) or 0,
     }
@@ -86,8 +87,8 @@ def estimate_job(
         return MemoryEstimate(reason=reason, capacity_gib=capacity, assumptions=assumed)
     stated, peaks = facts.choices.lengths, []
     if facts.past and facts.past.runs:
-        earlier = EarlierRuns(trainer, job, needs, facts.past, partial(_workload, trainer))
-        real = earlier.lengths(real, tokenized=bool(_prompt_lengths(needs, facts)))
+        earlier = EarlierRuns(trainer, job, needs, facts.past, _training_set(needs, facts), partial(_workload, trainer))
+        real = earlier.lengths(real)
         # No run is known to have had the lengths that the user states.
         peaks = earlier.peaks(workload, gpu, real, may_lower=stated is None) if gpu else []
     is_guess = job.release.is_guess
@@ -137,11 +138,11 @@ def _unusable(job: Job, key: str) -> str:
     return f"{key} is {format_value(value)[:40]}, which can't be used"
 
 
-def _prompt_lengths(needs: Needs, facts: Facts) -> Sequence[int]:
-    report = facts.data.get(data_questions(needs, facts)[0]) if needs.data else None
-    return report.prompt_lengths if report else ()
+def _training_set(needs: Needs, facts: Facts) -> DataReport | None:
+    return facts.data.get(data_questions(needs, facts)[0]) if needs.data else None
 
 
 def _tokenized(needs: Needs, facts: Facts) -> RealLengths | None:
-    lengths = _prompt_lengths(needs, facts)
+    report = _training_set(needs, facts)
+    lengths = report.prompt_lengths if report else ()
     return RealLengths("tokenized from the data", fmean(lengths), lengths[-1]) if lengths else None

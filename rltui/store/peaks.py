@@ -31,6 +31,8 @@ class Setup:
     versions: Mapping[str, str] = field(default_factory=dict)
     folder: str | None = None
     """What its relative paths start from."""
+    rows: int | None = None
+    """Of its training set."""
     workload: str | None = None
     """The digest of what it put on the GPUs."""
     others_bytes: int = 0

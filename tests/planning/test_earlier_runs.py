@@ -11,6 +11,8 @@ from rltui.agent.runfolder import PLAN, RUN, RunFolder
 from rltui.diagnosis.investigation import Investigation
 from rltui.hosts import open_host
 from rltui.logs.source import MemorySource
+from rltui.planning.request import PlanRequest
+from rltui.planning.workbench import Workbench
 from rltui.runs.known import KnownRun
 from rltui.runs.measuring import record_what_was_measured
 from rltui.runs.recording import plan_record
@@ -18,7 +20,7 @@ from rltui.runs.run import Run
 from rltui.store.folders import state_folder
 from rltui.store.run_notes import write_note
 from rltui.workload.hardware import GIB
-from tests.planning.launches import MICRO, ROLLOUT, bench
+from tests.planning.launches import MICRO, ROLLOUT, write_parquet, write_script
 
 CAP = "data.max_response_length"
 TOO_LARGE = {MICRO: 8, CAP: 16384}
@@ -33,9 +35,17 @@ def steps(last=3, mean=None, longest=None, cut=None, prompt=None):
     return "".join(f"step:{step} - {line}\n" for step in range(1, last + 1))
 
 
+def opened(folder, changes, before="", **request):
+    """Without the search for settings that fit."""
+    request = {"gpus": "8xH100", "trainer": "verl@0.4.1", "workdir": str(folder), **request}
+    workbench = Workbench(PlanRequest(str(write_script(folder, changes, before)), **request))
+    workbench.gather(only_quick=not (folder / "train.parquet").exists())
+    return workbench
+
+
 @pytest.fixture
 def memory(tmp_path):
-    return lambda changes=TOO_LARGE, **request: bench(tmp_path, changes, **request).plan.memory
+    return lambda changes=TOO_LARGE, **request: opened(tmp_path, changes, **request).plan.memory
 
 
 @pytest.fixture
@@ -43,7 +53,7 @@ def ran(tmp_path):
     numbers = count(1)
 
     def record(changes, log, gib=None, state="finished", host=None, folder=tmp_path, **request):
-        plan = plan_record(bench(folder, changes, **request), {})
+        plan = plan_record(opened(folder, changes, **request), {})
         number = next(numbers)
         place = RunFolder(f"run-{number}")
         Path(place.root).mkdir(parents=True)
@@ -99,6 +109,14 @@ def test_a_run_that_measured_something_else_lowers_nothing(ran, memory, changes,
 def test_a_relative_path_in_another_project_is_other_data(ran, memory, tmp_path):
     (tmp_path / "other").mkdir()
     ran(TOO_LARGE, steps(mean=100, longest=200), gib=20, folder=tmp_path / "other")
+    assert memory().verdict == "oom"
+
+
+def test_a_file_that_was_replaced_is_other_data(ran, memory, tmp_path):
+    write_parquet(tmp_path / "train.parquet", [4] * 16)
+    ran(TOO_LARGE, steps(mean=100, longest=200), gib=20)
+    assert memory().verdict == "fits"
+    write_parquet(tmp_path / "train.parquet", [4] * 300)
     assert memory().verdict == "oom"
 
 
