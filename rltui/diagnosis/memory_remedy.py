@@ -41,9 +41,7 @@ def sentences_about(failure: Failure, allocation: FailedAllocation | None, plan:
         yield f"Only {allocation.free:.1f} of {allocation.capacity:.0f} GiB was free."
 
 
-def fixes_of_the_gpu(
-    failure: Failure, allocation: FailedAllocation | None, workbench: Workbench | None
-) -> Iterator[Fix]:
+def fixes_of_the_gpu(allocation: FailedAllocation | None, workbench: Workbench | None) -> Iterator[Fix]:
     if allocation and allocation.is_crowded:
         yield Fix("See what else is on the GPUs, and end it or choose others", command="nvidia-smi")
     elif allocation and allocation.is_fragmented:

@@ -79,7 +79,7 @@ def remedied(finding: Finding, failure: Failure, keys: Keys | None, workbench: W
     if workbench and plan:
         finding = _for_this_launch(failure, keys, workbench)
     if finding.category == "gpu-memory":
-        computed = list(memory_remedy.fixes_of_the_gpu(failure, allocation, workbench if plan else None))
+        computed = list(memory_remedy.fixes_of_the_gpu(allocation, workbench if plan else None))
         if workbench and plan and (allocation or failure.phase):
             fitted = memory_remedy.fitted_fixes(workbench, failure, allocation)
             computed = [*fitted, *computed] if allocation and not allocation.is_crowded else [*computed, *fitted]
