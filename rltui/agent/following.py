@@ -13,7 +13,7 @@ from rltui.agent.ray_credentials import Credentials, credentials_of_run, distinc
 from rltui.agent.records import Record
 from rltui.agent.runfolder import CLUSTER, ERROR_LOG, EXIT, LOG, REDIRECTED_LOG, RUN, SUBMITTED_LOG, RunFolder
 from rltui.agent.slurm_output import EARLIER_ATTEMPTS, SlurmOutput
-from rltui.agent.submissions import SEARCHED_BYTES, announced_jobs, unannounced_jobs
+from rltui.agent.submissions import SEARCHED_BYTES, announced_jobs, awaited_ray_jobs, unannounced_jobs
 
 LONGEST_SLURM_PAUSE_SECONDS = 20
 
@@ -56,6 +56,8 @@ class Follower:
         return jobs[0]
 
     def _unannounced(self) -> list[Record]:
+        if self._run["submits"] == "ray":
+            return awaited_ray_jobs(self._folder, self._run)
         if self._run.get("submits_quietly") and (self._folder.read(EXIT) or self._may_ask_slurm()):
             return unannounced_jobs(self._folder, self._run)
         return []

@@ -11,7 +11,7 @@ def unpacking_steps(folder: str, path: str, data: bytes) -> list[str]:
     """They end in the folder from which the staged command starts. `$RLTUI_STAGE` holds everything that they make."""
     return [
         'export RLTUI_START_FOLDER="$PWD"',
-        'RLTUI_STAGE="$(mktemp -d)"',
+        'RLTUI_STAGE="$(mktemp -d 2>/dev/null || TMPDIR=/tmp mktemp -d)"',  # TMPDIR may be the login node's.
         'cd "$RLTUI_STAGE"',
         f"mkdir -p {shlex.quote(folder)} {shlex.quote(posixpath.dirname(path))}",
         writing(data, shlex.quote(path)),

@@ -11,6 +11,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rltui.agent.records import Record
 from rltui.agent.slurm_output import NOTE_THE_START
@@ -34,7 +35,10 @@ def stage_for_slurm(
     if {"--wait", "-W"} & {word.text for word in options}:
         raise InputError("rltui does the waiting itself. Leave out sbatch's --wait.")
     if not _OTHER_INTERPRETER.match(script):
-        script = _batch_script(script, stage_script(script, path, _folder(options, workdir), args, folder_moves=False))
+        staged = stage_script(script, path, _folder(options, workdir), args, folder_moves=False)
+        asks_slurm = any("Command=" in text for text in launch.files.values())
+        preamble = _PREAMBLE + (_true_command(path) if asks_slurm else b"")
+        script = _batch_script(script, replace(staged, data=preamble + staged.data))
     return Staged(STAGE, f"{STAGE}/{name}", script, (name,))
 
 
@@ -69,10 +73,19 @@ def _folder(options: Sequence[Text], workdir: str) -> str:
     return posixpath.normpath(posixpath.join(workdir, last_value(options, "--chdir", "-D") or "."))
 
 
+def _true_command(path: str) -> bytes:
+    """Scripts that know of the spool folder read their own path from `scontrol show job`, which has the run's copy."""
+    name = re.sub(r"[][\\|.*^$]", r"\\\g<0>", posixpath.basename(path))
+    original = re.sub(r"[\\|&]", r"\\\g<0>", path)
+    rule = shlex.quote(f"s|Command=.*/{STAGE}/{name}|Command={original}|")
+    real = 'command scontrol "$@"'
+    return os.fsencode(f'scontrol() {{ case "$*" in *show\\ job*) {real} | sed {rule} ;; *) {real} ;; esac; }}; ')
+
+
 def _batch_script(script: bytes, staged: Staged) -> bytes:
     header = HEADER.match(os.fsdecode(script.removeprefix(b"\xef\xbb\xbf")))
     comments = [line for line in (header[0] if header else "").splitlines() if not line.startswith("#!")]
-    steps = unpacking_steps(staged.folder, staged.path, _PREAMBLE + staged.data)
+    steps = unpacking_steps(staged.folder, staged.path, staged.data)
     # With exec, a signal that Slurm sends to the batch script alone reaches the user's traps.
     start = " && ".join([*steps, "export RLTUI_STAGE", f"exec {shlex.join(staged.command)}"])
     return os.fsencode("\n".join(["#!/bin/bash", *comments, NOTE_THE_START, start, ""]))

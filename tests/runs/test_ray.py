@@ -194,14 +194,27 @@ def test_only_what_the_launch_uses_is_sent_and_no_secret_is_left(ray_cluster, mo
     assert not any(value in stored for value in (*secrets.values(), ray_cluster.variables["RAY_AUTH_TOKEN"]))
 
 
-def test_stop_ends_a_job_whose_token_only_the_script_knew(ray_cluster, project, monkeypatch):
+def test_stop_ends_a_job_whose_token_and_id_only_the_script_knew(ray_cluster, monkeypatch):
     write("token", ray_cluster.variables["RAY_AUTH_TOKEN"][::-1])
     monkeypatch.delenv("RAY_AUTH_TOKEN")
-    submit = f"ray job submit --address {ray_cluster.url} --no-wait --working-dir . -- python gated.py"
-    run = start(f"export RAY_AUTH_TOKEN=$(rev token)\n{submit}\n")
+    script = f"""
+        export RAY_AUTH_TOKEN=$(rev token) RAY_ADDRESS={ray_cluster.url}
+        JOB=$(ray job submit --no-wait --working-dir . -- python gated.py | grep -o 'raysubmit_[[:alnum:]]*' | tail -1)
+        ray job logs --follow "$JOB"
+    """
+    run = start(script)
     pid = trainer_pid(run)
     assert stop_run(run).complete
     assert not is_running(pid)
+
+
+def test_stop_ends_a_sweeps_job_however_late_in_the_log_and_starts_no_other(ray_cluster):
+    submit = f"ray job submit --address {ray_cluster.url} --working-dir . -- python gated.py"
+    run = start(f"seq 800000\n{submit}\necho next\n{submit}\n")
+    pid = trainer_pid(run)
+    assert stop_run(run).complete
+    assert not is_running(pid)
+    assert log_of(run).count("submitted successfully") == 1
 
 
 def test_stop_ends_a_job_that_outlived_the_script_that_waited_for_it(ray_cluster):

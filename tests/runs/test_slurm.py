@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,8 +8,11 @@ import pytest
 
 from rltui.agent.slurm import cancel
 from rltui.findings import InputError
+from rltui.planning.request import PlanRequest
+from rltui.planning.workbench import Workbench
 from rltui.runs.listing import find_run, list_runs
-from rltui.runs.start import RunOptions
+from rltui.runs.relaunch import reopen
+from rltui.runs.start import RunOptions, start_run
 from rltui.runs.stop import stop_run
 from rltui.runs.wait import wait_for
 from rltui.runs.watch import watch_run
@@ -235,3 +239,23 @@ def test_a_grace_period_lets_the_job_save(launcher):
         cancelled.result()
     wait_for(run)
     assert "saved\n" in log_of(run)
+
+
+def test_a_script_that_asks_slurm_for_its_own_path_gets_it(project):
+    script = """scontrol show job "$SLURM_JOB_ID" | awk -F= '/Command=/{print $2}'\n"""
+    run = wait_for(start(script, sbatch(), name="a&b/train[1].sh", variables={"TMPDIR": "/only/on/the/login/node"}))
+    assert log_of(run).endswith(f"{project}/a&b/train[1].sh\n")
+
+
+@pytest.mark.parametrize("example", ["trl", "x-r1"])
+def test_a_bundled_example_starts_in_its_own_folder(project, example):
+    folder = Path(shutil.copytree(Path(__file__).parents[2] / "examples" / example, project / example))
+    write("bin/accelerate", '#!/bin/sh\nls "$PWD/$3"\n').chmod(0o755)
+    request = PlanRequest(str(folder / "train.sh"), workdir=".", variables={"PATH": f"{project}/bin:/usr/bin:/bin"})
+    run = wait_for(start_run(Workbench(request), sbatch()))
+    assert (run.state, Path(log_of(run).strip()).parent) == ("finished", folder)
+
+
+def test_options_for_sbatch_count_in_the_plan_of_a_relaunch():
+    run = start("#!/bin/bash\n#SBATCH --nodes=3\ntrue\n", sbatch("--nodes=1"))
+    assert reopen(wait_for(run)).launch.allocation.nodes == 1
