@@ -37,7 +37,8 @@ def _forward(folder: str) -> None:
         at_start = set(os.fsdecode(file.read()).split("\0"))
     config = json.loads(os.environ[JOB_CONFIG])
     sent = config["runtime_env"].get("env_vars", {})
-    variables = {name: value for name, value in sent.items() if name in os.environ}
+    about_to_be_set = re.findall(r"(\w+)=", os.environ.get("RLTUI_NEXT", ""))
+    variables = {name: value for name, value in sent.items() if name in os.environ or name in about_to_be_set}
     for name, value in os.environ.items():
         if f"{name}={value}" not in at_start and not OF_ONE_PROCESS.fullmatch(name):
             variables[name] = value
@@ -45,7 +46,9 @@ def _forward(folder: str) -> None:
     os.environ[JOB_CONFIG] = json.dumps(config)
 
 
-if __name__ == "sitecustomize":
+if __name__ == "__main__":  # On behalf of the command in RLTUI_NEXT. This Python has loaded the file once already.
+    print(os.environ[JOB_CONFIG])
+elif __name__ == "sitecustomize":
     _take_over(os.path.dirname(__file__))
     with suppress(OSError, KeyError, ValueError):  # The script cleared Ray's variable, or has ended.
         _forward(os.path.dirname(__file__))

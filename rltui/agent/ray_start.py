@@ -23,10 +23,15 @@ DEFAULTS = {
     "RAY_OVERRIDE_JOB_RUNTIME_ENV": "1",
     STOP_WAIT: "15",
 }
-# Scripts often replace PYTHONPATH, so bash puts the folder of ray_exports back before each command.
+# Scripts often replace PYTHONPATH, so bash puts the folder of ray_exports back before each command. A command may also
+# replace it for itself alone, so before such a one another Python does the forwarding.
 _BASH_ENV = b"""[ -z "${RLTUI_BASH_ENV-}" ] || . "$RLTUI_BASH_ENV"
 trap '{ case ":${PYTHONPATH-}:" in *":${RLTUI_SITE-}:"*) ;;
-  *) export PYTHONPATH="${RLTUI_SITE-}${PYTHONPATH:+:$PYTHONPATH}" ;; esac; } 2>/dev/null' DEBUG
+  *) export PYTHONPATH="${RLTUI_SITE-}${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+case $BASH_COMMAND in export*) ;; *PYTHONPATH=*" "*)
+  RLTUI_NEXT=$BASH_COMMAND
+  RLTUI_NEXT=$(export RLTUI_NEXT; python3 "${RLTUI_SITE-}/sitecustomize.py" </dev/null) &&
+  export RAY_JOB_CONFIG_JSON_ENV_VAR="$RLTUI_NEXT"; unset RLTUI_NEXT ;; esac; } 2>/dev/null' DEBUG
 """
 
 

@@ -65,6 +65,14 @@ class Uses:
         overwritten = {name for body in self._bodies for name in _always_assigned(body)} if self._is_followed else set()
         return (named - (overwritten - self._environment.asked_for)) & self._environment.keys()
 
+    def set_outright(self) -> set[str]:
+        """Variables that the script sets whatever branch it takes, and whatever they held before."""
+        commands = (node for node in self._nodes if isinstance(node, syntax.Simple) and node.words)
+        names = {assignment.name for command in commands for assignment in command.assignments}
+        names.update(name for body in self._bodies for name in _always_assigned(body))
+        read = {node.name for node in self._nodes if isinstance(node, syntax.Parameter)}
+        return names - (read & self._environment.asked_for)
+
     def paths(self, settings: Iterable[str] = ()) -> set[str]:
         """Absolute. Most are mere words, and name no file."""
         launch = self._launch

@@ -36,7 +36,7 @@ def ray_submission(workbench: Workbench, staged: Staged, shipped: Iterable[str])
     return {
         "script": staged.path,
         "inherited": sorted(name for name in variables if not _MACHINE_VARIABLES.fullmatch(name)),
-        "exports": dict(_portable_exports(launch, variables)),
+        "exports": dict(_portable_exports(launch, variables, uses.set_outright())),
         "used": [*existing(paths=_relative(launch, uses.paths(settings))), *_relative(launch, shipped)],
         "inputs": existing(paths=_relative(launch, map(launch.resolve, inputs))),
     }
@@ -53,10 +53,12 @@ def ray_client(launch: Launch, interpreter: Interpreter | None) -> Record:
     }
 
 
-def _portable_exports(launch: Launch, used: set[str]) -> Iterator[tuple[str, str]]:
+def _portable_exports(launch: Launch, used: set[str], outright: set[str]) -> Iterator[tuple[str, str]]:
     """Those whose values owe nothing to this machine. `agent.ray_exports` corrects them and adds the rest."""
     local = [launch.opening.cwd, *filter(None, (launch.opening.environment[name] for name in used))]
     for name, word in launch.env.items():
+        if name not in outright:  # The node may have a value of its own.
+            continue
         is_local = _MACHINE_VARIABLES.fullmatch(name) or OF_ONE_PROCESS.fullmatch(name) or "$" in word.text
         if not (word.unknowns or is_local or is_secret(name, word.text) or any(text in word.text for text in local)):
             yield name, word.text
