@@ -11,6 +11,7 @@ from rltui.agent.members import Family, family_of, runs_program
 from rltui.agent.processes import Table
 from rltui.agent.records import Record
 from rltui.agent.runfolder import PROCESS, RUN, RunFolder
+from rltui.agent.servers import run_served_by
 from rltui.agent.submissions import submitted_jobs
 
 HAS_OTHER_JOBS = "its Ray cluster has other jobs"
@@ -28,15 +29,14 @@ def leftovers(run_id: str) -> Record:
 
 
 def described(family: Family, table: Table) -> Record:
-    def entry(pid: int) -> Record:
-        return {"pid": pid, "name": processes.label(table[pid])}
-
-    # A Ray cluster is some twenty processes, and one name says enough.
-    spared = {
-        (reason, 0 if reason in (HAS_OTHER_JOBS, HAS_OTHER_NODES) else pid): {**entry(pid), "reason": reason}
-        for pid, reason in sorted(family.spared.items(), key=lambda item: table[item[0]].name == RAY_DAEMONS[0])
-    }
-    return {"job": list(map(entry, sorted(family.job))), "spared": list(spared.values())}
+    spared = {}
+    # A Ray cluster is some twenty processes, and another run two. One name says enough.
+    for pid, reason in sorted(family.spared.items(), key=lambda item: table[item[0]].name == RAY_DAEMONS[0]):
+        run_id = run_served_by(processes.command_line(pid))
+        group = reason if reason in (HAS_OTHER_JOBS, HAS_OTHER_NODES) else run_id or pid
+        spared[group] = {"pid": pid, "name": run_id or processes.label(table[pid]), "reason": reason}
+    job = [{"pid": pid, "name": processes.label(table[pid])} for pid in sorted(family.job)]
+    return {"job": job, "spared": list(spared.values())}
 
 
 def leftovers_line(job: list[Record]) -> str:

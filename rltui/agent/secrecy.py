@@ -12,6 +12,7 @@ import os
 import re
 import shlex
 import threading
+import zlib
 from functools import lru_cache
 from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple
 from urllib.parse import quote, quote_plus, unquote
@@ -38,7 +39,8 @@ class Fingerprint(NamedTuple):
 
     salt: str
     length: int
-    has_spaces: bool
+    hint: int
+    """One byte of a checksum of its start, which spares a digest at nearly every place in a text."""
     digest: str
 
 
@@ -47,7 +49,8 @@ class _Knowledge:
         self.values: dict[str, None] = {}
         self.spellings: tuple[tuple[str, str, str], ...] = ()
         """Each with its first and last piece, which are all of it where a piece would tell nothing."""
-        self.digests: dict[tuple[str, int, bool], frozenset[str]] = {}
+        self.fingerprints: dict[int, frozenset[Fingerprint]] = {}
+        """By their hints."""
         self.mark = object()
         self._lock = threading.Lock()
 
@@ -113,10 +116,10 @@ def learn_text(*texts: str) -> None:
 
 def learn_fingerprints(fingerprints: Iterable[Fingerprint]) -> None:
     knowledge = _knowledge()
-    digests = dict(knowledge.digests)
-    for salt, length, has_spaces, digest in fingerprints:
-        digests[salt, length, has_spaces] = digests.get((salt, length, has_spaces), frozenset()) | {digest}
-    knowledge.digests, knowledge.mark = digests, object()
+    by_hint = dict(knowledge.fingerprints)
+    for fingerprint in fingerprints:
+        by_hint[fingerprint.hint] = by_hint.get(fingerprint.hint, frozenset()) | {fingerprint}
+    knowledge.fingerprints, knowledge.mark = by_hint, object()
 
 
 def knowledge_mark() -> object:
@@ -173,7 +176,8 @@ def spellings_of(value: str) -> list[str]:
 
 
 def fingerprint_of(text: str, salt: str) -> Fingerprint:
-    return Fingerprint(salt, len(text), re.search(r"\s", text) is not None, _digest(salt, text))
+    data = _bytes(text)
+    return Fingerprint(salt, len(data), _hint(data, 0), _digest(salt, data))
 
 
 def _pairs(values: Any) -> Iterator[tuple[Any, Any]]:
@@ -231,12 +235,20 @@ def _places(piece: str, text: str) -> Iterator[int]:
 def _recognize(text: str) -> None:
     """Learns each secret in the text of which only the fingerprint was known."""
     knowledge = _knowledge()
-    for (salt, length, has_spaces), digests in knowledge.digests.items():
-        for stretch in [text] if has_spaces else text.split():
-            for start in range(len(stretch) - length + 1):
-                if _digest(salt, stretch[start : start + length]) in digests:
-                    knowledge.add(stretch[start : start + length])
+    data = _bytes(text) if knowledge.fingerprints else b""
+    for start in range(len(data) - SHORTEST_SECRET + 1):
+        for salt, length, _, digest in knowledge.fingerprints.get(_hint(data, start), ()):
+            if start + length <= len(data) and _digest(salt, data[start : start + length]) == digest:
+                knowledge.add(data[start : start + length].decode(errors="surrogatepass"))
 
 
-def _digest(salt: str, text: str) -> str:
-    return hashlib.blake2s((salt + text).encode(errors="backslashreplace"), digest_size=8).hexdigest()
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _hint(data: bytes, start: int) -> int:
+    return zlib.crc32(data[start : start + SHORTEST_SECRET]) & 0xFF
+
+
+def _digest(salt: str, data: bytes) -> str:
+    return hashlib.blake2s(_bytes(salt) + data, digest_size=8).hexdigest()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rltui.agent.census import leftovers_line
 from rltui.agent.records import Record
 from rltui.agent.sampling import IDLE_GPU_BYTES
+from rltui.agent.servers import ANOTHER_RUN
 from rltui.facts.gpus import gpu_from
 from rltui.findings import InputError
 from rltui.hosts.host import HostUnreachableError
@@ -67,7 +68,8 @@ def _last_attempt(run: Run) -> KnownRun:
 
 
 def _spared_line(server: Record) -> str:
-    return f"{server['name']} (pid {server['pid']}) is left running: {server['reason']}."
+    pid = "" if server["reason"] == ANOTHER_RUN else f" (pid {server['pid']})"
+    return f"{server['name']}{pid} is left running: {server['reason']}."
 
 
 def _lines(run: Run, outcome: Record) -> Iterator[str]:

@@ -26,7 +26,7 @@ def _nothing_known():
     "name",
     """OPENAI_KEY JUDGE_KEY OPENAI_API_KEYS HF_TOKEN_WRITE GH_TOKEN_2 DB_PASS MYSQL_PWD PGPASSWORD SLACK_WEBHOOK_URL
     DISCORD_WEBHOOK Authorization x-api-key apiKey GITHUB_PAT SENTRY_DSN AWS_ACCESS_KEY_ID client_secret API_KEY_PROD
-    reward.kwargs.judge_key --wandb_key""".split(),
+    reward.kwargs.judge_key --wandb_key""".split(),  # noqa: SIM905
 )
 def test_the_names_that_people_give_their_secrets(name):
     assert is_secret(name, VALUE)
@@ -41,7 +41,7 @@ def test_the_names_that_people_give_their_secrets(name):
     TOKENIZERS_PARALLELISM=false MAX_TOKENS=4096 val/pass:0.4375 SCORE_KEY=gsm8k_accuracy OPENAI_API_KEY=EMPTY
     RAY_AUTH_MODE=token SSH_AUTH_SOCK=/tmp/agent.1 best_metric_key=val-core/openai/gsm8k/reward/mean@1
     api_key_env=OPENAI_API_KEY perf/total_num_tokens:123456789012 num_key_value_heads=8 loss_agg_mode=token-mean
-    https://github.com/a/b/blob/main/hooks/a_long_file_name_version_2.py rollout_is_token_veto=1e-4""".split(),
+    https://github.com/a/b/blob/main/hooks/a_long_file_name_version_2.py rollout_is_token_veto=1e-4""".split(),  # noqa: SIM905
 )
 def test_ordinary_settings_are_left(setting):
     assert mask_secrets(setting) == setting

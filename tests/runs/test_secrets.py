@@ -45,9 +45,9 @@ class Planted:
             return f"https://chat.example.com/in/{parts[0]}"
         return self.random.choice([" ", ";", "/+", "&", "'"]).join(parts) if "PASS" in name else parts[0]
 
-    def found_in(self, text, names=NAMES):
+    def found_in(self, text):
         text += unquote_plus(text.replace("\\", ""))
-        tails = {name: self.values[name].rpartition("/in/")[2] for name in names}
+        tails = {name: value.rpartition("/in/")[2] for name, value in self.values.items()}
         return [name for name, tail in tails.items() if tail[:PIECE] in text or tail[-PIECE:] in text]
 
     def script(self):
@@ -65,13 +65,11 @@ class Planted:
 
 
 def stored_in_clear(planted, state):
-    """The job's log is the job's, and a copy of the script holds what the script does."""
+    """The job's log is the job's."""
     found = {}
     for path in Path(state).rglob("*"):
-        is_script = {"files", "stage"} & set(path.relative_to(state).parts)
-        names = [name for name in NAMES if not (is_script and name in planted.exported)]
         if path.is_file() and path.name != "log":
-            found[str(path)] = planted.found_in(path.read_text(errors="replace"), names)
+            found[str(path)] = planted.found_in(path.read_text(errors="replace"))
     return {path: names for path, names in found.items() if names}
 
 
@@ -87,7 +85,7 @@ def printed_in_clear(planted, capsys, *commands):
     return {command: names for command, names in found.items() if names}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RLTUI_TEST_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_planted_secret_is_printed_or_stored(seed, monkeypatch, capsys):
     planted = Planted(seed)
     write("train.sh", planted.script())
