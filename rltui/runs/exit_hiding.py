@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 
 _PIPE = re.compile(r"(?<!\|)\|(?!\|)")
+_HANDS_OVER = re.compile(r"\b(?:sbatch|bash|job\s+submit)\s|\.sh\b")
+"""To a script that isn't seen here."""
 _CARRIES_ON = re.compile(r"\|\||(?<![&>|])&(?![&>])|\bset\s+\+\w*[eo]")
 _STOPS_AT_ERRORS = re.compile(r"\bset\s+(?:-\w+\s+)*(?:-\w*e|-o\s+errexit)")
-_STARTS_A_PROGRAM = re.compile(r"\b(?:python[\d.]*|torchrun|accelerate|deepspeed|colossalai|srun|ray|uv|bash|sh)\s")
+_STARTS_A_PROGRAM = re.compile(r"\b(?:python[\d.]*|torchrun|accelerate|deepspeed|colossalai|srun|ray|uv)\s")
 
 
 def may_hide_failure(code: str) -> bool:
     """`code` is without comments. When in doubt it may, which only means that its log is looked at harder."""
-    if _CARRIES_ON.search(code) or (_PIPE.search(code) and "pipefail" not in code):
+    if _CARRIES_ON.search(code) or _HANDS_OVER.search(code) or (_PIPE.search(code) and "pipefail" not in code):
         return True
     statements = [part for part in re.split(r"[;\n]", code.replace("\\\n", " ")) if part.strip()]
     return not _STOPS_AT_ERRORS.search(code) and any(map(_STARTS_A_PROGRAM.search, statements[:-1]))

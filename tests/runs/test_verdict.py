@@ -175,6 +175,7 @@ def test_whatever_is_killed_the_verdict_is_right_or_unknown(seed, notified):
         ("set -euxo pipefail\npython a.py | tee log\necho done\n", False),
         ("set -e\npython a.py | tee log\n", True),
         ("python a.py\necho done\n", True),
+        ("set -e\nsbatch job.slurm\n", True),
         ("set -e\npython a.py || true\n", True),
         ("set -e\npython a.py &\nwait\n", True),
     ],

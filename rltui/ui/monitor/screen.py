@@ -38,6 +38,9 @@ LOOK_SECONDS = 0.25
 FIRST_LOOK_SECONDS = 0.02
 _ALL_ACTORS = "all actors"
 
+TROUBLE = "logged an error"
+"""A job that is still alive may yet get over it."""
+
 
 class MonitorScreen(MainScreen):
     AUTO_FOCUS = "#log"
@@ -117,13 +120,14 @@ class MonitorScreen(MainScreen):
         self.status.progress("scan", "Reading the log" if scanning else None, snapshot.progress)
         self.refresh_bindings()
         if snapshot.caught_up and (run or not self._watch.run_id):
-            self._raise_alarm("failed" if snapshot.root_cause else run.state if run else snapshot.state)
+            state = run.state if run else snapshot.state
+            self._raise_alarm(TROUBLE if snapshot.root_cause and state in ("running", "unknown") else state)
 
     def _raise_alarm(self, state: str) -> None:
         """On a change seen from here: opening a run that ended long ago is no news."""
         before, self._alarm = self._alarm, (state, self.snapshot.stalled)
         news = "stalled" if self.snapshot.stalled else state
-        if before and before != self._alarm and news in ("failed", "finished", "stalled"):
+        if before and before != self._alarm and news in ("failed", "finished", "stalled", TROUBLE):
             self.rltui.announce(f"{self.run.name if self.run else self._watch.name} {news}")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
