@@ -11,6 +11,7 @@ from rltui.agent import processes
 from rltui.agent.detaching import start_detached
 from rltui.agent.files import list_dir
 from rltui.agent.folders import runs_folder
+from rltui.agent.inputs import queued_note
 from rltui.agent.members import keeper_is_alive, members
 from rltui.agent.records import Record
 from rltui.agent.runfolder import CLUSTER, LOG, PLAN, PROCESS, RUN, STATE, RunFolder
@@ -50,10 +51,16 @@ def status(run_id: str) -> Record:
     is_live = standing["phase"] == "running" and _is_fresh(state)
     progress, verdict = state.get("progress") if is_live else None, state.get("verdict") or {}
     sizes = {name: folder.size(name) for name in names}
+    changed = queued_note(run) if standing["phase"] == "pending" and "retry_at" not in state else None
     return {
         **standing,
         **{key: state.get(key) for key in ("peaks", "retried_as")},
-        "notes": [*(state.get("notes") or ()), *_losses(folder, run, state), *run.get("notes", ())],
+        "notes": [
+            *(state.get("notes") or ()),
+            *_losses(folder, run, state),
+            *filter(None, [changed]),
+            *run.get("notes", ()),
+        ],
         "sample": state.get("sample") if is_live else None,
         "progress": progress,
         "stalled_seconds": progress and progress["stalled_seconds"],

@@ -12,6 +12,7 @@ from rltui.agent.dispatch import RefusalError
 from rltui.agent.files import list_dir
 from rltui.agent.folders import runs_folder
 from rltui.agent.following import Follower
+from rltui.agent.inputs import queued_note
 from rltui.agent.launching import launch_again
 from rltui.agent.members import members
 from rltui.agent.notifying import notify
@@ -56,7 +57,7 @@ class Supervisor:
         self._state.update(starting=False, progress=None, took_over=not is_first)
         self._follower = Follower(folder, self._run, self._state["mirrored"])
         self._judge = Judge(folder, self._run)
-        self._saw_it_run = False
+        self._saw_it_run = self._is_queued = False
 
     def supervise(self) -> None:
         standing = self._look()
@@ -88,6 +89,9 @@ class Supervisor:
         if standing["phase"] == "ended":  # Its last act may have been to print, or to submit a job.
             self._follower.catch_up()
             standing = job_standing(self._folder, self._run)
+        was_queued, self._is_queued = self._is_queued, standing["phase"] == "pending"
+        if was_queued and not self._is_queued and (changed := queued_note(self._run)):
+            self._note(changed)
         if abs(time.time() - self._state["time"]) >= SAMPLE_SECONDS:
             if self._run["target"] == "process" and standing["phase"] == "running":
                 self._sample()
@@ -115,6 +119,13 @@ class Supervisor:
         self._state.update(changes, time=time.time())
         self._folder.write(STATE, self._state)
 
+    def _note(self, text: str) -> None:
+        self._save(notes=[*self._state["notes"], text])
+
+    def _notify(self, event: str, message: str) -> None:
+        if problem := notify(self._folder, self._run, event, message):
+            self._note(f"The `{event}` notification may be lost: notify_command {problem}.")
+
     def _follow_progress(self, phase: str) -> None:
         is_due = phase == "running" and time.time() - self._run["started"] > JUDGED_AFTER_SECONDS
         if phase != "ended" and (is_due or self._judge.is_reading):
@@ -129,7 +140,7 @@ class Supervisor:
             self._state["told_of_stall"] = False
         elif seconds >= self._run["stall_seconds"] and not self._state.get("told_of_stall"):
             self._save(told_of_stall=True)
-            notify(self._folder, self._run, "stalled", f"has made no progress for {seconds / 60:.0f} min")
+            self._notify("stalled", f"has made no progress for {seconds / 60:.0f} min")
 
     def _read_ending(self, ending: Record) -> Postmortem:
         """Nothing is announced unless something here depends on it. `runs` then asks the same code."""
@@ -170,7 +181,7 @@ class Supervisor:
             # The log's own words could hold a secret, and the message may be sent anywhere.
             step = "" if log.step is None else f" at step {log.step}"
             message = f"failed{step}, and was started again as {successor}" if successor else f"{event}{step}"
-            notify(self._folder, self._run, event, message)
+            self._notify(event, message)
             self._save(unsent=None)
 
     def _started_successor(self) -> str | None:
@@ -196,7 +207,7 @@ class Supervisor:
             objection = "its supervisor was killed, and with it the environment that the run started in"
         if not objection and self._pause():
             # What it left behind would keep the GPUs, or Ray's ports, from the next attempt.
-            end_processes(self._folder)
+            end_processes(self._folder, tell=self._note)
             try:
                 return launch_again(self._folder, self._run)
             except RefusalError as error:

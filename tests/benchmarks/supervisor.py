@@ -67,6 +67,7 @@ def main(seconds):
                 "supervisor": loads((records / "state.json").read_text())["supervisor"][0],
                 "keeper": loads((records / "process.json").read_text())["keeper"][0],
             }
+            pids["judge"] = psutil.Process(pids["supervisor"]).children()[0].pid
             assert monitor.poll() is None, "the monitor quit"
             measure({name: psutil.Process(pid) for name, pid in pids.items()}, seconds)
         finally:

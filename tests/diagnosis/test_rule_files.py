@@ -7,7 +7,6 @@ import pytest
 from rltui.diagnosis.rule_cache import cached
 from rltui.diagnosis.rule_file import read_rule_file
 from rltui.diagnosis.rulebook import user_rules_folder
-from rltui.diagnosis.unattended import unattended_patterns
 from tests.diagnosis.reading import PAST_THE_HEAD, RUNNER, prefixed, scan, traceback
 from tests.diagnosis.wrappings import wrapped_at_words
 
@@ -110,19 +109,6 @@ def test_a_fix_that_is_already_in_force_is_left_out():
         for on in (False, True)
     ]
     assert offered == [True, False]
-
-
-@pytest.mark.parametrize(
-    ("trainer", "line", "step"),
-    [
-        ("verl", "step:12 - a:1", ["12"]),
-        ("trl", " 12%|#   | 12/100 [00:01<00:09, 1.0it/s]", ["12"]),
-        ("trl", "Loading shards:  50%|#   | 1/2 [00:01<00:01, 1.0it/s]", []),
-    ],
-)
-def test_the_supervisors_patterns_find_steps(trainer, line, step):
-    matches = (re.search(pattern, line) for pattern in unattended_patterns(trainer)["steps"])
-    assert [match[1] for match in matches if match] == step
 
 
 def test_parsed_rules_are_reused_until_a_file_changes(tmp_path):

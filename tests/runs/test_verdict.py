@@ -82,6 +82,13 @@ def test_a_notification_that_died_with_the_supervisor_is_named():
     )
 
 
+def test_a_notification_command_that_fails_is_named():
+    change_settings(notify_command="exit 7")
+    run = wait_for(start("true\n"))
+    (note,) = eventually(lambda: find_run(run.id).notes)
+    assert note == "The `finished` notification may be lost: notify_command exited with code 7."
+
+
 def test_a_stalled_run_says_for_how_long_and_has_no_eta(notified, capsys):
     write("output", "Total training steps: 50\nstep:1 - timing_s/step:30\n")
     run = start("cat output\npython gated.py\n")
