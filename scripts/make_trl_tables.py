@@ -20,9 +20,9 @@ from typing import Any
 from git_releases import git, releases
 from packaging.version import Version
 
+from rltui.trainers.kit.schemas.dataclasses import Classes, Module, joined
 from rltui.trainers.source import ReleaseTable
 from rltui.trainers.trl.habits import read_habits
-from rltui.trainers.trl.lineage import joined, lineage
 from rltui.trainers.trl.traits import CONFIG_CLASSES, Read, class_entries, describe, traits_in
 
 TABLES = Path(__file__).parents[1] / "rltui/trainers/trl/tables"
@@ -54,9 +54,8 @@ def x_r1_entries(trl: Path, read: Read) -> dict[str, Any]:
     entries = {name: value for name, value in describe(git_reader(trl, pinned), "grpo").items() if ":" not in name}
     script = ast.parse(read("src/x_r1/grpo.py") or "")
     habits = read_habits(script)
-    own = joined(
-        lineage(name, script, lambda module: ast.parse(read(f"src/x_r1/{module}.py") or "")) for name in habits.parsed
-    )
+    classes = Classes(lambda path: read(f"src/x_r1/{path}"), ("trl", "transformers"))
+    own = joined(classes.lineage(name, Module(script)) for name in habits.parsed)
     entries = {name: value for name, value in entries.items() if not name.startswith("GRPOScriptArguments.")}
     entries |= {f"GRPO{name}": value for name, value in entries.items() if name.startswith("ScriptArguments.")}
     entries |= {f"GRPOScriptArguments.{key}": field.to_json() for key, field in own.fields.items()}

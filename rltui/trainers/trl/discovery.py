@@ -10,15 +10,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from rltui.trainers.argparse_source import parse_python, read_flags
+from rltui.trainers.argparse_source import read_flags
 from rltui.trainers.flags import Flag
+from rltui.trainers.kit.schemas.dataclasses import Classes, Field, Lineage, Module, joined
 from rltui.trainers.source import SourceTree, find_source, parse_version, release_for, requested_release
 from rltui.trainers.trainer import SourceSearch
 from rltui.trainers.trl.command import Command, ConfigFile
-from rltui.trainers.trl.fields import Field
 from rltui.trainers.trl.habits import Habits, read_habits
 from rltui.trainers.trl.inference import infer_candidates, most_alike, training_arguments
-from rltui.trainers.trl.lineage import Lineage, LoadModule, joined, lineage
 from rltui.trainers.trl.processes import TRL_LAUNCHER_FLAGS
 from rltui.trainers.trl.recognition import algorithm_of, written_keys
 from rltui.trainers.trl.release import TrlRelease, fields_in, table, traits_of
@@ -143,8 +142,8 @@ def _with_script(library: Library, command: Command, search: SourceSearch, stock
     bundled = entries.get(f"{algorithm} script") if stock or command.stock_algorithm else None
     own_flags: list[Flag] = []
     if command.script:
-        habits, load = read_habits(command.script.module), _module_loader(command, search)
-        parsed = joined(lineage(name, command.script.module, load) for name in habits.parsed)
+        habits, own = read_habits(command.script.module), _own_classes(command, search)
+        parsed = joined(own.lineage(name, Module(command.script.module)) for name in habits.parsed)
         text = command.launch.files[command.script_path or ""]
         own_flags = read_flags(text) if "add_argument" in text else []
     else:
@@ -154,7 +153,7 @@ def _with_script(library: Library, command: Command, search: SourceSearch, stock
     if not (habits.parsed or own_flags) or not parsed.complete:
         # The parser is out of sight, so any of TRL's classes may be in it.
         guessed = [name for name in classes if parses_config or name not in (config_class, "TrainingArguments")]
-        parsed = Lineage((*guessed, *parsed.roots), parsed.fields, complete=False)
+        parsed = Lineage((*guessed, *parsed.roots), parsed.declared, complete=False)
     arguments = {key: field for name in parsed.roots for key, field in classes.get(name, {}).items()}
     if not any(flag.key == "config" for flag in own_flags):
         own_flags.append(Flag("config", ("--config",)))
@@ -183,24 +182,17 @@ def _training_arguments(search: SourceSearch, trl: str | None) -> tuple[str | No
     return None, training_arguments(trl)
 
 
-def _module_loader(command: Command, search: SourceSearch) -> LoadModule:
+def _own_classes(command: Command, search: SourceSearch) -> Classes:
     folder = posixpath.dirname(command.script_path or "")
     trees = [SourceTree(search.host, root) for root in (folder, posixpath.dirname(folder), *search.folders)]
-
-    @cache
-    def load(module: str) -> ast.Module | None:
-        stem = module.replace(".", "/")
-        texts = (tree.read(f"{stem}{ending}") for tree in trees for ending in (".py", "/__init__.py"))
-        return parse_python(text) if (text := next(filter(None, texts), None)) else None
-
-    return load
+    return Classes(lambda path: next(filter(None, (tree.read(path) for tree in trees)), None), ("trl", "transformers"))
 
 
 def _makes_stock_config(command: Command, search: SourceSearch) -> bool:
     script = command.script
     if script is None or script.config_call is None:
         return False
-    family = lineage(ast.unparse(script.config_call.func), script.module, _module_loader(command, search))
+    family = _own_classes(command, search).lineage(ast.unparse(script.config_call.func), Module(script.module))
     return family.complete and not family.fields
 
 
@@ -210,7 +202,7 @@ def _foreign_trainer(command: Command, search: SourceSearch) -> str | None:
         return None
     if re.search(r"^(from|import) unsloth", command.launch.files[command.script_path or ""], re.MULTILINE):
         return "Unsloth rewrites TRL's trainer, and with it the batch rules and the memory."
-    family = lineage(script.trainer_class, script.module, _module_loader(command, search))
+    family = _own_classes(command, search).lineage(script.trainer_class, Module(script.module))
     if any(root in ("GRPOTrainer", "RLOOTrainer", "PPOTrainer") for root in family.roots):
         return None
     return f"The script trains with {script.trainer_class}, which isn't built on TRL's trainer as far as rltui can see."

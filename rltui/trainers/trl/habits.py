@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rltui.trainers.trl.fields import last_name, literal
+from rltui.trainers.kit.schemas.dataclasses import last_name, literal
 
 _PARSERS = ("TrlParser", "HfArgumentParser", "H4ArgumentParser")
 _DTYPE_KEYS = ("torch_dtype", "dtype")

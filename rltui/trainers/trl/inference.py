@@ -8,10 +8,10 @@ from typing import Any
 
 from rltui.findings import Finding, has_error
 from rltui.trainers.config import Config
+from rltui.trainers.kit.schemas.dataclasses import Field
 from rltui.trainers.rulebook import share_an_error
 from rltui.trainers.source import name_releases, release_for
 from rltui.trainers.trainer import Job
-from rltui.trainers.trl.fields import Field
 from rltui.trainers.trl.release import Candidate, fields_in, release_of, table, traits_of
 from rltui.trainers.trl.traits import CONFIG_CLASSES, RULE_TRAITS
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from rltui.trainers.checks import if_known
+from rltui.trainers.kit.schemas.dataclasses import literal
 from rltui.trainers.trainer import Job
 from rltui.trainers.trl.command import Command
 from rltui.trainers.trl.episodes import episode_split
-from rltui.trainers.trl.fields import literal
 from rltui.trainers.trl.groups import groups_of
 from rltui.trainers.trl.habits import calls_in
 from rltui.trainers.trl.models import actor_key, attention, fuses_loss, prompt_cap, response_key, reward_key, uses_lora

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from rltui.trainers.flags import Flag, Flags
+from rltui.trainers.kit.schemas.dataclasses import Field, flags_of
 from rltui.trainers.source import ReleaseTable, load_table, name_releases
 from rltui.trainers.trainer import Job, Release
 from rltui.trainers.trl.command import ConfigFile
-from rltui.trainers.trl.fields import Field, flags_of
 from rltui.trainers.trl.habits import Habits
 from rltui.trainers.trl.traits import CONFIG_CLASSES
 

@@ -13,7 +13,7 @@ from functools import lru_cache
 from rltui.findings import InputError
 from rltui.trainers.argparse_source import parse_python
 from rltui.trainers.config import Unknown
-from rltui.trainers.trl.fields import NOT_CONSTANT, last_name, literal
+from rltui.trainers.kit.schemas.dataclasses import NOT_CONSTANT, last_name, literal
 from rltui.trainers.trl.habits import calls_in, keywords_of
 
 _CONFIG = re.compile(r"(GRPO|RLOO|PPO)Config")

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from typing import Any
 
 from rltui.trainers.argparse_source import parse_python
+from rltui.trainers.kit.schemas.dataclasses import classes_in, inherited_fields
 from rltui.trainers.squeezing import holds, squeeze
-from rltui.trainers.trl.fields import classes_in, inherited_fields
 from rltui.trainers.trl.habits import read_habits
 
 Read = Callable[[str], str | None]
