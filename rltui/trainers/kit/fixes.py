@@ -41,7 +41,7 @@ class _Search:
         self.most_trials = TRIALS_FOR_A_FIX
 
     def alone(self, proposal: Proposal | Fix, fixes: list[Fix]) -> bool:
-        """Adds the trial that leaves no error, or else the first that mends this problem and makes no other."""
+        """Adds the first trial that leaves no error on its keys, or else the first that at least makes no new one."""
         self.most_trials = TRIALS_FOR_MORE if fixes else TRIALS_FOR_A_FIX
         is_strict = isinstance(proposal, Proposal)
         found = None
@@ -49,7 +49,8 @@ class _Search:
             if not (is_strict or self._may_try(changes)):
                 break
             if self._new_problems(changes, is_strict) == []:
-                is_whole = not self.review.after(changes).fails
+                left = self.review.after(changes).problems
+                is_whole = all(each.severity != "error" or changes.keys().isdisjoint(each.keys) for each in left)
                 found = changes if is_whole else found or changes
                 if is_whole:
                     break

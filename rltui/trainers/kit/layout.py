@@ -51,7 +51,7 @@ class Layout(Generic[R]):
 
     def keys(self, *names: str) -> tuple[str, ...]:
         """Those of them that this release has."""
-        return tuple(self.key(name) for name in names if self.knows(name))
+        return tuple(map(self.key, filter(self.knows, names)))
 
     def size(self, name: str, default: int | None = None) -> int:
         return self.config.size(self.key(name), default)
@@ -120,6 +120,11 @@ class Layout(Generic[R]):
     @property
     def most_fixes(self) -> int:
         return 4
+
+    @property
+    def most_fixes_elsewhere(self) -> int:
+        """For what only a less likely release finds. Lower it where an edit has many releases to judge."""
+        return self.most_fixes
 
     def short(self, key: str) -> str:
         """How a key is written in a sentence."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import gcd, lcm
 from typing import NamedTuple
@@ -73,9 +74,10 @@ def setting(changes: Changes, effect: Effect = "none") -> Proposal:
 def nearest(key: str, current: int, among: Iterable[int], effect: Effect = "none") -> list[Proposal]:
     """One proposal that lowers the key and one that raises it, the closer first."""
     values = sorted(among)
-    sides = [[value for value in reversed(values) if 0 < value < current], [each for each in values if each > current]]
-    ordered = sorted(filter(None, sides), key=lambda side: abs(side[0] - current))
-    return [Proposal([{key: value} for value in side[:TRIALS_PER_PROPOSAL]], effect) for side in ordered]
+    lower = values[bisect_right(values, 0) : bisect_left(values, current)][::-1]
+    higher = values[bisect_right(values, current) :]
+    sides = (higher, lower) if lower and higher and higher[0] - current < current - lower[0] else (lower, higher)
+    return [Proposal([{key: value} for value in side[:TRIALS_PER_PROPOSAL]], effect) for side in sides if side]
 
 
 def multiples_around(number: int, step: int) -> range:

@@ -68,6 +68,8 @@ class Releases(ABC, Generic[R]):
     package: str
     """The name that pip knows it by."""
     version_files: tuple[str, ...] = ()
+    unruled: frozenset[str] = frozenset()
+    """Traits that no rule reads, so that releases which differ only in them are judged once."""
 
     @abstractmethod
     def bundled(self, name: str, launch: Launch) -> R:
@@ -138,7 +140,7 @@ class Releases(ABC, Generic[R]):
         for name in reversed(names):
             own = self.rule_defaults(name, launch)
             other = {key: value for key, value in own.items() if key in defaults and defaults[key] != value}
-            likeness = (traits := self.traits_for(name, launch), repr(other))
+            likeness = ((traits := self.traits_for(name, launch)) - self.unruled, repr(other))
             group = groups.get(likeness) or replace(likeliest, version=name, traits=traits, other_defaults=other)
             groups[likeness] = replace(group, stands_for=(name, *group.stands_for))
         first, *rivals = groups.values()

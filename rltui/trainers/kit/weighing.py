@@ -28,14 +28,16 @@ def weighed_findings(likeliest: Review[Any], releases: Releases[Any]) -> list[Fi
                 continue
             if review is not likeliest:
                 said.add(problem.id)
-            finding = _finding(review, problem, releases)
+            layout = review.layout
+            wanted = layout.most_fixes if review is likeliest else layout.most_fixes_elsewhere
+            finding = _finding(review, problem, wanted, releases)
             if not (review is likeliest and problem.severity == "error" and always_fails):
                 finding = _by_release(finding, problem, review is likeliest, reviews, releases)
             findings.append(_unless_unseen(finding, problem, likeliest))
     return findings
 
 
-def _finding(review: Review[Any], problem: Problem, releases: Releases[Any]) -> Finding:
+def _finding(review: Review[Any], problem: Problem, wanted: int, releases: Releases[Any]) -> Finding:
     origins = review.layout.config.origins
     origin = next((origins[key] for key in problem.keys if key in origins), None)
     return Finding(
@@ -47,7 +49,7 @@ def _finding(review: Review[Any], problem: Problem, releases: Releases[Any]) -> 
         problem.keys,
         file=origin.file if origin else None,
         line=origin.line if origin else None,
-        fixes=proven_fixes(review, problem, review.layout.most_fixes),
+        fixes=proven_fixes(review, problem, wanted),
         sources=problem.sources or ((releases.cite(problem.trait),) if problem.trait else ()),
     )
 
@@ -55,7 +57,8 @@ def _finding(review: Review[Any], problem: Problem, releases: Releases[Any]) -> 
 def _by_release(
     finding: Finding, problem: Problem, is_likeliest: bool, reviews: Sequence[Review[Any]], releases: Releases[Any]
 ) -> Finding:
-    same = [(review, each) for review in reviews for each in review.problems if each.identity == problem.identity]
+    identity = problem.identity
+    same = [(review, each) for review in reviews for each in review.problems if each.identity == identity]
     failing = [review for review, each in same if each.severity == "error"]
     agreeing = failing or [review for review, _ in same]
     if len(agreeing) == len(reviews):

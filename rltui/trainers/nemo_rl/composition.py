@@ -179,6 +179,7 @@ def _beside(path: str, name: str) -> str:
 
 
 def _deep_merged(base: Tree, over: Tree) -> Tree:
+    """Each edit of the file merges it again, and `OmegaConf.merge` takes 30 ms over the stock parent."""
     merged = dict(base)
     for key, value in over.items():
         both = isinstance(value, dict) and isinstance(base.get(key), dict)

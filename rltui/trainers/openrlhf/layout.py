@@ -48,6 +48,8 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
         "update-by-gpus": MICRO_BATCH,
     }
 
+    most_fixes_elsewhere = 1  # Flat flags often fit twenty kinds of release.
+
     @property
     def on_ray(self) -> bool:
         return self.release.script == RAY_SCRIPT
@@ -67,6 +69,8 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
 
     def size(self, name: str, default: int | None = None) -> int:
         key = self.release.spelling.get(name)
+        if key and type(value := self.config.raw.get(key)) is int and value > 0:
+            return value  # As it is for nearly all of the thousands that an edit asks for.
         return default if default and key is None else self.config.size(key or name, default)
 
     def number(self, flat: str, default: float = 0) -> float:

@@ -13,7 +13,7 @@ from rltui.trainers.flag_style import flag_names
 from rltui.trainers.flags import Flag, Flags
 from rltui.trainers.kit.releases import KitRelease, Releases, least, named
 from rltui.trainers.kit.schemas.argparse import read_flags
-from rltui.trainers.openrlhf.traits import KEYS, MARKERS, RAY_ENTRY, read_traits
+from rltui.trainers.openrlhf.traits import KEYS, MARKERS, RAY_ENTRY, WORKLOAD_MARKERS, read_traits
 from rltui.trainers.source import SourceTree, name_releases
 from rltui.trainers.trainer import SourceSearch
 
@@ -136,4 +136,5 @@ RELEASES = OpenRlhfReleases(
     marker_files=(RAY_ENTRY,),
     package="openrlhf",
     version_files=("version.txt",),
+    unruled=frozenset(WORKLOAD_MARKERS),
 )

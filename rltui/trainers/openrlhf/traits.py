@@ -21,7 +21,7 @@ _BUFFER = ("openrlhf/trainer/ppo_utils/replay_buffer.py",)
 _MODEL = ("openrlhf/models/actor.py",)
 _PENALTY = ("openrlhf/trainer/ppo_utils/length_penalty.py", "openrlhf/trainer/ppo_utils/experience_maker.py")
 
-MARKERS = {
+_RULE_MARKERS = {
     "entry": Marker(_CLI, "train", r"def train\(args\)"),
     "deepspeed-batch": Marker(_STRATEGY, "get_ds_train_config", r"ds_config\['train_batch_size'\] = "),
     "drops-partial": Marker(_ACTOR, "ppo_train", r"drop_last=True"),
@@ -63,7 +63,11 @@ MARKERS = {
     "tp-needs-bf16": Marker(_STRATEGY, "__init__", r"assert (?:bf16|self\.param_dtype == 'bf16')"),
     "sleep-needs-zero3": Marker(_OFFLOAD, "offload_deepspeed_states", r"if zero_stage != 3: raise"),
     "overlong-buffer": Marker(_PENALTY, "apply_overlong_penalty", r"assert \w+ >= overlong_buffer_len"),
+    "mean-per-update": Marker(_ACTOR, "ppo_train", r"iter_grad_accum_global_norm"),
     "one-length": Marker(("openrlhf/utils/agent.py",), "execute", r"max_length - effective_params\.max_tokens"),
+}
+# No rule reads these.
+WORKLOAD_MARKERS = {
     "sleep-frees-gradients": Marker(_OFFLOAD, "offload_deepspeed_states", r"OffloadStateTypeEnum\.lp_grads"),
     "wakes-weights-first": Marker((_ACTOR[1],), "broadcast_to_vllm", r"tags=\['weights'\]"),
     "fp32-gradients": Marker(
@@ -71,11 +75,11 @@ MARKERS = {
     ),
     "fp32-logits": Marker(_MODEL, "forward", r"output\['logits'\]\.to\(torch\.float32"),
     "entropy-if-set": Marker(_ACTOR, "training_step", r"return_entropy=entropy_loss_coef is not None"),
-    "mean-per-update": Marker(_ACTOR, "ppo_train", r"iter_grad_accum_global_norm"),
     "last-batch-kept": Marker(
         ("openrlhf/trainer/ppo_utils/samples_generator.py",), "_generate_vllm", r"target_num_prompts = len\(prompts\)"
     ),
 }
+MARKERS = _RULE_MARKERS | WORKLOAD_MARKERS
 
 _ARGUMENT = re.compile(r"(?:self\.)?(?:strategy\.)?args\.([\w.]+)")
 

@@ -34,8 +34,8 @@ def _refusal(layout: OpenRlhf, trait: str, title: str, flat: str, value: object,
 
 def inputs_are_named(layout: OpenRlhf) -> Iterator[Problem]:
     absent = [(name, what) for name, what in (("pretrain", "model"), ("prompt_data", "prompts")) if not layout.on(name)]
-    scores_by_itself = script_name(layout.job.launch) != layout.release.script
-    if not (layout.remote_reward or layout.has_reward_model or scores_by_itself):
+    has_reward = layout.remote_reward or layout.has_reward_model
+    if not has_reward and script_name(layout.job.launch) == layout.release.script:  # Another may score by itself.
         absent.append(("reward_pretrain", "reward"))
     for name, what in absent:
         keys = layout.keys(name, "remote_rm_url") if what == "reward" else (layout.key(name),)

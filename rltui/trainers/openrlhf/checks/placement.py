@@ -131,7 +131,7 @@ def sharing_divides_each_model(layout: OpenRlhf) -> Iterator[Problem]:
 
 
 def engine_splits_the_heads(layout: OpenRlhf) -> Iterator[Problem]:
-    if layout.engines:
+    if layout.engines and layout.size("vllm_tensor_parallel_size") > 1:
         key, count, gpus = layout.key("vllm_tensor_parallel_size"), layout.key("vllm_num_engines"), layout.engine_gpus
         sizes = [size for size in reversed(divisors(gpus)) if size < layout.size(key)]
         proposals = [Proposal([{key: size, count: gpus // size} for size in sizes])]
