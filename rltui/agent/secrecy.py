@@ -25,6 +25,7 @@ __all__ = ["MASK", "is_secret", "learn_text", "learn_values", "mask_secrets", "m
 MASK = "***"
 SHORTEST_SECRET = 6
 """A shorter value is masked only beside its name: elsewhere it is as likely to be something else."""
+LONGEST_SECRET = 8192
 SHORTEST_PHRASE = 16
 """The same for plain words that only a text called secret, since a model's output may hold `password: something`."""
 TELLING_PIECE = 12
@@ -55,7 +56,7 @@ class _Knowledge:
         self._lock = threading.Lock()
 
     def add(self, value: str) -> None:
-        if value in self.values or len(value) < SHORTEST_SECRET or is_placeholder(value):
+        if value in self.values or not SHORTEST_SECRET <= len(value) <= LONGEST_SECRET or is_placeholder(value):
             return
         with self._lock:
             self.values = {**self.values, value: None}
@@ -205,16 +206,21 @@ def _with_pieces(spelling: str) -> tuple[str, str, str]:
 def _recurrences(text: str) -> Iterator[Span]:
     for spelling, head, tail in _knowledge().spellings:
         if head in text:
-            for start in _places(head, text):
-                end = start + _shared_length(spelling, text[start : start + len(spelling)])
-                # A password that is a plain word is no reason to mask part of a longer word.
-                if not (spelling.isalpha() and len(spelling) < TELLING_PIECE and _is_in_word(text, start, end)):
-                    yield start, end
+            # A password that is a plain word is no reason to mask part of a longer word.
+            is_word = spelling.isalpha() and len(spelling) < TELLING_PIECE
+            yield from (span for span in _starts_of(spelling, head, text) if not (is_word and _is_in_word(text, *span)))
         if tail != spelling and tail in text:
-            for start in _places(tail, text):
-                end = start + len(tail)
-                backwards = text[max(0, end - len(spelling)) : end][::-1]
-                yield end - _shared_length(spelling[::-1], backwards), end
+            backwards = _starts_of(spelling[::-1], tail[::-1], text[::-1])
+            yield from ((len(text) - end, len(text) - start) for start, end in backwards)
+
+
+def _starts_of(whole: str, head: str, text: str) -> Iterator[Span]:
+    """Each place where the text has `head`, and as much more of `whole` as follows there."""
+    start = text.find(head)
+    while start >= 0:
+        end = start + _shared_length(whole, text[start : start + len(whole)])
+        yield start, end
+        start = text.find(head, end)
 
 
 def _shared_length(whole: str, text: str) -> int:
@@ -223,13 +229,6 @@ def _shared_length(whole: str, text: str) -> int:
 
 def _is_in_word(text: str, start: int, end: int) -> bool:
     return text[max(0, start - 1) : start].isalpha() or text[end : end + 1].isalpha()
-
-
-def _places(piece: str, text: str) -> Iterator[int]:
-    start = text.find(piece)
-    while start >= 0:
-        yield start
-        start = text.find(piece, start + 1)
 
 
 def _recognize(text: str) -> None:

@@ -29,13 +29,13 @@ _ORDINARY_BEFORE = _words(
     "eos bos eot eod pad unk sep cls mask stop start end begin image video audio vision per special response think"
     " first second last next one two single multi new max min num unexpected invalid unknown missing duplicate prompt"
     " input output label answer question text messages chosen rejected column fn metric sort group cache config"
-    " primary foreign partition public pub forward backward"
+    " full primary foreign partition public pub forward backward"
 )
 # What follows it in the name of something about a secret.
 _ORDINARY_AFTER = _words(
     "id ids len length lens size count num limit budget path paths file files dir folder name names env var variable"
     " type mode level mean loss ms rate ratio index idx url uri endpoint prefix suffix field column format enabled"
-    " required timeout ttl expiry helper sock method provider k"
+    " required timeout ttl expiry helper header sock method provider k"
 )
 _NO_VALUE = re.compile(
     r"true|false|none|null|nil|yes|no|on|off|auto|empty|dummy|unset|required|nan|inf|not.?set|x+|\.+|…|\*+"
@@ -43,10 +43,10 @@ _NO_VALUE = re.compile(
     re.IGNORECASE,
 )
 _PATH = re.compile(r"(?:~|\.{0,2})/[\w./@-]*")
-_RANDOM_PART = re.compile(r"(?=[^/]*[A-Z][^/]*[A-Z])(?=[^/]*[a-z])[A-Za-z\d]{12,}(?:/|$)")
-_NAME_PART = r"(?:[A-Za-z][a-z]{0,12}(?:\d{1,2}[a-z]?)?|\d{1,4})"
-_FIELD_NAME = re.compile(rf"{_NAME_PART}(?:[_./@]{_NAME_PART})*")
-_PHRASE = re.compile(rf"{_NAME_PART}(?:[-_./@ ,]+{_NAME_PART})*")
+_PLAIN_WORD = re.compile(
+    r"(?:[A-Za-z]?[a-z]{1,15}|(?:[A-Z][a-z]{2,15}){2,5}|[A-Z]{1,5})(?:\d{1,3}[A-Za-z]?)?|\d{0,4}[A-Za-z]?"
+)
+_IN_NO_FIELD_NAME = re.compile(r"-|\d{3}|secret|passw", re.IGNORECASE)
 SHORTEST_KEY = 8
 
 
@@ -56,16 +56,19 @@ def is_secret(name: str, value: str) -> bool:
         return False
     if certainty == "sure":
         return True
-    return len(value) >= SHORTEST_KEY and not (_FIELD_NAME if certainty == "likely" else _PHRASE).fullmatch(value)
+    is_made_up = certainty == "likely" and _IN_NO_FIELD_NAME.search(value) is not None
+    return len(value) >= SHORTEST_KEY and (is_made_up or not reads_as_words(value))
 
 
 def is_placeholder(value: str) -> bool:
     """A switch, a number, a reference or the path of a file, which may stand where a secret could."""
-    return bool(_NO_VALUE.fullmatch(value) or (_PATH.fullmatch(value) and not _RANDOM_PART.search(value)))
+    # A key in base64 may begin with a slash.
+    is_path = _PATH.fullmatch(value) and not (value[1:].replace("/", "").isalnum() and not reads_as_words(value))
+    return bool(is_path or _NO_VALUE.fullmatch(value))
 
 
 def reads_as_words(value: str) -> bool:
-    return _PHRASE.fullmatch(value) is not None
+    return all(map(_PLAIN_WORD.fullmatch, re.split(r"[-_./@ ,:]", value)))
 
 
 @lru_cache(maxsize=4096)
@@ -74,7 +77,9 @@ def certainty_of(name: str) -> Certainty | None:
     *groups, last = name.split(".")
     own = [word.lower() for word in _WORD.findall(last)]
     words = [word.lower() for word in _WORD.findall("".join(groups[-1:]))][-1:] + own
-    if own[-2:] in (["use", "wandb"], ["webhook", "url"], ["webhook", "uri"]) or own[-3:] == ["access", "key", "id"]:
+    if own[-2:] == ["use", "wandb"]:  # It takes a switch or the key itself.
+        return "possible"
+    if own[-2:] in (["webhook", "url"], ["webhook", "uri"]) or own[-3:] == ["access", "key", "id"]:
         return "sure"
     if not own or own[-1] in _ORDINARY_AFTER:
         return None
@@ -90,7 +95,7 @@ def certainty_of(name: str) -> Certainty | None:
         if word == "token" and is_last:
             return "sure"
         if word in ("key", "keys", "token", "tokens") and before in _ISSUERS:
-            return "sure" if is_last else doubtful
+            return "sure" if is_last or last.isupper() else doubtful
         if word == "token" or (word in ("key", "keys") and (last.isupper() or (is_last and len(own) > 1))):
             return doubtful
     return None

@@ -12,7 +12,7 @@ Span = Tuple[int, int]
 _SHAPES = re.compile(
     r"\b(?:hf_[A-Za-z0-9]{20,}|[sr]k[-_](?:live_|test_|(?<=-))[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}"
     r"|(?:glpat|nvapi|tvly|pplx|xai)-(?=[\w-]{0,99}[A-Za-z0-9]{16})[\w-]{20,}|gsk_[A-Za-z0-9]{20,}|AIza[\w-]{35}"
-    r"|A[KS]IA[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}|wandb_v1_\w{20,}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})"
+    r"|A[KS]IA[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}|wandb_v1_\w{20,}|(?<!-)eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})"
 )
 # In each of these, the one group is the secret.
 _AFTER_A_LEAD = re.compile(
@@ -20,7 +20,7 @@ _AFTER_A_LEAD = re.compile(
     r"|://[^/\s:@]{0,128}:([^/\s]{1,256})(?=@)"
     r"|://([\w-]{20,256})(?=@)"
     r"|\bcurl\b.{0,200}? (?:-u|--user)[ =]['\"]?[^\s:]{1,128}:([^\s'\"]+)"
-    r"|(?:://hooks\.[\w.-]+/\w+/|/(?:web)?hooks?(?:b2)?/(?=[\w@/-]{0,200}\d)(?=[\w@/-]{24}))([\w@/-]{12,})(?![\w@/-]*\.\w)"
+    r"|(?:://hooks\.[\w.-]+/\w+/|/(?:web)?hooks?(?:b2)?/(?=[\w@/-]{0,200}\d)(?=[\w@/-]{24}))([\w@/-]{12,256})(?![\w@/-]|\.\w)"
     r"|/bot(\d{6,}:[\w-]{20,})"
     r"|[?&](?:key|sig|sign|[\w-]{0,12}[Ss]ignature)=([\w%+/=-]{16,})"
     r"|PRIVATE KEY-----(?:\s|\\n)+([A-Za-z0-9+/=](?:[A-Za-z0-9+/=\r\n]|\\n){20,})"
@@ -36,9 +36,11 @@ _VALUE = re.compile(
     r"""(?:\[(?=["'])|\$(?=')|b(?='))?"""
     r"""(?:\\"(?P<escaped>[^"\n]{0,4096})\\"|"(?P<double>(?:[^"\\\n]|\\.){0,4096})"|"""
     r"""'(?P<single>(?:'\\''|[^'\n]){0,4096})'|"""
-    r"""["']?(?:(?:Bearer|Basic|Token|Bot) )?(?P<bare>[^\s"'`,;)\]}\\]+(?:,[\w-]{16,})*))"""
+    r"""["']?(?:(?:Bearer|Basic|Token|Bot) )?(?P<bare>[^\s"'`,;)\]}\\]{1,4096}(?:,[\w-]{16,512}){0,64}))"""
 )
 _NEXT_PARAMETER = re.compile(r"&\w+=")
+_NEXT_WORD = re.compile(r" [a-z]+\b(?![:=_])")
+_EVERYDAY_WORDS = ("token", "secret", "credentials", "authorization", "webhook")
 LONGEST_PLAIN_WORD = 16
 
 
@@ -77,4 +79,5 @@ def _is_prose(name: str, match: re.Match[str], value: str) -> bool:
         return not name.startswith("--") or value.startswith("--")
     # After a colon, a short plain word is a sentence going on: `Invalid token: expected a number`.
     is_word = len(value) < LONGEST_PLAIN_WORD and reads_as_words(value.rstrip(".:"))
-    return ":" in between and is_word and name.lower() in ("token", "secret", "credentials", "authorization", "webhook")
+    goes_on = is_bare and _NEXT_WORD.match(match.string, match.end()) is not None and not name.isupper()
+    return ":" in between and is_word and ((goes_on and value.isalpha()) or name.lower() in _EVERYDAY_WORDS)

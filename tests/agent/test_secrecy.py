@@ -80,6 +80,22 @@ def test_a_known_secret_is_masked_encoded_escaped_and_cut_short():
     assert mask_secrets(f"…{VALUE[::-1][-15:]} refused") == "…*** refused"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "    full_key: model.override_config.attn_implementation",
+        "lookup_key=model.attn_implementation handler_key=NaiveRewardManager model_key=Qwen/Qwen2.5-7B-Instruct",
+        "InvalidAuthToken: Authentication token is invalid",
+    ],
+)
+def test_messages_that_speak_of_keys_and_tokens_are_left(line):
+    assert mask_secrets(line) == line
+
+
+def test_a_key_that_someone_made_up_is_a_secret_too():
+    assert mask_secrets("JUDGE_KEY=letmein123 HF_TOKEN_WRITE=letmein") == "JUDGE_KEY=*** HF_TOKEN_WRITE=***"
+
+
 def test_a_plain_word_that_a_model_calls_a_password_is_not_masked_elsewhere():
     learn_text("the password: training")
     assert mask_secrets("training went on") == "training went on"
