@@ -116,7 +116,7 @@ def test_a_config_json_without_sizes_is_no_fault(tmp_path):
 def test_a_release_later_than_any_known_may_have_new_keys(tmp_path, trainer, severity):
     workbench = bench(tmp_path, {"trainer.brand_new": 1}, trainer=trainer)
     assert finding(workbench, "unknown-key").severity == severity
-    assert any("newest release" in assumed for assumed in workbench.plan.assumptions) == (severity == "warning")
+    assert any("has no table" in assumed for assumed in workbench.plan.assumptions) == (severity == "warning")
 
 
 def test_a_key_that_adds_a_word_to_one_already_set_is_no_typo_of_it(tmp_path):
