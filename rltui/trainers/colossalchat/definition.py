@@ -22,6 +22,7 @@ DEFINITION = Definition(
     releases=RELEASES,
     keys=KEYS,
     attach_files=with_hostfile,
+    file_keys=["hostfile"],
     layers=layers,
     layout=layout_of,
     rules=_rules,

@@ -40,10 +40,6 @@ class _ColossalOptions(LauncherOptions):
         nodes = _nodes(self.launch, given, named, excludes="exclude" in options)
         return laid_over(below, Config({**given.values, "num_nodes": nodes}, given.origins))
 
-    def change(self, key: str, value: object) -> Launch | None:
-        launch = super().change(key, value)
-        return launch and with_hostfile(launch)
-
 
 def _nodes(launch: Launch, given: Config, named: str | None, excludes: bool) -> object:
     """`--num_nodes` only trims the hosts of a hostfile."""

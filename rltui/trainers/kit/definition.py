@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -48,6 +48,8 @@ class Definition(Generic[R, L]):
     """Most preferred first. A knob with no values, or one that `Layout.can_turn` refuses, is left out."""
     resize: Callable[[L, int, int], Changes]
     attach_files: Callable[[Launch], Launch] = field(default=lambda launch: launch)
+    file_keys: Collection[str] = ()
+    """Keys that name a file, which an edit of one attaches."""
     resolvers: Resolvers | None = None
     """The trainer's own OmegaConf resolvers. None where `${...}` is plain text."""
 
@@ -55,7 +57,7 @@ class Definition(Generic[R, L]):
         return Parts(
             find_release=self.releases.find,
             configure=self.configure,
-            edit=lambda launch, release, key, value: with_setting(self.layers(launch, release), key, value),
+            edit=self._edit,
             unset=lambda launch, release, key: without_setting(self.layers(launch, release), key) or launch,
             needs=lambda job: self.needs(self.layout_of(job)),
             batch=self._batch,
@@ -79,6 +81,10 @@ class Definition(Generic[R, L]):
 
     def layout_of(self, job: Job) -> L:
         return self.review(job).layout
+
+    def _edit(self, launch: Launch, release: R, key: str, value: object) -> Launch:
+        edited = with_setting(self.layers(launch, release), key, value)
+        return self.attach_files(edited) if key in self.file_keys else edited
 
     def _findings(self, job: Job) -> Sequence[Finding]:
         review = self.review(job)

@@ -28,7 +28,8 @@ def proven_fixes(review: Review[Any], problem: Problem, wanted: int) -> tuple[Fi
     for proposal in left:
         if len(fixes) < wanted:
             search.followed_up(proposal, fixes)
-    fixes.sort(key=lambda fix: get_args(Effect).index(fix.effect))
+    if not problem.ranked:
+        fixes.sort(key=lambda fix: get_args(Effect).index(fix.effect))
     advice = (each for each in problem.proposals if isinstance(each, Fix) and not _changes(each))
     return (*map(review.layout.offered, fixes), *advice)
 

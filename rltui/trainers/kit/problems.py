@@ -37,6 +37,8 @@ class Problem(NamedTuple):
     category: Category = "batch-split"
     sources: tuple[str, ...] = ()
     """In place of the trait's citation."""
+    ranked: bool = False
+    """Whether its fixes keep the order of its proposals, whatever their effect on training."""
 
     @property
     def identity(self) -> tuple[str, ...]:

@@ -132,8 +132,10 @@ class Releases(ABC, Generic[R]):
         return release_for(stated, closest) or closest[-1]
 
     def inferred(self, launch: Launch) -> R:
-        """The newest release that fits leads. Those that behave alike are judged once."""
-        names = self.fitting(launch)
+        return self.any_of(self.fitting(launch), launch)
+
+    def any_of(self, names: Sequence[str], launch: Launch) -> R:
+        """The last leads, with the others as its rivals. Those that behave alike are judged once."""
         likeliest = replace(self.bundled(names[-1], launch), version=names[-1], source="inferred")
         defaults = self.rule_defaults(names[-1], launch)
         groups: dict[object, R] = {}

@@ -65,7 +65,10 @@ def _by_release(
         return finding
     names = releases.name(name for review in agreeing for name in review.layout.release.stands_for)
     severity: Severity = "warning" if failing or (is_likeliest and problem.severity == "warning") else "info"
-    doubt = f"{'It fails on' if failing else 'That is so in'} {names}; name your release with --trainer."
+    # A version between two tables is known already, and only its source can say more.
+    is_guess = reviews[0].layout.release.source == "inferred"
+    way = "name your release with --trainer" if is_guess else "pass --python and no version, so that its source is read"
+    doubt = f"{'It fails on' if failing else 'That is so in'} {names}; {way}."
     return replace(finding, severity=severity, cause=f"{finding.cause} {doubt}")
 
 
