@@ -1,50 +1,90 @@
-"""Reads each trainer family's dialect from the `metrics.yaml` in its folder."""
+"""Reads and checks each trainer family's dialect, from the `metrics.yaml` in its folder."""
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import entry_points
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
+from rltui.diagnosis.checked_yaml import Fields, RuleFileError, load_file, noting_problem
 from rltui.diagnosis.recognition import Dialect
-from rltui.diagnosis.yaml_lines import load_yaml
+from rltui.diagnosis.trainer_folders import trainer_folders
 from rltui.logs.patterns import Pattern
 from rltui.logs.prefilter import Trigger
-from rltui.logs.steps import LineFormat
+from rltui.logs.steps import Kind, LineFormat
+
+_PAIR_STYLES = ("dashes", "dict", "postfix")
+_GROUPS_NEEDED = {
+    **dict.fromkeys(("metrics", "evaluation", "postfix"), ("pairs",)),
+    **dict.fromkeys(("total", "limit"), ("total",)),
+    "value": ("name", "value"),
+}
+
+
+def all_dialects() -> tuple[Dialect, ...]:
+    return _read_all()[0]
+
+
+def dialect_problems() -> tuple[RuleFileError, ...]:
+    """One for each file that was left out."""
+    return _read_all()[1]
 
 
 @cache
-def all_dialects() -> tuple[Dialect, ...]:
-    # The folders are found without importing the trainers, which reading a log has no other need of.
-    specs = (find_spec(module) for module in sorted({point.module for point in entry_points(group="rltui.trainers")}))
-    folders = (Path(folder) for spec in specs if spec for folder in spec.submodule_search_locations or ())
-    return tuple(_read(folder) for folder in folders if (folder / "metrics.yaml").is_file())
+def _read_all() -> tuple[tuple[Dialect, ...], tuple[RuleFileError, ...]]:
+    dialects = []
+    problems: list[RuleFileError] = []
+    for path in (folder / "metrics.yaml" for folder in trainer_folders()):
+        if os.path.lexists(path):
+            with noting_problem(path, problems):
+                dialects.append(_read(path))
+    return tuple(dialects), tuple(problems)
 
 
-def _read(folder: Path) -> Dialect:
-    data = load_yaml((folder / "metrics.yaml").read_bytes())
-    formats = [_line_format(entry) for entry in data["lines"]]
+def _read(path: Path) -> Dialect:
+    top = Fields(load_file(path), "The file", None, path, 1)
+    signs, series = top.mapping("trainers"), top.mapping("series")
+    if not signs.values:
+        raise top.error("needs trainers, each with text that suggests its log")
     return Dialect(
-        str(folder),
-        dict(data["trainers"]),
-        data["launch"],
-        formats,
-        dict(data["series"]),
-        data.get("phases", ()),
-        data.get("program"),
+        str(path.parent),
+        {str(name): signs.texts(name) for name in signs.values},
+        top.texts("launch"),
+        [_line_format(top.child(entry, "A line")) for entry in top.items("lines")],
+        {str(name): series.texts(name) for name in series.values},
+        top.texts("phases"),
+        top.text("program") if top.values.get("program") else None,
     )
 
 
-def _line_format(entry: Mapping[str, Any]) -> LineFormat:
-    literals = entry.get("literal") or Pattern(entry["pattern"]).literals
-    narrowed = entry["trigger"].encode() if "trigger" in entry else None
-    return LineFormat(
-        entry["kind"],
-        tuple(Trigger(text.encode(), narrowed) for text in ([literals] if isinstance(literals, str) else literals)),
-        re.compile(entry["pattern"]),
-        **{option: entry[option] for option in ("pairs", "name", "recognizes") if option in entry},
-    )
+def _line_format(entry: Fields) -> LineFormat:
+    kind, pattern, trigger = entry.choice("kind", Kind), _regex(entry, "pattern"), None
+    literals = entry.texts("literal") or Pattern(pattern.pattern).literals
+    if not literals or not all(literals):
+        raise entry.error("needs plain text in its pattern, or a literal, to scan for")
+    if "trigger" in entry.values:
+        trigger = re.compile(_regex(entry, "trigger").pattern.encode()).pattern
+    needed = _groups_needed(kind, pattern)
+    if absent := [name for name in needed if name not in pattern.groupindex]:
+        raise entry.error(f"of the kind {kind} needs a group named {absent[0]} in its pattern")
+    if "pairs" in needed:
+        entry.check_choice("pairs", entry.text("pairs"), _PAIR_STYLES)
+    name = entry.text("name", "{}")
+    if re.search(r"[{}]", name.replace("{}", "", 1)):
+        raise entry.error("may have one {} in its name, and no other braces")
+    triggers = tuple(Trigger(text.encode(), trigger) for text in literals)
+    return LineFormat(kind, triggers, pattern, entry.text("pairs", ""), name, entry.flag("recognizes", True))
+
+
+def _groups_needed(kind: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
+    if kind == "begins":
+        return ("step", "total") if "step" in pattern.groupindex else ("epoch", "epochs")
+    return ("epochs",) if kind == "bar" and "epoch" in pattern.groupindex else _GROUPS_NEEDED.get(kind, ())
+
+
+def _regex(entry: Fields, name: str) -> re.Pattern[str]:
+    try:
+        return re.compile(entry.text(name))
+    except re.error as error:
+        raise entry.error(f"has a bad regular expression in {name}: {error}") from error

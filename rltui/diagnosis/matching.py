@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Sequence, Tuple
 
 from rltui.diagnosis.rule import Condition, Evidence, Match, Rule
 from rltui.logs.patterns import squeezed
-from rltui.logs.prefilter import Trigger
+from rltui.logs.prefilter import Trigger, loose_trigger
 
 if TYPE_CHECKING:
-    from rltui.diagnosis.rule_file import RuleFileError
+    from rltui.diagnosis.checked_yaml import RuleFileError
 
 Candidates = Sequence[Tuple[Rule, Condition]]
 
@@ -35,8 +35,8 @@ class Rulebook:
     @cached_property
     def triggers(self) -> list[Trigger]:
         """The text to scan for. A harmless line is no reason to stop scanning."""
-        wanted = (c.text.literals for rule, c in self._lines if c.text and rule.role != "harmless")
-        return sorted({Trigger(literal.encode()) for literals in wanted for literal in literals})
+        wanted = (c.text.scanned_for for rule, c in self._lines if c.text and rule.role != "harmless")
+        return sorted({loose_trigger(text) for texts in wanted for text in texts})
 
     def line_rules_for(self, text: str) -> Candidates:
         """Those that could match somewhere in it."""
@@ -44,7 +44,7 @@ class Rulebook:
         return [(rule, c) for rule, c in self._lines if c.text and c.text.may_match(text)]
 
     def knows_line(self, line: str) -> bool:
-        return any(c.text and c.text.regex.search(line) for _, c in self.line_rules_for(line))
+        return any(c.text and c.text.found_in(line) for _, c in self.line_rules_for(line))
 
     def best_match(self, evidence: Evidence, trainer: str | None, among: Candidates | None = None) -> Match | None:
         best = None
@@ -69,4 +69,4 @@ class Rulebook:
 
     def is_harmless(self, line: str) -> bool:
         text = squeezed(line)
-        return any(pattern.may_match(text) and pattern.regex.search(line) for pattern in self._harmless)
+        return any(pattern.may_match(text) and pattern.found_in(line) for pattern in self._harmless)

@@ -11,7 +11,7 @@ from typing import Literal
 from rltui.diagnosis.phases import phase_of
 from rltui.findings import Category, Fix
 from rltui.logs.errors import Frame, Raised
-from rltui.logs.patterns import Pattern, squeezed
+from rltui.logs.patterns import Pattern, squeezed, without_layout
 from rltui.workload.estimate import PhaseName
 
 Role = Literal["cause", "warning", "follow-on", "summary", "harmless"]
@@ -28,7 +28,7 @@ class Evidence:
     def __post_init__(self) -> None:
         self.message = self.raised.message
         self.squeezed = squeezed(self.message)
-        self.stack = "\n".join([*self.tasks, *map(_describe, self.raised.frames)])
+        self.stack = without_layout("\n".join([*self.tasks, *map(_describe, self.raised.frames)]))
 
     @cached_property
     def phase(self) -> PhaseName | None:
@@ -69,34 +69,45 @@ class Condition:
     def _dotted_exceptions(self) -> tuple[str, ...]:
         return tuple(f".{name}" for name in self.exceptions)
 
+    @cached_property
+    def _frames(self) -> tuple[str, ...]:
+        return tuple(map(without_layout, self.frames))
+
     def may_hold(self, squeezed_text: str, stack: str) -> bool:
-        return (not self.text or self.text.may_match(squeezed_text)) and all(part in stack for part in self.frames)
+        return (not self.text or self.text.may_match(squeezed_text)) and all(part in stack for part in self._frames)
 
     def captures(self, evidence: Evidence) -> dict[str, str] | None:
         """For evidence that it `accepts` and `may_hold` for. None when it doesn't match after all."""
-        found: dict[str, str | None] = {}
-        if self.text:
-            match = self._search(self.text, evidence.message)
-            if match is None:
-                return None
-            found.update(match.groupdict())
-        if self.phases and evidence.phase not in self.phases:
+        found = _fullest(self.text, lambda regex: self._search(regex, evidence.message)) if self.text else {}
+        if found is None or (self.phases and evidence.phase not in self.phases):
             return None
-        if self.before:
-            matches = list(self.before.regex.finditer(evidence.before))
-            if not matches:
-                return None
-            found.update(matches[-1].groupdict())
-        return {name: " ".join(value.split()) for name, value in found.items() if value is not None}
+        if not self.before:
+            return found
+        if not self.before.may_match(squeezed(evidence.before)):
+            return None
+        earlier = _fullest(self.before, lambda regex: [None, *regex.finditer(evidence.before)][-1])
+        return None if earlier is None else {**found, **earlier}
 
-    def _search(self, pattern: Pattern, message: str) -> re.Match[str] | None:
+    def _search(self, regex: re.Pattern[str], message: str) -> re.Match[str] | None:
         first, _, rest = message.partition("\n")
-        match = pattern.regex.search(first if self.is_line else message)
+        match = regex.search(first if self.is_line else message)
         # A line may have been wrapped, between words or inside one.
         for glue in (" ", "") if rest else ():
-            match = match or pattern.regex.search(message.replace("\n", glue))
+            match = match or regex.search(message.replace("\n", glue))
         # What lies wholly in later lines may be another process's output, which a line rule must not claim.
         return None if match and self.is_line and match.start() >= len(first) else match
+
+
+def _fullest(pattern: Pattern, search: Callable[[re.Pattern[str]], re.Match[str] | None]) -> dict[str, str] | None:
+    """An optional capture may be missed for its quotes alone, so a match that lacks one isn't the last word."""
+    best = None
+    for match in filter(None, map(search, pattern.regexes())):
+        found = pattern.captures(match)
+        if best is None or len(found) > len(best):
+            best = found
+        if len(best) == len(pattern.names):
+            break
+    return best
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from rltui import findings
 from rltui.agent.files import write_atomically
-from rltui.diagnosis import rule, rule_file
+from rltui.diagnosis import checked_yaml, rule, rule_file
 from rltui.diagnosis.rule_file import RuleFile
 from rltui.logs import patterns
 from rltui.store.folders import cache_folder
 
-_DEFINING_MODULES = (findings, rule, rule_file, patterns)
+_DEFINING_MODULES = (findings, checked_yaml, rule, rule_file, patterns)
 
 
 def cached(paths: Iterable[Path], read: Callable[[], tuple[RuleFile, ...]]) -> tuple[RuleFile, ...]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from rltui.diagnosis.dialects import all_dialects
+from rltui.diagnosis.checked_yaml import RuleFileError, noting_problem
+from rltui.diagnosis.dialects import all_dialects, dialect_problems
 from rltui.diagnosis.matching import Rulebook
 from rltui.diagnosis.rule_cache import cached
-from rltui.diagnosis.rule_file import RuleFile, RuleFileError, read_rule_file
+from rltui.diagnosis.rule_file import RuleFile, read_rule_file
+from rltui.diagnosis.trainer_folders import BUNDLED, trainer_folders, trainer_names
 from rltui.store.folders import config_folder
 from rltui.trainers.kit.keys import Keys
 
@@ -21,22 +24,34 @@ def user_rules_folder() -> Path:
 
 
 def load_rulebook() -> Rulebook:
-    """A user's bad file is left out and reported in `problems`, so that it never keeps a log from being read."""
+    """A user's or a plug-in's bad file is left out and reported in `problems`, and the other rules stand."""
     paths = _yaml_files(user_rules_folder())
     if not paths:
-        return _bundled_rulebook()
-    files, problems = list(bundled_files()), []
+        return _installed_rulebook()
+    installed, problems = _installed_files()
+    files, problems = list(installed), list(problems)
     for path in paths:
-        try:
-            files.append(read_rule_file(path, _trainer_names()))
-        except RuleFileError as problem:
-            problems.append(problem)
+        with noting_problem(path, problems):
+            files.append(read_rule_file(path, _known_trainers()))
     return _rulebook_of(files, problems)
 
 
 @cache
-def _bundled_rulebook() -> Rulebook:
-    return _rulebook_of(bundled_files())
+def _installed_rulebook() -> Rulebook:
+    return _rulebook_of(*_installed_files())
+
+
+@cache
+def _installed_files() -> tuple[list[RuleFile], list[RuleFileError]]:
+    files, problems = list(bundled_files()), list(dialect_problems())
+    for folder in (folder for folder in trainer_folders() if folder.parent != BUNDLED):
+        if os.path.lexists((keys := Keys(folder)).path):
+            with noting_problem(keys.path, problems):
+                files.append(RuleFile([], keys.settings))
+        for path in _yaml_files(folder / "rules"):
+            with noting_problem(path, problems):
+                files.append(read_rule_file(path, _known_trainers(), _family_in(folder)))
+    return files, problems
 
 
 def _rulebook_of(files: Sequence[RuleFile], problems: Sequence[RuleFileError] = ()) -> Rulebook:
@@ -49,10 +64,11 @@ def _rulebook_of(files: Sequence[RuleFile], problems: Sequence[RuleFileError] = 
 
 @cache
 def bundled_files() -> tuple[RuleFile, ...]:
-    folders = {GENERAL_RULES: (), **{Path(dialect.folder, "rules"): tuple(dialect.signs) for dialect in all_dialects()}}
+    own = [folder for folder in trainer_folders() if folder.parent == BUNDLED]
+    folders = {GENERAL_RULES: (), **{folder / "rules": _family_in(folder) for folder in own}}
     families = {path: family for folder, family in folders.items() for path in _yaml_files(folder)}
-    trainers = _trainer_names()
-    keys = [each for dialect in all_dialects() if (each := Keys(Path(dialect.folder))).path.is_file()]
+    trainers = _known_trainers()
+    keys = [each for folder in own if (each := Keys(folder)).path.is_file()]
 
     def read() -> tuple[RuleFile, ...]:
         settings = (RuleFile([], each.settings) for each in keys)
@@ -61,9 +77,18 @@ def bundled_files() -> tuple[RuleFile, ...]:
     return cached([*families, *(each.path for each in keys)], read)
 
 
-def _trainer_names() -> list[str]:
-    return [name for dialect in all_dialects() for name in dialect.signs]
+def _family_in(folder: Path) -> tuple[str, ...]:
+    signed = (name for dialect in all_dialects() if dialect.folder == str(folder) for name in dialect.signs)
+    return tuple(dict.fromkeys((*signed, *trainer_folders()[folder])))
+
+
+def _known_trainers() -> list[str]:
+    """A broken plug-in's name is among them, so that it takes no other file down with it."""
+    return list(dict.fromkeys((*(name for dialect in all_dialects() for name in dialect.signs), *trainer_names())))
 
 
 def _yaml_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if path.suffix.lower() in (".yaml", ".yml"))
+    try:
+        return sorted(path for path in folder.iterdir() if path.suffix.lower() in (".yaml", ".yml"))
+    except OSError:
+        return []

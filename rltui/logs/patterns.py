@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import sys
 from functools import cached_property
-from typing import Any, Iterable, Tuple
+from typing import Any, Iterable, Iterator, Tuple
+
+from rltui.logs.loosening import QUOTES, loosened
+from rltui.logs.prefilter import ANY_TEXT
 
 if sys.version_info >= (3, 11):
     from re import _parser as regex_parser  # type: ignore[attr-defined]
@@ -13,20 +16,30 @@ else:
     import sre_parse as regex_parser
 
 MAX_SPELLINGS = 8
+COMMON_WORD_LETTERS = 8
 
 Items = Iterable[Tuple[Any, Any]]
 
 _SPACES = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])|( +)(?![?*+{ ])")
-_SPACES_AND_DIGITS = b" \t\n0123456789"
+_ASCII_LAYOUT = b" \t\r\n'\"`"
+_LAYOUT_AND_DIGITS = _ASCII_LAYOUT + b"0123456789"
+_OTHER_LAYOUT = re.compile(f"[{QUOTES[3:]}\u00a0]")
+_QUOTED_GROUP = re.compile(rf"\(\?P<(\w+)>[{QUOTES}]")
 
 
-def squeezed(text: str) -> str:
-    """What stays the same when a message is wrapped, or logged again with other numbers."""
-    return text.encode(errors="replace").translate(None, _SPACES_AND_DIGITS).decode()  # Far faster on bytes.
+def squeezed(text: str, dropped: bytes = _LAYOUT_AND_DIGITS) -> str:
+    """What stays the same when a message is wrapped, quoted in another way, or logged again with other numbers."""
+    text = text if text.isascii() else _OTHER_LAYOUT.sub("", text)
+    return text.encode(errors="replace").translate(None, dropped).decode()  # Far faster on bytes.
+
+
+def without_layout(text: str) -> str:
+    """Its lines stay apart."""
+    return squeezed(text, _ASCII_LAYOUT.replace(b"\n", b""))
 
 
 class Pattern:
-    """A space in it matches any whitespace or none, because wrapping adds and swallows spaces."""
+    """Quotes, backticks and white space never decide whether it matches, since libraries and terminals change them."""
 
     def __init__(self, source: str) -> None:
         """Raises re.error."""
@@ -35,16 +48,26 @@ class Pattern:
         self.names: frozenset[str] = frozenset(parsed.state.groupdict)
         ignores_case = parsed.state.flags & re.IGNORECASE
         self.literals: tuple[str, ...] = () if ignores_case else _required(parsed)
-        """Every match holds one of these; empty if there is no such text."""
+        """Every match holds one of these, but for layout; empty if there is no such text."""
+        self.scanned_for: tuple[str, ...] = () if ignores_case else _required(parsed, lengthens=True)
+        """The same, but one that is a common word is joined by `ANY_TEXT` to the plain text before it."""
         self.weight = _literal_length(parsed)
         self._squeezed = tuple(squeezed(literal) for literal in self.literals)
 
-    @cached_property
-    def regex(self) -> re.Pattern[str]:
-        try:
-            return re.compile(_SPACES.sub(lambda match: match[1] or r"\s*", self.source))
-        except re.error:
-            return re.compile(self.source)  # A look-behind must keep its width.
+    def regexes(self) -> Iterator[re.Pattern[str]]:
+        """As written first, where quotes best show how far a capture reaches. Then whatever the layout."""
+        yield self._as_written
+        if self._loose:
+            yield self._loose
+
+    def found_in(self, text: str) -> bool:
+        return any(regex.search(text) for regex in self.regexes())
+
+    def captures(self, match: re.Match[str]) -> dict[str, str]:
+        """On one line, and without quotes that the pattern didn't ask for."""
+        found = {name: " ".join(match[name].split()) for name in self.names if match[name] is not None}
+        quoted = _QUOTED_GROUP.findall(self.source)
+        return {name: text if name in quoted else _unquoted(text) for name, text in found.items()}
 
     def may_match(self, squeezed_text: str) -> bool:
         for literal in self._squeezed:
@@ -52,8 +75,29 @@ class Pattern:
                 return True
         return not self._squeezed
 
+    @cached_property
+    def _as_written(self) -> re.Pattern[str]:
+        try:
+            return re.compile(_SPACES.sub(lambda match: match[1] or r"\s*", self.source))
+        except re.error:
+            return re.compile(self.source)  # A look-behind must keep its width.
 
-def _required(items: Items) -> tuple[str, ...]:
+    @cached_property
+    def _loose(self) -> re.Pattern[str] | None:
+        source = loosened(self.source)
+        try:
+            return re.compile(source) if source else None
+        except re.error:
+            return None
+
+
+def _unquoted(text: str) -> str:
+    inner = text.strip(QUOTES)
+    return text if any(quote in inner for quote in QUOTES) else inner
+
+
+def _required(items: Items, lengthens: bool = False) -> tuple[str, ...]:
+    earlier: list[tuple[str, ...]] = []
     choices: list[tuple[str, ...]] = []
     runs: tuple[str, ...] = ("",)
     for operation, argument in items:
@@ -65,16 +109,20 @@ def _required(items: Items) -> tuple[str, ...]:
             runs = tuple(run + spelling for run in runs for spelling in spellings)
             continue
         if operation.name == "SUBPATTERN" and not argument[1] & re.IGNORECASE:
-            choices.append(_required(argument[3]))
+            choices.append(_required(argument[3], lengthens))
         elif operation.name == "BRANCH":
             # The parser moves what the branches begin with in common out in front of them.
             start = [] if runs[1:] else [(regex_parser.LITERAL, ord(character)) for character in runs[0]]
-            branches = [_required([*start, *branch]) for branch in argument[1]]
+            branches = [_required([*start, *branch], lengthens) for branch in argument[1]]
             if all(branches):
                 choices.append(tuple(literal for branch in branches for literal in branch))
         choices.append(runs)
+        if operation.name != "BRANCH" and len(runs) == 1 and squeezed(runs[0]):
+            earlier.append(runs)
         runs = ("",)
     best = max([*choices, runs], key=lambda literals: min(map(len, literals), default=0))
+    if lengthens and best is runs and earlier and max(len(squeezed(run)) for run in runs) <= COMMON_WORD_LETTERS:
+        return tuple(earlier[-1][0] + ANY_TEXT + run for run in runs)
     return best if all(literal.strip() for literal in best) else ()
 
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Tuple
 
+from rltui.logs.loosening import QUOTES
+
 if TYPE_CHECKING:
     import hyperscan
 
@@ -23,10 +25,30 @@ class Trigger(NamedTuple):
     """Text on one line, which every match holds."""
     pattern: bytes | None = None
     """For both `re` and hyperscan, when the literal alone is too common. It spans at most `PATTERN_REACH` bytes."""
+    is_loose: bool = False
+    """Then `pattern` may be of any length, and `literal` only lists the words in it."""
 
 
 PATTERN_REACH = 40
+ANY_TEXT = "\0"
 _DIGITS = b"0123456789"
+_PIECE = re.compile(rf"\w+|[^\s{QUOTES}]")
+_LAYOUT = rb"[ \t'\"`\xe2\x80\x98\x99\x9c\x9d\xc2\xa0]*"
+"""With the bytes of curly quotes and of the no-break space."""
+
+
+def loose_trigger(text: str) -> Trigger:
+    """Finds the text whatever quotes and spaces stand between its words and its punctuation."""
+    runs = [[piece.encode(errors="replace") for piece in _PIECE.findall(run)] for run in text.split(ANY_TEXT)]
+    pieces = sorted({piece for run in runs for piece in run}, key=lambda piece: (-len(piece), piece))
+    if not pieces:
+        return Trigger(text.encode(errors="replace"), _escaped(text.encode(errors="replace")))
+    pattern = rb"[^\n]*".join(_LAYOUT.join(map(_escaped, run)) for run in runs)
+    return Trigger(b" ".join(pieces), pattern, is_loose=True)
+
+
+def _escaped(literal: bytes) -> bytes:
+    return b"".join(rb"\x%02x" % byte for byte in literal)
 
 
 class Prefilter:
@@ -51,6 +73,9 @@ class _Vocabulary:
         self._words = set(block.translate(None, _DIGITS).split())
         self._joined = b" ".join(self._words)
 
+    def holds(self, piece: bytes) -> bool:
+        return piece.translate(None, _DIGITS) in self._joined
+
     def may_spell(self, literal: bytes) -> bool:
         words = literal.translate(None, _DIGITS).split()
         # The first and last may be parts of longer words.
@@ -58,9 +83,14 @@ class _Vocabulary:
 
 
 def plain_search(triggers: Sequence[Trigger], block: bytes) -> list[Hit]:
-    hits = []
+    hits: list[Hit] = []
     vocabulary = _Vocabulary(block) if len(block) > SMALL_BLOCK_BYTES else None
-    for index, (literal, pattern) in enumerate(triggers):
+    holds = vocabulary.holds if vocabulary else block.__contains__
+    for index, (literal, pattern, is_loose) in enumerate(triggers):
+        if is_loose and pattern:
+            if all(map(holds, literal.split())):
+                hits += [(index, match.start()) for match in _compiled(pattern).finditer(block)]
+            continue
         if not (vocabulary.may_spell(literal) if vocabulary else literal in block):
             continue
         confirm = _compiled(pattern) if pattern else None
@@ -106,6 +136,6 @@ def _database(triggers: tuple[Trigger, ...]) -> hyperscan.Database:
     import hyperscan
 
     database = hyperscan.Database()
-    expressions = [pattern or b"".join(rb"\x%02x" % byte for byte in literal) for literal, pattern in triggers]
+    expressions = [trigger.pattern or _escaped(trigger.literal) for trigger in triggers]
     database.compile(expressions, ids=list(range(len(triggers))))
     return database

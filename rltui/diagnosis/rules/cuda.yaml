@@ -46,7 +46,7 @@ rules:
       used while asleep all cause it.
     fixes:
       - {text: 'Get the true stack with CUDA_LAUNCH_BLOCKING, at some cost in speed', env: {CUDA_LAUNCH_BLOCKING: '1'}}
-      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}, effect: weighting, confirmed: false}
+      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}, effect: weighting, confirmed: false}
       - text: Turn off the engine's CUDA graphs with {@engine_eager}
         set: {'@engine_eager': true}
         confirmed: false
@@ -352,7 +352,7 @@ rules:
       It asks NVML for details when memory runs out, and MIG slices and some containers refuse. So this is usually an
       out-of-memory error.
     fixes:
-      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}, effect: weighting, confirmed: false}
+      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}, effect: weighting, confirmed: false}
       - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}, confirmed: false}
     sources: [https://github.com/pytorch/pytorch/issues/112377]
     sample: |
@@ -391,7 +391,7 @@ rules:
     fixes:
       - {text: 'Try with LD_LIBRARY_PATH unset, so that torch loads its own libraries', confirmed: false}
       - {text: 'Get the true stack, at some cost in speed', env: {CUDA_LAUNCH_BLOCKING: '1'}}
-      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{half}'}, effect: weighting, confirmed: false}
+      - {text: 'Lower {@micro_batch}', set: {'@micro_batch': '{dividing}'}, effect: weighting, confirmed: false}
     sources: [https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/cuda/Exceptions.h]
     sample: |
       Traceback (most recent call last):

@@ -89,18 +89,38 @@ rules:
     category: sequence-length
     match:
       - {message: 'The input \((?P<length>\d+) tokens\) is longer than the model''s context length'}
-      - message: 'Requested token count exceeds the model''s maximum context length of \d+ tokens\. You requested a total of (?P<length>\d+)'
+      - message: 'Requested token count exceeds the model''s maximum context length.{0,200}?You requested a total of (?P<length>\d+)'
+      - {message: 'Input length \((?P<length>\d+) tokens\) exceeds the maximum allowed length'}
     title: A request of {length} tokens is longer than SGLang's context
     cause: The prompt, earlier turns and the response's limit must fit in it together.
     fixes:
       - {text: 'Lower {@response_length}, or allow fewer turns', effect: experiment}
       - {text: 'If the model allows it, raise {@engine_context}'}
-    sources: [https://github.com/sgl-project/sglang/blob/v0.4.6.post5/python/sglang/srt/managers/tokenizer_manager.py]
-    sample: |
-      Traceback (most recent call last):
-        File "/srv/train.py", line 79, in main
-          trainer.fit()
-      ValueError: The input (33000 tokens) is longer than the model's context length (32768 tokens).
+    sources:
+      - https://github.com/sgl-project/sglang/blob/v0.4.6.post5/python/sglang/srt/managers/tokenizer_manager.py
+      - https://github.com/sgl-project/sglang/blob/v1.0.1/python/sglang/srt/managers/tokenizer_manager.py
+      - https://github.com/sgl-project/sglang/blob/v1.0.1/python/sglang/srt/managers/utils.py
+    sample:
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            trainer.fit()
+        ValueError: The input (33000 tokens) is longer than the model's context length (32768 tokens).
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            trainer.fit()
+        ValueError: Requested token count exceeds the model's maximum context length of 4096 tokens. You requested a total of 4320 tokens: 1320 tokens from the input messages and 3000 tokens for the completion.
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            trainer.fit()
+        ValueError: Requested token count exceeds the model's maximum context length. This model's maximum context length is 4096 tokens on this server. You requested a total of 4320 tokens: 1320 tokens from the input messages and 3000 tokens for the completion.
+      - |
+        Traceback (most recent call last):
+          File "/srv/train.py", line 79, in main
+            trainer.fit()
+        ValueError: Input length (5000 tokens) exceeds the maximum allowed length (4090 tokens). This model's maximum context length is 4090 tokens on this server.
 
   - id: sglang-kernel-version
     category: dependency
