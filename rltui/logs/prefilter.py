@@ -25,16 +25,17 @@ class Trigger(NamedTuple):
     """Text on one line, which every match holds."""
     pattern: bytes | None = None
     """For both `re` and hyperscan, when the literal alone is too common. It spans at most `PATTERN_REACH` bytes."""
-    is_loose: bool = False
-    """Then `pattern` may be of any length, and `literal` only lists the words in it."""
+    anchors: tuple[bytes, ...] = ()
+    """Of a `loose_trigger`: every match holds one. Its `literal` then only lists the words of its `pattern`."""
 
 
 PATTERN_REACH = 40
+LOOSE_REACH = 400
 ANY_TEXT = "\0"
 _DIGITS = b"0123456789"
 _PIECE = re.compile(rf"\w+|[^\s{QUOTES}]")
-_LAYOUT = rb"[ \t'\"`\xe2\x80\x98\x99\x9c\x9d\xc2\xa0]*"
-"""With the bytes of curly quotes and of the no-break space."""
+_MARKS = [mark.encode() for mark in f"\t\u00a0{QUOTES}"]
+_LAYOUT = b"[ %s]*" % b"".join(_MARKS)
 
 
 def loose_trigger(text: str) -> Trigger:
@@ -43,8 +44,20 @@ def loose_trigger(text: str) -> Trigger:
     pieces = sorted({piece for run in runs for piece in run}, key=lambda piece: (-len(piece), piece))
     if not pieces:
         return Trigger(text.encode(errors="replace"), _escaped(text.encode(errors="replace")))
-    pattern = rb"[^\n]*".join(_LAYOUT.join(map(_escaped, run)) for run in runs)
-    return Trigger(b" ".join(pieces), pattern, is_loose=True)
+    pattern = rb"[^\n]{0,200}".join(_LAYOUT.join(map(re.escape, run)) for run in runs)
+    pairs = [pair for run in runs for pair in zip(run, run[1:])]
+    left, right = max(pairs, key=lambda pair: len(b"".join(pair)), default=(b"", b""))
+    anchors = _anchors(left, right) if len(left + right) > len(pieces[0]) else (pieces[0],)
+    return Trigger(b" ".join(pieces), pattern, anchors)
+
+
+def _anchors(left: bytes, right: bytes) -> tuple[bytes, ...]:
+    """The ways in which two words can meet. As a pattern with a gap, hyperscan takes 20 times as long to compile."""
+    if len(left) >= len(right):
+        odd = {left + b"  ", *(left + space + mark[:1] for space in (b"", b" ") for mark in _MARKS)}
+    else:
+        odd = {b"  " + right, *(mark[-1:] + space + right for space in (b"", b" ") for mark in _MARKS)}
+    return (left + right, left + b" " + right, *sorted(odd))
 
 
 def _escaped(literal: bytes) -> bytes:
@@ -86,8 +99,8 @@ def plain_search(triggers: Sequence[Trigger], block: bytes) -> list[Hit]:
     hits: list[Hit] = []
     vocabulary = _Vocabulary(block) if len(block) > SMALL_BLOCK_BYTES else None
     holds = vocabulary.holds if vocabulary else block.__contains__
-    for index, (literal, pattern, is_loose) in enumerate(triggers):
-        if is_loose and pattern:
+    for index, (literal, pattern, anchors) in enumerate(triggers):
+        if anchors and pattern:
             if all(map(holds, literal.split())):
                 hits += [(index, match.start()) for match in _compiled(pattern).finditer(block)]
             continue
@@ -117,7 +130,7 @@ def hyperscan_search(triggers: tuple[Trigger, ...]) -> Callable[[bytes], list[Hi
     except ImportError:
         return None
     try:
-        database = _database(triggers)
+        database, owners = _database(triggers)
         scratch = hyperscan.Scratch(database)
     except hyperscan.error:
         return None
@@ -125,17 +138,28 @@ def hyperscan_search(triggers: tuple[Trigger, ...]) -> Callable[[bytes], list[Hi
     def search(block: bytes) -> list[Hit]:
         hits: list[Hit] = []
         add = hits.append
-        database.scan(block, lambda index, _start, end, _flags, _context: add((index, end - 1)), scratch=scratch)
-        return hits
+        database.scan(block, lambda at, _start, end, _flags, _context: add((owners[at], end - 1)), scratch=scratch)
+        return [hit for hit in hits if not triggers[hit[0]].anchors or _confirms(triggers[hit[0]], block, hit[1])]
 
     return search
 
 
+def _confirms(trigger: Trigger, block: bytes, at: int) -> bool:
+    start, end = max(0, at - LOOSE_REACH), at + LOOSE_REACH
+    start, line_end = max(start, block.rfind(b"\n", start, at)), block.find(b"\n", at, end)
+    return _compiled(trigger.pattern).search(block, start, end if line_end < 0 else line_end) is not None
+
+
 @lru_cache(2)
-def _database(triggers: tuple[Trigger, ...]) -> hyperscan.Database:
+def _database(triggers: tuple[Trigger, ...]) -> tuple[hyperscan.Database, list[int]]:
+    """With the index of the trigger that each expression stands for."""
     import hyperscan
 
+    owned = [
+        (index, expression)
+        for index, (literal, pattern, anchors) in enumerate(triggers)
+        for expression in [*map(_escaped, anchors)] or [pattern or _escaped(literal)]
+    ]
     database = hyperscan.Database()
-    expressions = [trigger.pattern or _escaped(trigger.literal) for trigger in triggers]
-    database.compile(expressions, ids=list(range(len(triggers))))
-    return database
+    database.compile([expression for _, expression in owned], ids=list(range(len(owned))))
+    return database, [index for index, _ in owned]

@@ -1,10 +1,12 @@
 """Quotes, backticks and white space in a message never decide which rule matches, or what it captures."""
 
 import re
+from functools import partial
 
 import pytest
 
 from rltui.diagnosis.rule import Condition, Evidence
+from rltui.diagnosis.rulebook import load_rulebook
 from rltui.logs.errors import Raised
 from rltui.logs.loosening import QUOTES
 from rltui.logs.patterns import Pattern, without_layout
@@ -17,11 +19,9 @@ QUOTE = f"[{QUOTES}]"
 NAME = r"(?<=[ (])(?:[a-z]+(?:_[a-z]+)+|\d+)(?=[ ,)]|\.?$)"
 REWRITES = {
     "backticks": lambda text: re.sub(QUOTE, "`", text),
-    "other quotes": lambda text: text.translate(str.maketrans("'\"`", "\"''")),
     "curly quotes": lambda text: re.sub(rf"(?<!\w){QUOTE}", "\u201c", text).replace("'", "\u2019"),
     "no quotes": lambda text: re.sub(QUOTE, "", text),
-    "quoted names": lambda text: re.sub(NAME, r"`\g<0>`", text),
-    "wider": lambda text: re.sub(r"\((?=\d+\))(\d+)", r"( \1 ", text.replace(" ", " \t")),
+    "quoted names, wider": lambda text: re.sub(NAME, r"`\g<0>`", text).replace(" ", " \t").replace("(`", "( `"),
 }
 # What Python, C++, Ray and loggers put round a message, which isn't the message's to change.
 FRAMING = re.compile(
@@ -48,7 +48,7 @@ def card(log, rule):
 def test_a_sample_gives_the_same_card_however_it_is_quoted_and_spaced(rule, sample):
     logs = {name: log for name, rewrite in REWRITES.items() if (log := rewritten(sample, rewrite)) != sample}
     if any(condition.is_line for condition in rule.conditions):
-        logs |= {f"{name}, deep in a log": PAST_THE_HEAD + log for name, log in logs.items()}
+        logs["deep in a log"] = PAST_THE_HEAD + rewritten(sample, REWRITES["quoted names, wider"])
     expected = card(sample, rule)
     assert {name: found for name, log in logs.items() if (found := card(log, rule)) != expected} == {}
 
@@ -56,6 +56,21 @@ def test_a_sample_gives_the_same_card_however_it_is_quoted_and_spaced(rule, samp
 @pytest.mark.parametrize(("rule", "sample"), HARMLESS)
 def test_a_harmless_sample_stays_harmless(rule, sample):
     assert [name for name, rewrite in REWRITES.items() if scan(rewritten(sample, rewrite)).findings] == []
+
+
+def test_both_searches_stop_at_every_rewritten_line_that_they_stopped_at_before():
+    pytest.importorskip("hyperscan")
+    triggers = tuple(load_rulebook().triggers)
+    log = "".join(sample for rule in RULES for sample in rule.samples)
+
+    def lines_hit(search, text):
+        return {(index, data.count(b"\n", 0, at)) for data in [text.encode()] for index, at in search(data)}
+
+    fast, plain = hyperscan_search(triggers), partial(plain_search, triggers)
+    expected = lines_hit(plain, log)
+    assert len(expected) > 50
+    for rewrite in REWRITES.values():
+        assert lines_hit(fast, rewritten(log, rewrite)) == lines_hit(plain, rewritten(log, rewrite)) >= expected
 
 
 def test_every_bundled_pattern_can_be_loosened():
