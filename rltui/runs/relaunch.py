@@ -22,7 +22,7 @@ from rltui.runs.resuming import Advice, resume_advice
 from rltui.runs.retry_record import rehearse_rerun
 from rltui.runs.run import Run
 from rltui.runs.start import start_run
-from rltui.runs.stop import stop_run
+from rltui.runs.stop import leftover_lines, stop_run
 
 __all__ = ["Advice", "advise", "relaunch", "reopen"]
 
@@ -98,7 +98,7 @@ def _cautions(run: Run, status: Record) -> Iterator[str]:
     if run.is_active:
         yield "It is still running, and will be stopped first."
     elif status.get("leftovers"):
-        yield "The processes that it left running will be ended first."
+        yield from leftover_lines(run)
     if run.retried_as:
         yield f"It was already retried as {run.retried_as}, which will be stopped if it still runs."
 

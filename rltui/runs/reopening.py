@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 
 from rltui.agent.inputs import digest
 from rltui.agent.records import Record
+from rltui.agent.sealing import is_still_sealed
 from rltui.findings import Fix, InputError, TextEdit
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
@@ -19,6 +20,8 @@ def workbench_of(known: KnownRun) -> Workbench:
     """The user's own files as they are now, with the edits that the run had unsaved made again, and unsaved still."""
     records = known.records()
     run, plan = records["run"], records["plan"]
+    if is_still_sealed(plan["request"]) or is_still_sealed(plan["unsaved"]):
+        raise InputError(f"The secrets of run {known.id} can't be read any more. Start its script with rltui run.")
     names = {field.name for field in fields(PlanRequest)}
     request = {name: value for name, value in plan["request"].items() if name in names}
     # The GPUs that were picked are among the variables already.
