@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import time
 
+from rltui.agent.checkpoints import latest_checkpoint
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.neighbours import unfinished_runs
 from rltui.agent.records import Record
 from rltui.agent.runfolder import RUN, STATE, RunFolder
 from rltui.agent.standing import job_standing
 from rltui.agent.status import HEARTBEAT_SECONDS, START_UP_SECONDS
+from rltui.agent.wiping import place_that_deletes
 
 RETRY_SECONDS = 60
 """How long after its pause a retry may still be ending what the failed attempt left."""
@@ -48,9 +50,24 @@ def refuse_rivals(run: Record) -> None:
     """Call it `alone`, and write the run's record before letting go."""
     if run["relaunch_of"]:
         refuse_relaunched(run["relaunch_of"])
-    for folder in () if run.get("forced") else run.get("outputs", ()):
+    if run.get("forced"):
+        return
+    for folder in run.get("outputs", ()):
         if rival := run_writing_to(folder, run["relaunch_of"]):
             raise FolderTakenError(f"run {rival} is writing to {folder}")
+    _refuse_to_wipe(run)
+
+
+def _refuse_to_wipe(run: Record) -> None:
+    """A script that was given a new output folder may still clear the old one."""
+    deletions = [deletion for deletion in run.get("deletions", ()) if not deletion["is_vague"]]
+    spared = _with_retries(run["relaunch_of"])
+    for other, theirs in unfinished_runs() if deletions else ():
+        checkpoint = latest_checkpoint(other.id) if other.id not in spared and _is_live(other, theirs) else {}
+        if place := checkpoint and place_that_deletes(deletions, checkpoint["folder"], theirs["checkpoints"]):
+            raise RefusalError(
+                f"Run {other.id} is still going, and {place} would delete its checkpoints. Change that, or use --force."
+            )
 
 
 def _is_live(folder: RunFolder, run: Record) -> bool:

@@ -21,6 +21,7 @@ from rltui.agent.records import Record, encode_record
 from rltui.agent.retrying import objection_to_files
 from rltui.agent.runfolder import AGENT_LOG, CLUSTER, EXIT, JUDGE, PLAN, PROCESS, RUN, STATE, RunFolder, new_run_id
 from rltui.agent.sampling import idle_gpus
+from rltui.agent.secrecy import learn_text
 from rltui.agent.sent_files import clean_up, place, write_new
 from rltui.agent.slurm_output import before_submission
 
@@ -37,6 +38,7 @@ def launch(run_id: str, run: Record, plan: Record, files: Mapping[str, bytes], s
     try:
         for name, data in {**files, PLAN: encode_record(plan)}.items():
             write_new(folder.path(name), data)
+        learn_text(*(data.decode(errors="replace") for data in sent.values()))
         run = _before_start(folder, run)
         with alone():
             if not run["refused"]:

@@ -9,7 +9,7 @@ from rltui.agent.checkpoints import latest_checkpoint
 from rltui.agent.inputs import changed_inputs
 from rltui.agent.postmortem import Postmortem
 from rltui.agent.records import Record
-from rltui.agent.wiping import harmful
+from rltui.agent.wiping import place_that_deletes, place_that_may_delete
 
 FIRST_PAUSE_SECONDS = 2
 LONGEST_PAUSE_SECONDS = 300
@@ -32,7 +32,7 @@ def objection_to_retry(run_id: str, run: Record, ending: Postmortem, cluster: Re
     progressed = seconds > PRESUMED_PROGRESS_SECONDS if ending.step is None else ending.step > 0
     if progressed and (objection := _objection_to_resuming(run, checkpoint)):
         return objection
-    return (_objection_to_deleting(run, checkpoint) if checkpoint else None) or objection_to_files(run)
+    return _objection_to_deleting(run, checkpoint) or objection_to_files(run)
 
 
 def objection_to_files(run: Record) -> str | None:
@@ -55,6 +55,9 @@ def _objection_to_resuming(run: Record, checkpoint: Record) -> str | None:
 
 
 def _objection_to_deleting(run: Record, checkpoint: Record) -> str | None:
-    deletions, saving = run.get("deletions", ()), run["checkpoints"]
-    found = harmful(deletions, checkpoint["folder"], saving["step_glob"], saving["marker"])
-    return f"{deletions[found[0]]['place']} would delete its checkpoint of step {checkpoint['step']}" if found else None
+    deletions = run.get("deletions", ())
+    if not run["checkpoints"]:
+        place = place_that_may_delete(deletions, run["started"])
+        return place and f"{place} may delete what it saved"
+    place = place_that_deletes(deletions, checkpoint["folder"], run["checkpoints"]) if checkpoint else None
+    return place and f"{place} would delete its checkpoint of step {checkpoint['step']}"

@@ -4,22 +4,57 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from fnmatch import fnmatch
+from itertools import chain, islice
 from pathlib import PurePosixPath
-from typing import Iterable, Sequence
+from typing import Iterable, Iterator, Sequence
 
 from rltui.agent.checkpoints import saved_checkpoints
 from rltui.agent.records import Record
 
+MOST_PATHS = 100_000
+_SAVED = re.compile(r"(?:\.(?:pth?|safetensors|ckpt|distcp)|(?:checkpoint|ckpt|step|iter)[-_]?\d+)$")
+
 
 def harmful(deletions: Sequence[Record], folder: str, step_glob: str | None, marker: str | None) -> list[int]:
     """The positions of those `runs.deletions.Deletion`s that would."""
-    if not deletions:
-        return []
     needed = [os.path.join(folder, marker)] if marker else []
-    for checkpoint in saved_checkpoints(folder, step_glob).values():
-        for inner, _, names in os.walk(checkpoint):
-            needed += [inner, *(os.path.join(inner, name) for name in names)]
+    for checkpoint in saved_checkpoints(folder, step_glob).values() if deletions else ():
+        needed += _all_within(checkpoint)
+    return _taking(deletions, needed)
+
+
+def place_that_deletes(deletions: Sequence[Record], folder: str, saving: Record) -> str | None:
+    found = harmful(deletions, folder, saving["step_glob"], saving["marker"])
+    return deletions[found[0]]["place"] if found else None
+
+
+def place_that_may_delete(deletions: Sequence[Record], since: float) -> str | None:
+    """For a job whose checkpoints can't be located: one that takes what looks like saved weights, or can't be told."""
+    for deletion in deletions:
+        if deletion["pattern"] == "*":
+            return str(deletion["place"])
+        paths = (path for match in glob.glob(deletion["pattern"]) for path in chain([match], _all_within(match)))
+        saved = [path for path in islice(paths, MOST_PATHS) if _SAVED.search(path) and _modified(path) >= since]
+        if _taking([deletion], saved):
+            return str(deletion["place"])
+    return None
+
+
+def _all_within(folder: str) -> Iterator[str]:
+    for inner, _, names in os.walk(folder):
+        yield from (inner, *(os.path.join(inner, name) for name in names))
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0
+
+
+def _taking(deletions: Sequence[Record], needed: Sequence[str]) -> list[int]:
     spellings = {*needed, *map(os.path.realpath, needed)}
     paths = spellings | {str(parent) for path in spellings for parent in PurePosixPath(path).parents}
     return [at for at, deletion in enumerate(deletions) if _takes_any(deletion, paths)]

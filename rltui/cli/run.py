@@ -40,7 +40,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.write:
         write(workbench)
     gather(workbench)
-    run = _start(workbench, options)
+    run = start_asking(workbench, options)
     follows = run.state != "refused" and not arguments.detach
     for text in run.notes if follows or arguments.json else ():
         note(text)
@@ -61,7 +61,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return run.exit_status
 
 
-def _start(workbench: Workbench, options: RunOptions) -> Run:
+def start_asking(workbench: Workbench, options: RunOptions) -> Run:
     """Reading the data can take long enough for someone to save a file."""
     while True:
         try:

@@ -6,13 +6,14 @@ import glob
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from rltui.agent.records import Record
-from rltui.findings import TextEdit
+from rltui.findings import InputError, TextEdit
 from rltui.launchfile.launch import Launch
-from rltui.launchfile.launchers import PYTHON
+from rltui.launchfile.launchers import PYTHON, invocation
 from rltui.launchfile.shell.text import Site, Text
 from rltui.launchfile.shell.wrappers import program_name
 from rltui.runs.rehearsal import Command, Rehearsal
@@ -56,9 +57,9 @@ def deletions_of(launch: Launch, rehearsal: Rehearsal) -> list[Deletion]:
     for command in rehearsal.commands:
         if not (command.after_trainer or command.is_function):
             listed = listing if listing and listing.statement == command.statement else None
-            found += _deletions(command, listed)
-            listing = command if command.name in ("ls", "find") else listing
-    for path, text in launch.files.items():
+            found += _deletions(command, listed, rehearsal.unsettled)
+            listing = command if command.name in ("ls", "find") and _feeds_another(command.site) else listing
+    for path, text in _with_entry_point(launch).files.items():
         if path.endswith(".py"):
             found += _in_python(text, launch.cwd, posixpath.basename(path), anything=False)
         elif not rehearsal.is_complete and _MAY_DELETE.search(text):
@@ -66,10 +67,23 @@ def deletions_of(launch: Launch, rehearsal: Rehearsal) -> list[Deletion]:
     return list(dict.fromkeys(found))
 
 
-def _deletions(command: Command, listing: Command | None) -> Iterator[Deletion]:
+def _feeds_another(site: Site) -> bool:
+    before, after = site.source.text[: site.start].rstrip(), site.source.text[site.end :]
+    return before.endswith(("$(", "<(", "`")) or re.match(r"[\s\\]*(?:\d>\S+\s*)?\|(?!\|)", after) is not None
+
+
+def _with_entry_point(launch: Launch) -> Launch:
+    started = invocation(launch.words)
+    with suppress(InputError):  # It is too large to be read.
+        if started and not started.is_module and started.target.endswith(".py"):
+            return launch.attach(started.target)
+    return launch
+
+
+def _deletions(command: Command, listing: Command | None, unsettled: set[str]) -> Iterator[Deletion]:
     texts = [word.text for word in command.words]
     if PYTHON.fullmatch(texts[0]):
-        yield from _in_python("\n".join((*texts, command.stdin)), command.cwd, command.place, anything=True)
+        yield from _in_python("\n".join((*texts, command.stdin.text)), command.cwd, command.place, anything=True)
         return
     # Behind sudo, srun, xargs, ssh and the like.
     start = next((at for at, text in enumerate(texts) if program_name(text) in _DELETERS), None)
@@ -91,7 +105,10 @@ def _deletions(command: Command, listing: Command | None) -> Iterator[Deletion]:
         operands = operands[1:] if "-t" in options else operands[:-1]
     takes_folders = name != "rm" or any(re.fullmatch(r"-\w*[rR]\w*|--recursive", text) for text in options)
     is_fed = name in _REMOVERS and bool({"xargs", "parallel"} & set(texts[:start]))
-    operands = [word for word in operands if not word.is_null and not re.match(r"(?:\$\(|`)mktemp", word.text)]
+    if is_fed and command.stdin.text and not command.stdin.gaps:
+        operands, is_fed = [*operands, *map(Text, command.stdin.text.split())], False
+    operands = [word for word in operands if not word.is_null or unsettled.intersection(word.unknowns)]
+    operands = [word for word in operands if not re.match(r"(?:\$\(|`)mktemp", word.text)]
     known = [_of_operand(command, word, takes_folders) for word in operands]
     yield from filter(None, known)
     if is_fed or None in known:

@@ -21,11 +21,12 @@ from rltui.launchfile.shell.interpreter import Shell
 from rltui.launchfile.shell.slurm import enter_allocation
 from rltui.launchfile.shell.state import SUCCESS, JumpError, Reading, State, Status
 from rltui.launchfile.shell.streams import Streams
-from rltui.launchfile.shell.text import Site, Text
+from rltui.launchfile.shell.text import EMPTY, Site, Text
 from rltui.launchfile.shell.wrappers import program_name
 
 _PATH_IN_TEXT = re.compile(r"""[^\s=,;:'"()\[\]{}<>|&]+""")
 _ONLY_COMPARES = re.compile(r"(?:\[|test |\(\()(?:(?!\s-[defrswx]\s|\$\(|`).)*", re.DOTALL)
+_VARIABLE = re.compile(r"\$\{?(\w+)")
 _SET_LATER = re.compile(r"SLURM_|OMPI_|PMI_|\w*RANK$")
 
 
@@ -39,7 +40,7 @@ class Command:
     statement: Site
     """The top-level statement that leads to it."""
     exports: dict[str, Text]
-    stdin: str
+    stdin: Text
     is_function: bool
     is_trainer: bool
     after_trainer: bool
@@ -66,6 +67,8 @@ class Rehearsal:
     """The shell files that it opens, or would if they were there."""
     inherited: dict[str, str] = field(default_factory=dict)
     """The variables that it takes from the environment."""
+    unsettled: set[str] = field(default_factory=set)
+    """The variables whose values depend on a branch that only running could decide."""
     is_complete: bool = True
 
 
@@ -154,7 +157,7 @@ class _Rehearser(Shell):
 
     def call(self, words: list[Text], site: Site) -> Status:
         notes, state = self._notes, self.state
-        stdin = self.streams.stdin[0].text if self.streams.stdin else ""
+        stdin = self.streams.stdin[0] if self.streams.stdin else EMPTY
         roles = words[0].text in state.functions, notes.is_trainer(site), notes.has_trained
         command = Command(words, state.cwd, site, self.reading.statement, state.exports(), stdin, *roles)
         notes.rehearsal.commands.append(command)
@@ -164,27 +167,36 @@ class _Rehearser(Shell):
     def run(self, command: syntax.Command) -> Status:
         notes = self._notes
         conditions, branches = _choice_in(command)
+        if not branches:
+            notes.outcomes[id(command)] = SUCCESS  # It has been run, even if it ends in a jump.
+            notes.outcomes[id(command)] = super().run(command)
+            return self.state.status
         for part in (*conditions, *branches):
             notes.outcomes.pop(id(part), None)
-        before, had_trained = self.fork(Streams([], [])) if branches else self, notes.has_trained
+        before, had_trained = self.fork(Streams([], [])), notes.has_trained
         notes.outcomes[id(command)] = SUCCESS
         try:
             status = notes.outcomes[id(command)] = super().run(command)
         except JumpError:
-            before.try_the_others(command, had_trained)
+            before.try_the_others(command, had_trained, self.state)
             raise
-        before.try_the_others(command, had_trained)
+        before.try_the_others(command, had_trained, self.state)
         return status
 
-    def try_the_others(self, command: syntax.Command, had_trained: bool) -> None:
+    def try_the_others(self, command: syntax.Command, had_trained: bool, after: State) -> None:
         """Runs the branches that were passed over on a guess, in shells that leave no trace but their commands."""
         notes, reading = self._notes, self.reading
         conditions, branches = _choice_in(command)
         doubts = [status for part in conditions if (status := notes.outcomes.get(id(part))) and status.doubt]
+        tests = [part.site.written for part in conditions]
         is_open = any(map(self._is_open, doubts))
         if isinstance(command, syntax.Case):
-            subject = self.expander.text(command.subject)
+            subject, tests = self.expander.text(command.subject), [command.subject.site.written]
             is_open = bool(subject.gaps) and not subject.is_null
+        unsettled = notes.rehearsal.unsettled
+        is_open = is_open or any(unsettled.intersection(_VARIABLE.findall(test)) for test in tests)
+        if is_open:
+            unsettled.update(self._changed_in(after))
         has_trained, best_rank = notes.has_trained, reading.best_rank
         for branch in [branch for branch in branches if id(branch) not in notes.outcomes]:
             # The plan steers round a branch that ends in `exit`, even when that is the one that bash would take.
@@ -192,7 +204,11 @@ class _Rehearser(Shell):
                 notes.has_trained = had_trained or any(notes.holds_trainer(part) for part in conditions)
                 child = self.fork()
                 child.run_to_exit(partial(child.run, branch))
+                unsettled.update(self._changed_in(child.state) if is_open else ())
         notes.has_trained, reading.best_rank = has_trained, best_rank
+
+    def _changed_in(self, state: State) -> list[str]:
+        return [name for name, value in state.variables.items() if self.state.variables.get(name) is not value]
 
     def _is_open(self, status: Status) -> bool:
         """False for a test of nothing but variables that the job won't have, such as `[ "$FRESH" = 1 ]`."""

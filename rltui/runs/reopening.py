@@ -37,8 +37,9 @@ def workbench_of(known: KnownRun) -> Workbench:
     return workbench
 
 
-def has_one_offs(workbench: Workbench) -> bool:
-    return workbench.dirty and any(fix.text == ONE_OFFS for fix in workbench.unsaved_fixes)
+def one_offs(workbench: Workbench) -> list[Fix]:
+    """Those of its unsaved edits that came with the run."""
+    return [fix for fix in workbench.unsaved_fixes if fix.text == ONE_OFFS] if workbench.dirty else []
 
 
 def _redo_one_offs(workbench: Workbench, plan: Record) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.shell.text import Text
@@ -14,20 +15,25 @@ from rltui.runs.rehearsal import Command, Rehearsal, mentions, rehearse
 HIDDEN = ".rltui-"
 _WORKS_ON_NAMES = ("dirname", "basename", "realpath", "readlink", "echo", "printf", "[", "test", "cd", "pushd", ":")
 """What comes of these shows in the commands that use it."""
+_COPIES = ("cp", "rsync", "tar", "zip", "cat")
 _READS_IT = ("source", ".", "cat", "eval")
 _OWN_NAME = re.compile(r"(?<!dirname )(?<!dirname \")\$\{?(?:0|BASH_SOURCE)")
-# What Python and Hydra may make of a file's name, other than finding its folder.
-_NAME_IN_CODE = re.compile(
-    r"(?i)(?:basename|splitext)\([^\n]*(?:__file__|argv|conf|cfg|recipe)"
-    r"|(?:__file__|argv\[\w+\]|conf\w*|cfg\w*|recipe\w*)\)*(?:\.resolve\(\))?(?:(?<=\))\.(?:stem|name)\b|\.r?split\(['\"]/)"
-    r"|hydra[:.]job\.config_name"
+# Code that takes the name of a file, and not just its folder.
+_TAKES_NAME = (
+    r"(?:basename|splitext)\((?:[\w.]+\()*[\w.]*{0}\)"
+    r"|{0}(?:\)(?:\.\w+\(\))*\.(?:stem|name|with_suffix)\b|\.(?:r?split|replace|removesuffix)\()"
+)
+_OWN_NAME_IN_CODE = re.compile(_TAKES_NAME.format(r"(?:__file__|argv\[0\])"))
+_CONFIG_NAME_IN_CODE = re.compile(
+    _TAKES_NAME.format(r"(?:argv\[-?[1-9]\]|(?i:(?:config|conf|cfg|recipe|yaml)(?:_?(?:file|path))?))")
+    + r"|hydra[:.]job\.config_name"
 )
 
 
 def use_of_own_file(launch: Launch, rehearsal: Rehearsal) -> str | None:
     """The shell reads a private copy, but `bash "$0"` or `cp "$0" out/` would open the file itself."""
     for command in rehearsal.commands:
-        if command.name not in _WORKS_ON_NAMES and not command.is_function and command.mentions(launch.path):
+        if command.name not in _WORKS_ON_NAMES and not command.is_function and _opens(command, launch.path):
             return command.place
     if not rehearsal.is_complete and _OWN_NAME.search(launch.files[launch.path]):
         return f"{posixpath.basename(launch.path)}, which can't be followed to its end, perhaps"
@@ -44,19 +50,31 @@ def effect_of_copies(launch: Launch, planned: Rehearsal, shipped: Launch, copies
     for before, after in zip(planned.commands, actual.commands, strict=True):
         if after.name in _WORKS_ON_NAMES or after.is_function:
             continue
-        if any(map(after.mentions, copies)):
+        if any(_opens(after, original) for original in copies):
             return f"{before.place} would still get {names} without the changes"
         if not _only_opens(before, after, copies):
             return f"{before.place} {leak}"
     for path, text in actual.written.items():
-        if path not in planned.written or not _are_paths(text.text, copies, launch.cwd):
+        # A config that the script writes for the trainer may hold a copy's path.
+        content = _as_planned(text.text, copies) if path in launch.files else text.text
+        is_alike = path in planned.written and content == planned.written[path].text
+        if not (is_alike and _are_paths(text.text, copies, launch.cwd)):
             return f"a file that the script writes {leak}"
+    originals = {copy: original for original, copy in copies.items()}
     for path, code in shipped.files.items():
-        is_shell = path == launch.path or path in actual.read
-        if not is_shell and (_NAME_IN_CODE.search(code) or not _names_each_once(code, path, copies, launch.cwd)):
-            original = next((original for original, copy in copies.items() if copy == path), path)
-            return f"{posixpath.basename(original)} {leak}, and may name its results after it"
+        if path != launch.path and path not in actual.read and _takes_a_name(code, path, copies, launch.cwd):
+            return f"{posixpath.basename(originals.get(path, path))} {leak}, and may name its results after it"
     return None
+
+
+def _opens(command: Command, path: str) -> bool:
+    """By name, or along with others, as when a script keeps a snapshot of its code."""
+    if command.mentions(path):
+        return True
+    operands = [word.text for word in command.words[1:] if not word.gaps] if command.name in _COPIES else []
+    sources = operands[:-1] if command.name in ("cp", "rsync") else operands
+    places = (posixpath.normpath(posixpath.join(command.cwd, text)) for text in sources if not text.startswith("-"))
+    return any(PurePosixPath(path).is_relative_to(place) or PurePosixPath(path).match(place) for place in places)
 
 
 def _only_opens(before: Command, after: Command, copies: Mapping[str, str]) -> bool:
@@ -89,6 +107,11 @@ def _are_paths(text: str, copies: Mapping[str, str], cwd: str) -> bool:
     return text.count(HIDDEN) == sum(mentions(text, copy, cwd) for copy in copies.values())
 
 
-def _names_each_once(text: str, path: str, copies: Mapping[str, str], cwd: str) -> bool:
-    is_once = all(text.count(posixpath.basename(copy)) <= 1 for copy in copies.values())
-    return is_once and any(_are_paths(text, copies, folder) for folder in (cwd, posixpath.dirname(path)))
+def _takes_a_name(text: str, path: str, copies: Mapping[str, str], cwd: str) -> bool:
+    """Of Python or a config, which can't be rehearsed. A config may hold a copy's path, once."""
+    if path in copies.values() and _OWN_NAME_IN_CODE.search(text):
+        return True
+    if any(not original.endswith((".py", ".sh")) for original in copies) and _CONFIG_NAME_IN_CODE.search(text):
+        return True
+    is_repeated = any(text.count(posixpath.basename(copy)) > 1 for copy in copies.values())
+    return is_repeated or not any(_are_paths(text, copies, folder) for folder in (cwd, posixpath.dirname(path)))

@@ -14,7 +14,7 @@ from rltui.planning.workbench import Workbench
 from rltui.report.finding_text import fix_notes
 from rltui.runs.listing import find_run
 from rltui.runs.relaunch import Advice, advise, relaunch
-from rltui.runs.reopening import has_one_offs
+from rltui.runs.reopening import one_offs
 from rltui.runs.run import Run
 from rltui.ui import saving
 from rltui.ui.dialogs.sheet import Sheet
@@ -54,7 +54,7 @@ async def review(screen: MainScreen, workbench: Workbench, fix: Fix, run: Run | 
     if not diff:
         raise InputError("The launch already has this change." + (" R relaunches it." if run else ""))
     # Saving would also write the run's own unsaved edits, which this diff doesn't show.
-    saves = workbench.can_save and not has_one_offs(workbench)
+    saves = workbench.can_save and not one_offs(workbench)
     answers = {"enter": "apply and save" if saves else "apply"}
     answers |= {"R": "apply and relaunch"} if run else {}
     answer = await screen.ask(Sheet("Fix", saving.with_diff(_described(fix), diff), answers, wide=True))
@@ -96,9 +96,10 @@ async def fix_and_relaunch(screen: MainScreen, workbench: Workbench, fix: Fix | 
         if advice.relaunched_as:
             await _offer_to_watch(screen, advice.lines[0], advice.relaunched_as)
             return
-        advice = replace(advice, lines=(*advice.lines, *lost))
+        kept = " ".join(as_overrides(each) for each in one_offs(workbench) if each.set or each.env)
+        advice = replace(advice, lines=(*advice.lines, *lost, *([f"It keeps, unsaved: {kept}"] if kept else [])))
         can_save = workbench.dirty and workbench.can_save
-        saves = can_save and not has_one_offs(workbench)
+        saves = can_save and not one_offs(workbench)
         answers = {"enter": "save and relaunch" if saves else "relaunch", "R": ""}
         answers |= {"w": "don't save"} if saves else {"s": "save too"} if can_save else {}
         answers |= {"u": "without the fix"} if fix else {}

@@ -1,6 +1,6 @@
 import pytest
 
-from rltui.agent.wiping import harmful
+from rltui.agent.wiping import harmful, place_that_may_delete
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 from rltui.runs.deletions import deletions_of
@@ -86,3 +86,12 @@ def test_other_tidying_is_let_be(project, script):
 
 def test_the_place_is_named_in_the_file_that_holds_it(project):
     assert places_that_wipe(project, 'source clean.sh\nwipe "$OUT"\nTRAIN\n') == ['line 1 of clean.sh (`rm -rf "$1"`)']
+
+
+@pytest.mark.parametrize(("left", "place"), [("out/last.safetensors", "line 1"), ("out/notes.txt", "None")])
+def test_a_job_of_no_known_trainer_keeps_what_looks_like_weights(left, place):
+    write("train.sh", "rm -rf out\npython mine.py\n")
+    plan = Workbench(PlanRequest("train.sh")).plan
+    write(left, "saved")
+    deletions = [deletion.stored() for deletion in deletions_of(plan.launch, rehearse_rerun(plan))]
+    assert str(place_that_may_delete(deletions, since=1)).startswith(place)

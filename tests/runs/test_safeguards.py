@@ -1,19 +1,23 @@
 """What runs is what was planned, and no run destroys another's results or its own."""
 
+import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from threading import Barrier
 
 import pytest
 
 from rltui.agent.inputs import changed, fingerprint
+from rltui.cli.run import start_asking
 from rltui.findings import InputError
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 from rltui.runs.drift import FilesChangedError
 from rltui.runs.listing import list_runs
 from rltui.runs.relaunch import advise, relaunch, reopen
-from rltui.runs.reopening import has_one_offs
+from rltui.runs.reopening import one_offs
 from rltui.runs.start import RunOptions, start_run
 from rltui.runs.wait import wait_for
 from tests.runs.jobs import GATED, VERL, VERL_SCRIPT, let_go, log_of, write
@@ -59,6 +63,26 @@ def test_a_file_that_changed_since_the_plan_starts_nothing():
     assert list_runs() == []
 
 
+@pytest.mark.parametrize(("answer", "runs"), [(b"y\n", 1), (b"\n", 0)])
+def test_a_terminal_is_shown_the_change_and_asked(monkeypatch, answer, runs):
+    prepare("1 ok")
+    workbench = planned()
+    write("hp.sh", "OUT=elsewhere\n")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, answer)
+    with open(terminal) as typed, open(terminal, "w", closefd=False) as shown, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdin", typed)
+        patch.setattr(sys, "stderr", shown)
+        with suppress(InputError):
+            assert start_asking(workbench, FORCE)
+            assert workbench.plan.needs.checkpoints.folder == "elsewhere"
+        screen = b""
+        while b"[y/N]" not in screen:
+            screen += os.read(keyboard, 4096)
+    os.close(keyboard)
+    assert (b"+OUT=elsewhere" in screen, len(list_runs())) == (True, runs)
+
+
 def test_the_entry_point_is_compared_with_its_imports_and_configs(project):
     write("app/main.py", "import os, rewards\nfrom .parts import (\n  loss as f,\n)")
     files = [write(name, "") for name in ("rewards.py", "app/parts/loss.py", "app/config/rl/ppo.yaml")]
@@ -94,7 +118,7 @@ def test_a_relaunch_keeps_one_off_settings_when_the_file_has_changed_and_shows_t
     run = wait_for(start_run(planned(**{MICRO_BATCH: "1"}), FORCE))
     write("train.sh", Path("train.sh").read_text().replace("rollout.n=4", "rollout.n=8"))
     workbench = reopen(run)
-    assert (workbench.plan.config.values[MICRO_BATCH], has_one_offs(workbench)) == (1, True)
+    assert (workbench.plan.config.values[MICRO_BATCH], one_offs(workbench)[0].set) == (1, {MICRO_BATCH: 1})
     differences = [line[0] + line[1:].strip(" \\") for line in advise(run, workbench).diff.splitlines()[2:]]
     assert [line for line in differences if line[0] in "+-"] == [
         "-actor_rollout_ref.rollout.n=4",
@@ -128,6 +152,12 @@ def test_of_launches_into_one_folder_at_the_same_instant_one_starts():
     assert "output-folder-in-use" not in [finding.id for finding in workbench.plan.findings]
 
     live = next(run for run in runs if run.is_active)
+    write("ckpt/global_step_5/actor/model.pt", "weights")
+    write("ckpt/latest_checkpointed_iteration.txt", "5")
+    write("other.sh", f"rm -rf ckpt\n{VERL_SCRIPT.format(save_freq=5, folder='new')}")
+    with pytest.raises(InputError, match=f"Run {live.id} is still going, and line 1 of other.sh"):
+        start_run(Workbench(PlanRequest("other.sh", trainer="verl@0.4.1", gpus="8xH100")), RunOptions())
+
     own = reopen(live)
     own.gather()
     assert set(own.facts.writers.values()) == {None}

@@ -69,6 +69,10 @@ def test_so_does_python_that_names_things_after_its_config(code):
         ship(TRAIN, code)
 
 
+def test_other_names_in_python_are_no_reason_to_ask():
+    assert ship(TRAIN, "a = os.path.basename(model_config.model_name_or_path), Path(__file__).stem").copies
+
+
 @pytest.mark.parametrize(
     "start",
     [
