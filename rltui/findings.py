@@ -31,6 +31,7 @@ Category = Literal[
 
 Effect = Literal["none", "weighting", "experiment"]
 """What a change does to training: nothing, how samples are weighted in the loss, or the experiment itself."""
+MILDEST_FIRST: tuple[Effect, ...] = ("none", "weighting", "experiment")
 
 
 class InputError(Exception):
@@ -62,6 +63,10 @@ class Fix:
     """False when nobody has reported that it worked and the source doesn't prove it."""
     peak_gib: float | None = None
     """The estimated peak once it is applied."""
+    computed: Mapping[str, object] = field(default_factory=dict)
+    """The user's other settings that follow from it, with their new values. `effect` counts them."""
+    shared: bool = False
+    """Whether to change a variable or anchor that other settings use too, instead of writing at the key's own use."""
 
     @property
     def changes_launch(self) -> bool:
@@ -95,4 +100,4 @@ def has_error(findings: Iterable[Finding]) -> bool:
 
 
 def worst_effect(effects: Iterable[Effect]) -> Effect:
-    return max(effects, key=("none", "weighting", "experiment").index, default="none")
+    return max(effects, key=MILDEST_FIRST.index, default="none")

@@ -6,12 +6,14 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rltui.cli.editing import finish_edits
 from rltui.cli.leaving import leave
-from rltui.cli.opening import apply_fit, gather, open_workbench, write
+from rltui.cli.opening import gather, open_workbench, write
 from rltui.cli.output import note, show, show_json, wants_screen
 from rltui.findings import InputError, has_error
 
 if TYPE_CHECKING:
+    from rltui.planning.consequences import Consequences
     from rltui.planning.plan import Fit
     from rltui.planning.workbench import Workbench
 
@@ -26,7 +28,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise InputError(f"{cause}. Plan the command that it builds, or start it unchecked with `rltui run`.")
     if workbench.facts.trainer is None:
         raise InputError(f"{arguments.file} launches no trainer that rltui knows. Pass --trainer, or use `rltui run`.")
-    found = apply_fit(workbench) if arguments.fit else None
+    found, besides = finish_edits(workbench, arguments)
     if wants_screen(arguments) and not arguments.write:
         from rltui.ui.start import show_plan
 
@@ -34,18 +36,20 @@ def execute(arguments: argparse.Namespace) -> int:
     diff = workbench.diff()
     written = write(workbench) if arguments.write else []
     gather(workbench)
-    (_print_json if arguments.json else _print_text)(workbench, found, diff, written)
+    (_print_json if arguments.json else _print_text)(workbench, found, besides, diff, written)
     return int(has_error(workbench.plan.findings))
 
 
-def _print_json(workbench: Workbench, found: Fit | None, diff: str, written: list[str]) -> None:
+def _print_json(workbench: Workbench, found: Fit | None, besides: Consequences, diff: str, written: list[str]) -> None:
     from rltui.report.as_json import dumps, fit_json, plan_json
+    from rltui.report.edit_text import edit_json
 
     changes = {"fit": fit_json(found) if found else None, "diff": diff or None, "written": written}
-    show_json(dumps({**plan_json(workbench.plan), **changes}))
+    show_json(dumps({**plan_json(workbench.plan), **changes, **edit_json(besides)}))
 
 
-def _print_text(workbench: Workbench, found: Fit | None, diff: str, written: list[str]) -> None:
+def _print_text(workbench: Workbench, found: Fit | None, besides: Consequences, diff: str, written: list[str]) -> None:
+    from rltui.report.edit_text import edit_lines
     from rltui.report.plan_text import fit_lines, plan_lines
 
     if found:
@@ -53,6 +57,8 @@ def _print_text(workbench: Workbench, found: Fit | None, diff: str, written: lis
     if diff:
         hint = [] if written or not workbench.can_save else ["Not saved: add --write."]
         show([*diff.splitlines(), *hint, ""])
+    if lines := list(edit_lines(besides)):
+        show([*lines, ""])
     show(plan_lines(workbench.plan))
 
 

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from rltui.findings import InputError, TextEdit
-from rltui.launchfile import places
-from rltui.launchfile.evaluation import evaluate
+from rltui.launchfile import places, sharing, yamlfile
+from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.places import Change
 from rltui.launchfile.reading import described, reread
 from rltui.launchfile.shell.escapes import quoted_word
 from rltui.launchfile.shell.state import Call
-from rltui.launchfile.shell.text import Source, Text, apply_edits
+from rltui.launchfile.shell.text import EMPTY, Source, Text, apply_edits
+from rltui.launchfile.yamltree import YamlError
+
+_CONFIG_FILES = (".yaml", ".yml", ".json")
+
+
+class _Target(NamedTuple):
+    """The value that an edit is for."""
+
+    old: str
+    new: str
+    own: set[str]
+    """Its own setting before and after, as `sharing.settings` spells them."""
+    source: Callable[[Call], Text]
+    """Finds what it is made of."""
 
 
 def with_value(launch: Launch, index: int, start: int, text: str) -> Launch:
@@ -38,8 +54,16 @@ def with_value(launch: Launch, index: int, start: int, text: str) -> Launch:
             and not _holds(after, [*label, word.text])
         )
 
+    def source(edited: Call) -> Text:
+        return Text.of(edited.words[index : index + 1] if len(edited.words) == len(before) else edited.words)
+
+    own = {"=".join([*label, each]) for each in (word.text, wanted)}
     changes = chain(places.replacements(word.slice(start, len(word.text)), text), places.replacements(word, wanted))
-    return _first_that_works(launch, changes, has_value) or _refuse(launch, index, "change")
+    edited, is_shared = _first_unshared(launch, changes, has_value, _Target(word.text[start:], text, own, source))
+    if edited is None and is_shared and (start or label):
+        # It has no use of its own, as in `{actor,ref}.size=8`. The last one given wins.
+        return _sparing(with_words(launch, [*label, wanted], index), "")
+    return edited or _refuse(launch, index, "change")
 
 
 def with_words(launch: Launch, texts: Sequence[str], after: int | None) -> Launch:
@@ -92,8 +116,12 @@ def with_env(launch: Launch, name: str, value: str) -> Launch:
 
     source, at = call.statement.source, call.statement.start
     export = Change(source, at, at, f"export {name}={quoted_word(value)}{source.newline}")
-    changes = chain(places.replacements(call.env[name], value) if name in call.env else (), [export])
-    return _first_that_works(launch, changes, is_exported) or launch.with_variable(name, value)
+    changes = [*(places.replacements(call.env[name], value) if name in call.env else ()), export]
+    old = call.env[name].text if name in call.env else ""
+    target = _Target(old, value, {f"{name}={old}", f"{name}={value}"}, lambda edited: edited.env.get(name, EMPTY))
+    # A setting that is written as the very variable has to change with it.
+    edited = _first_unshared(launch, changes, is_exported, target)[0] or _first_that_works(launch, changes, is_exported)
+    return edited or launch.with_variable(name, value)
 
 
 def with_edits(launch: Launch, edits: Iterable[TextEdit]) -> Launch:
@@ -101,15 +129,26 @@ def with_edits(launch: Launch, edits: Iterable[TextEdit]) -> Launch:
     for edit in edits:
         by_file.setdefault(edit.file, []).append(edit)
     for path, its_edits in by_file.items():
-        launch = with_text(launch, path, apply_edits(launch.files[path], its_edits))
+        launch = _with_text(launch, path, apply_edits(launch.files[path], its_edits))
     return launch
 
 
 def with_text(launch: Launch, path: str, text: str) -> Launch:
+    is_yaml = launch.kind == "yaml" if path == launch.path else path.endswith(_CONFIG_FILES)
+    with suppress(YamlError):
+        if is_yaml and path in launch.files and (shared := yamlfile.at_anchors(launch.files[path], text)):
+            if launch.changes_shared:
+                text = shared.text
+            else:
+                launch = replace(launch, spared=tuple(dict.fromkeys((*launch.spared, *shared.anchors))))
+    return _with_text(launch, path, text)
+
+
+def _with_text(launch: Launch, path: str, text: str) -> Launch:
     if path in launch.generated and path != launch.path:
         return _with_generated_text(launch, path, text)
     edited = replace(launch, files={**launch.files, path: text})
-    return edited if path.endswith((".yaml", ".yml", ".json")) and path != launch.path else reread(edited)
+    return edited if path.endswith(_CONFIG_FILES) and path != launch.path else reread(edited)
 
 
 def _with_generated_text(launch: Launch, path: str, text: str) -> Launch:
@@ -122,7 +161,21 @@ def _with_generated_text(launch: Launch, path: str, text: str) -> Launch:
     changes = chain.from_iterable(
         places.text_changes(content, first, last, text[first : new_end + last - old_end]) for first, last in spans
     )
-    edited = _first_that_works(launch, changes, lambda call: path in call.written and call.written[path].text == text)
+    lines, old_lines = text.split("\n"), content.text.split("\n")
+
+    def has_text(call: Call) -> bool:
+        """Other lines may follow a variable, as long as those that were edited are as wanted."""
+        now = call.written[path].text.split("\n") if path in call.written else []
+        if not len(now) == len(lines) == len(old_lines):
+            return now == lines
+        return all(got == wanted for got, wanted, old in zip(now, lines, old_lines, strict=True) if wanted != old)
+
+    def source(call: Call) -> Text:
+        return call.written[path].slice(first, first + len(old if call is launch.call else new))
+
+    first, last = spans[0]
+    old, new = content.text[first:last], text[first : new_end + last - old_end]
+    edited, _ = _first_unshared(launch, changes, has_text, _Target(old, new, set(lines) ^ set(old_lines), source))
     if edited is None:
         raise InputError(f"The script writes {path} in a way that rltui can't edit. Change it by hand.")
     return edited
@@ -199,14 +252,41 @@ def _changed(launch: Launch, change: Change) -> Launch:
     )
 
 
-def _first_that_works(launch: Launch, changes: Iterable[Change], works: Callable[[Call], bool]) -> Launch | None:
+def _working(
+    launch: Launch, changes: Iterable[Change], works: Callable[[Call], bool]
+) -> Iterator[tuple[Change, Evaluation]]:
     for change in changes:
-        if "\0" in change.text:
-            continue
-        evaluation = evaluate(_changed(launch, change))
-        if evaluation.call is not None and works(evaluation.call):
-            return described(evaluation)
-    return None
+        if "\0" not in change.text:
+            evaluation = evaluate(_changed(launch, change))
+            if evaluation.call is not None and works(evaluation.call):
+                yield change, evaluation
+
+
+def _first_that_works(launch: Launch, changes: Iterable[Change], works: Callable[[Call], bool]) -> Launch | None:
+    return next((described(evaluation) for _, evaluation in _working(launch, changes, works)), None)
+
+
+def _first_unshared(
+    launch: Launch, changes: Iterable[Change], works: Callable[[Call], bool], target: _Target
+) -> tuple[Launch | None, bool]:
+    """The deepest change that gives no other setting the new value, and whether any was passed over for that."""
+    configs = [path for path in launch.generated if path in launch.files]
+
+    def others(calls: Sequence[Call]) -> set[str]:
+        return sharing.settings(calls, configs, apart_from=target.source(calls[0])) - target.own
+
+    before, is_shared = others(launch.trainings), False
+    for change, evaluation in _working(launch, changes, works):
+        after = before if launch.changes_shared else others(evaluation.trainings)
+        if not sharing.value_spread(before - after, after - before, target.old, target.new):
+            edited, use = described(evaluation), change.source.text[change.start : change.end]
+            return _sparing(edited, use) if is_shared else edited, is_shared
+        is_shared = True
+    return None, is_shared
+
+
+def _sparing(launch: Launch, use: str) -> Launch:
+    return replace(launch, spared=tuple(dict.fromkeys((*launch.spared, sharing.variable_in(use)))))
 
 
 def _refuse(launch: Launch, index: int, verb: str) -> Launch:

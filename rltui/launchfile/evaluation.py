@@ -16,6 +16,7 @@ from rltui.launchfile.shell.syntax import Script
 from rltui.launchfile.shell.text import Text
 
 _MOST_MISHAPS = 200
+_MOST_TRAININGS = 20
 
 
 @dataclass
@@ -77,6 +78,11 @@ class Evaluation:
     @property
     def mishaps(self) -> list[Mishap]:
         return self.reading.mishaps[: self.call.before.mishaps if self.call else None][:_MOST_MISHAPS]
+
+    @property
+    def trainings(self) -> tuple[Call, ...]:
+        others = [each for each in self.reading.calls if each.rank >= TRAINING and each is not self.call]
+        return (self.call, *others[:_MOST_TRAININGS]) if self.call else ()
 
     @property
     def faults(self) -> set[str]:

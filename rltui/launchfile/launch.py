@@ -109,6 +109,12 @@ class Launch:
     opening: Opening = field(default_factory=Opening, compare=False, repr=False)
     call: Call | None = field(default=None, compare=False, repr=False)
     """`words` and `env`, with where each character was written."""
+    trainings: tuple[Call, ...] = field(default=(), compare=False, repr=False)
+    """`call`, then the other trainings that the script starts."""
+    changes_shared: bool = field(default=False, compare=False)
+    """Whether edits change a variable or anchor that other settings use too. Otherwise they write at the use."""
+    spared: tuple[str, ...] = field(default=(), compare=False)
+    """The variables and anchors that edits went round for that reason, as `$N` or `&batch`."""
     generated: Mapping[str, Text] = field(default_factory=dict, compare=False, repr=False)
     """The files that the script writes before the trainer starts."""
 

@@ -66,6 +66,8 @@ def described(evaluation: Evaluation) -> Launch:
         assumptions=_assumptions(evaluation),
         findings=(*shell_findings(evaluation), *batch_findings(evaluation)),
         opening=before.opening,
+        changes_shared=before.changes_shared,
+        spared=before.spared,
     )
     if call is None:
         return launch
@@ -88,6 +90,7 @@ def described(evaluation: Evaluation) -> Launch:
         submission=around.submission,
         earlier=tuple(dict.fromkeys(evaluation.reading.started[: call.before.started])),
         call=call,
+        trainings=evaluation.trainings,
         generated=generated,
     )
 

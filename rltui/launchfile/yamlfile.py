@@ -8,13 +8,16 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from rltui.launchfile.yamlanchors import Entry, aliases, child, differing, holds, inherited_child, leaves, named_by
 from rltui.launchfile.yamltree import Node, merged_maps, parse, plain_scalar
 
 _PROPERTIES = re.compile(r"(?:&\S+\s*)?")
+_ANYWHERE = re.compile(r"""[\w./+-]+|'[^\n]*'|"[^\n]*\"""")
+"""A scalar that means the same in a block and between brackets."""
 _PLAIN_TEXT = re.compile(r"[\w/.$~+=(](?:[\w/.$~+=()@%*{}-]|:(?=[\w/.$])| (?=[\w/.$]))*")
 
 
@@ -68,7 +71,83 @@ def _lines(node: Node, prefix: str) -> dict[str, int]:
 
 
 def set_key(text: str, key: str, value: object) -> str:
-    """Change the value that wins, or add the key and any missing parents."""
+    """Change the value that wins, or add the key and any missing parents. Keys that alias it keep their values."""
+    return _sparing_aliases(text, key, lambda now: _set(now, key, value))
+
+
+def unset_key(text: str, key: str) -> str:
+    """Remove a key, each time it is written, and the parents that this empties. Keys that alias it keep it."""
+    return _sparing_aliases(text, key, lambda now: _unset(now, key))
+
+
+class SharedEdit(NamedTuple):
+    text: str
+    anchors: tuple[str, ...]
+
+
+def at_anchors(before: str, after: str) -> SharedEdit | None:
+    """The same new values, written into the anchors that they come from. None if no other key would get them."""
+    if "*" not in before or "&" not in before:
+        return None
+    old, new = leaves(load(before)), leaves(load(after))
+    text, anchors = before, list[str]()
+    for key in _changed_values(load(before), load(after)):
+        root = parse(text)
+        entry: Entry | None = (None, root, key.split(".")) if root else None
+        while entry and entry[2]:
+            entry = inherited_child(entry[1], entry[2])
+        if root is None or entry is None:
+            return None
+        naming = [alias for alias in aliases(root) if holds(named_by(alias), entry[1])]
+        innermost = sorted(naming, key=lambda alias: -named_by(alias).start)[:1]
+        anchors += [f"&{text[alias.start + 1 : alias.end]}" for alias in innermost]
+        text = _Editor(text, root).replace(entry[0], entry[1], flatten(load(after))[key], in_flow=True)
+    shared = leaves(load(text))
+    is_wider = set(differing(old, new)) < set(differing(old, shared))
+    return SharedEdit(text, tuple(anchors)) if anchors and is_wider else None
+
+
+def _changed_values(before: object, after: object) -> list[str]:
+    old, new = flatten(before), flatten(after)
+    return [key for key in differing(old, new) if key in old and key in new]
+
+
+def _sparing_aliases(text: str, key: str, edit: Callable[[str], str]) -> str:
+    """An anchor on the value moves to its first alias. Those who inherit from an anchor above it get the old value."""
+    if "*" not in text or "&" not in text:
+        return edit(text)
+    before = leaves(load(text))
+
+    def spoilt(edited: str) -> list[str]:
+        moved = differing(before, leaves(load(edited)))
+        return [each for each in moved if not (f"{each}.".startswith(f"{key}.") or key.startswith(f"{each}."))]
+
+    edited = edit(_with_anchors_moved(text, key, also_above=False))
+    for other in spoilt(edited):
+        if other in before and other in spoilt(edited):
+            edited = _set(edited, other, before[other])
+    return edit(_with_anchors_moved(text, key, also_above=True)) if spoilt(edited) else edited
+
+
+def _with_anchors_moved(text: str, key: str, *, also_above: bool) -> str:
+    while root := parse(text):
+        node, path = root, key.split(".")
+        while path and (entry := child(node, path)):
+            _, node, path = entry
+        is_replaced = not path or node.kind != "map"
+        tied = (
+            alias
+            for alias in aliases(root)
+            if (is_replaced and holds(node, named_by(alias)) and not holds(node, alias))
+            or (also_above and holds(named_by(alias), node))
+        )
+        if (alias := next(tied, None)) is None:
+            break
+        text = _Editor(text, root).move_anchor(alias)
+    return text
+
+
+def _set(text: str, key: str, value: object) -> str:
     root = parse(text)
     editor = _Editor(text, root)
     path = key.split(".")
@@ -76,7 +155,7 @@ def set_key(text: str, key: str, value: object) -> str:
         gap = editor.newline if text and not text.endswith("\n") else ""
         return text + gap + editor.block_entry(path, value, 0) + editor.newline
     node, in_flow, name = root, False, None
-    while path and (entry := _child(node, path)):
+    while path and (entry := child(node, path)):
         in_flow = in_flow or node.style == "flow"
         name, node, path = entry
     if not path:
@@ -86,12 +165,11 @@ def set_key(text: str, key: str, value: object) -> str:
     return editor.replace(name, node, _with_value(node.value, path, value), in_flow)
 
 
-def unset_key(text: str, key: str) -> str:
-    """Remove a key, each time it is written, and the parents that this empties."""
+def _unset(text: str, key: str) -> str:
     while root := parse(text):
         node, path = root, key.split(".")
         trail: list[tuple[Node, Node, Node]] = []
-        while path and node.kind == "map" and (entry := _child(node, path)) and entry[0]:
+        while path and node.kind == "map" and (entry := child(node, path)) and entry[0]:
             trail.append((node, entry[0], entry[1]))
             node, path = entry[1], entry[2]
         if path:
@@ -107,21 +185,11 @@ def _anchor(text: str, node: Node) -> str:
     return match[0] if match else ""
 
 
-def _child(node: Node, path: list[str]) -> tuple[Node | None, Node, list[str]] | None:
-    """The key and value written under `node` that `path` leads through, and the rest of the path."""
-    if node.kind == "list" and path[0].isdecimal() and int(path[0]) < len(node.children):
-        return None, node.children[int(path[0])], path[1:]
-    if node.kind == "map":
-        for key, value in reversed(node.entries()):
-            parts = str(key.value).split(".")
-            if path[: len(parts)] == parts:
-                return key, value, path[len(parts) :]
-    return None
-
-
 def _with_value(data: object, path: Sequence[str], value: object) -> object:
     if not path:
         return value
+    if isinstance(data, list) and path[0].isdecimal() and (at := int(path[0])) < len(data):
+        return [*data[:at], _with_value(data[at], path[1:], value), *data[at + 1 :]]
     mapping = data if isinstance(data, dict) else {}
     return {**mapping, path[0]: _with_value(mapping.get(path[0]), path[1:], value)}
 
@@ -160,7 +228,7 @@ class _Editor:
 
     def add(self, node: Node, path: list[str], value: object) -> str:
         inherited = node.value.get(path[0])
-        if isinstance(inherited, dict):  # `<<` merges only one level, so the rest must be written out.
+        if isinstance(inherited, dict | list):  # `<<` merges only one level, so the rest must be written out.
             path, value = path[:1], _with_value(inherited, path[1:], value)
         last_key = node.children[-2] if node.children else node
         indent = last_key.start - self.line_start(last_key.start)
@@ -181,6 +249,18 @@ class _Editor:
                 return self.splice(key.start, parent.children[index + 2].start, "")
             return self.splice(parent.children[index - 1].end if index else key.start, value.end, "")
         return self.splice(self.line_start(key.start), self.line_end(value.end) + len(self.newline), "")
+
+    def move_anchor(self, alias: Node) -> str:
+        """The alias takes the anchor, with the value spelt out, and the aliases after it follow that one."""
+        anchor, node = f"&{self.text[alias.start + 1 : alias.end]}", named_by(alias)
+        start = self.text.index(anchor, node.start)
+        written = self.text[start + len(anchor) : node.end].strip()
+        is_reusable = node.kind == "scalar" and start == node.start and _ANYWHERE.fullmatch(written)
+        spelt = written if is_reusable else self.spell(node.value, in_flow=True)
+        text = self.splice(alias.start, alias.end, f"{anchor} {spelt}")
+        rest = text[start + len(anchor) :]
+        ends_line = rest.lstrip(" \t").startswith(("\r", "\n", "#"))
+        return text[:start].removesuffix(" ") + rest if ends_line else text[:start] + rest.lstrip(" \t")
 
     def block_entry(self, path: Sequence[str], value: object, indent: int) -> str:
         lines = [" " * (indent + 2 * depth) + f"{self.spell(part)}:" for depth, part in enumerate(path)]

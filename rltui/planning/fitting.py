@@ -8,8 +8,9 @@ from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING
 
-from rltui.findings import Fix, InputError, worst_effect
-from rltui.planning.editing import with_fix
+from rltui.findings import MILDEST_FIRST, Fix, InputError, worst_effect
+from rltui.planning.consequences import weighed
+from rltui.planning.editing import config_of, with_fix
 from rltui.planning.mending import blocking, combined, mend
 from rltui.planning.plan import Fit, FitOption, Plan
 from rltui.planning.planner import plan
@@ -41,11 +42,11 @@ def fit(launch: Launch, facts: Facts, goal: Goal = ROOMY) -> Fit:
         unchecked = f"Memory is unknown ({valid.memory.reason})"
         if not repair.changes_launch:
             return Fit(f"It is valid. {unchecked}.", needed=False)
-        return Fit(f"This makes it valid. {unchecked}.", (_option(start, repair, valid, ()),))
+        return Fit(f"This makes it valid. {unchecked}.", (_option(start, facts, repair, valid, ()),))
     if goal.excess_gib(valid.memory) > 0:
         return _Search(start, facts, repair, valid, goal).smaller()
     if repair.changes_launch:
-        return Fit("This makes it valid, and it fits.", (_option(start, repair, valid, ()),))
+        return Fit("This makes it valid, and it fits.", (_option(start, facts, repair, valid, ()),))
     larger = tuple(_Search(start, facts, repair, valid, goal).larger())
     return Fit("It fits, with room for a larger micro-batch." if larger else "It fits.", larger, needed=False)
 
@@ -77,7 +78,9 @@ class _Search:
         may_be_tight = self.shrinker.goal is ROOMY
         fits_tightly = may_be_tight and TIGHT.excess_gib(self.valid.memory) == 0 and not self.repair.changes_launch
         if len(options) < MOST_OPTIONS and may_be_tight and not fits_tightly:
-            options += tuple(option for option in self._tightly() if option not in options)
+            # Less room is offered last, and the list must stay mildest first.
+            worst = max(map(_harm, options), default=0)
+            options += tuple(each for each in self._tightly() if each not in options and _harm(each) >= worst)
         if options:
             return Fit("Each change below is valid and fits.", options)
         if fits_tightly:
@@ -106,18 +109,18 @@ class _Search:
 
     def _tightly(self) -> list[FitOption]:
         search = self._tight()
-        turns = search.shrinker.solve(search.harmless)
-        return [] if turns is None else list(filter(None, [search._verified(turns)]))
+        solutions = (search.shrinker.solve(knobs) for knobs in _mildest_first(search.harmless))
+        return list(islice(filter(None, (search._verified(turns) for turns in solutions if turns is not None)), 1))
 
     def _options(self, knobs: Sequence[Knob]) -> tuple[FitOption, ...]:
-        """In order of preference, except that a change of fewer keys that is no worse for training leads."""
-        options = list(islice(filter(None, map(self._verified, self._solutions(knobs))), MOST_OPTIONS))
-        first = options[0].fix.effect if options else "none"
-        return tuple(sorted(options, key=lambda o: (worst_effect((o.fix.effect, first)) != first, len(o.fix.set))))
+        """The mildest effect first, then the fewest keys, then the trainer's order of preference."""
+        options = islice(filter(None, map(self._verified, self._solutions(knobs))), MOST_OPTIONS)
+        return tuple(sorted(options, key=lambda option: (_harm(option), len(option.fix.set))))
 
     def _solutions(self, knobs: Sequence[Knob]) -> Iterator[list[Turn]]:
-        """The preferred solution, then others that each do without one key of an earlier one."""
-        bans: list[frozenset[str]] = [frozenset()]
+        """The preferred solution of each effect, then others that each do without one key of an earlier one."""
+        keys_of_all = frozenset(knob.key for knob in knobs)
+        bans = [keys_of_all - {knob.key for knob in allowed} for allowed in _mildest_first(knobs)]
         seen: list[set[str]] = []
         for banned in bans:
             if seen and len(self.shrinker.trials) > TRIALS_FOR_ALTERNATIVES:
@@ -130,18 +133,19 @@ class _Search:
                 yield turns
 
     def _verified(self, turns: Sequence[Turn]) -> FitOption | None:
-        """A shell variable may feed several keys, so only the edited launch tells what a change really does."""
+        """Other settings may be computed from a key, so only the edited launch tells what a change really does."""
         trial = self.shrinker.trial(turns)
         if trial is None:
             return None
         fix = combined(self.repair, Fix("", set=trial.changes, effect=worst_effect(t.knob.effect for t in turns)))
         try:
-            result = plan(with_fix(self.start.launch, self.facts, fix), self.facts)
+            fix, launch = weighed(self.start, self.facts, fix)
         except InputError:
             return None
+        result = plan(launch, self.facts)
         if blocking(result) or self.shrinker.goal.excess_gib(result.memory) > 0:
             return None
-        return _option(self.start, fix, result, turns)
+        return _option(self.start, self.facts, fix, result, turns)
 
     def _fewest_gpus(self) -> tuple[int | None, tuple[FitOption, ...]]:
         """How many would do, by bisection; and the change itself, if this machine has them."""
@@ -170,10 +174,37 @@ class _Search:
         return _Search(self.start, facts, *mended, self.shrinker.goal) if mended else None
 
 
-def _option(start: Plan, fix: Fix, result: Plan, turns: Sequence[Turn]) -> FitOption:
+def _mildest_first(knobs: Sequence[Knob]) -> list[list[Knob]]:
+    """The knobs of no effect, then with those of each worse effect added."""
+    harms = sorted({MILDEST_FIRST.index(knob.effect) for knob in knobs}) or [0]
+    return [[knob for knob in knobs if MILDEST_FIRST.index(knob.effect) <= harm] for harm in harms]
+
+
+def _harm(option: FitOption) -> int:
+    return MILDEST_FIRST.index(option.fix.effect)
+
+
+def _needed_settings(start: Plan, facts: Facts, fix: Fix) -> dict[str, object]:
+    """Without the keys that are set to the values that they have, unless that is what keeps them there."""
     before = start.config.values
-    settings = {key: value for key, value in fix.set.items() if key not in before or before[key] != value}
-    changes = [f"{key} {format_value(before.get(key))} → {format_value(value)}" for key, value in settings.items()]
+    changed = {key: value for key, value in fix.set.items() if key not in before or before[key] != value}
+    if len(changed) == len(fix.set):
+        return changed
+    try:
+        after = config_of(with_fix(start.launch, facts, replace(fix, set=changed)), facts).values
+    except InputError:
+        return dict(fix.set)
+    return {key: value for key, value in fix.set.items() if key in changed or after.get(key) != value}
+
+
+def _option(start: Plan, facts: Facts, fix: Fix, result: Plan, turns: Sequence[Turn]) -> FitOption:
+    before, settings = start.config.values, _needed_settings(start, facts, fix)
+    changes = [
+        f"keep {key} at {format_value(value)}"
+        if key in before and before[key] == value
+        else f"{key} {format_value(before.get(key))} → {format_value(value)}"
+        for key, value in settings.items()
+    ]
     changes += [f"remove {key}" for key in fix.unset] + [f"{name}={value}" for name, value in fix.env.items()]
     text = ", ".join(([REPAIRS_THE_SCRIPT] if fix.edits else []) + changes)
     moved = not blocking(start) and not same_experiment(start.batch, result.batch)

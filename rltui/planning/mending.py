@@ -8,8 +8,8 @@ from heapq import heappop, heappush
 from math import log2
 from typing import TYPE_CHECKING, NamedTuple
 
-from rltui.findings import Finding, Fix, InputError, worst_effect
-from rltui.planning.editing import with_fix
+from rltui.findings import MILDEST_FIRST, Finding, Fix, InputError, worst_effect
+from rltui.planning.consequences import weighed
 from rltui.planning.planner import plan
 
 if TYPE_CHECKING:
@@ -58,15 +58,15 @@ class _Attempt(NamedTuple):
     errors: int
     uneven: int
     """New warnings about the split: a launch that silently drops samples is no good mend."""
-    changes_experiment: bool
+    effect: int
     distance: float
     order: int
     fix: Fix
     plan: Plan
 
     @property
-    def remoteness(self) -> tuple[bool, float]:
-        return self.changes_experiment, self.distance
+    def remoteness(self) -> tuple[int, float]:
+        return self.effect, self.distance
 
 
 class _Mending:
@@ -107,12 +107,13 @@ class _Mending:
     def _attempt(self, fix: Fix) -> _Attempt | None:
         start, facts = self.start, self.facts
         try:
-            result = plan(with_fix(start.launch, facts, fix), facts) if fix.changes_launch else start
+            fix, launch = weighed(start, facts, fix) if fix.changes_launch else (fix, start.launch)
         except InputError:
             return None
+        result = start if launch is start.launch else plan(launch, facts)
         distance = sum(_distance(start.config.values.get(key), value) for key, value in fix.set.items())
         counts = len(blocking(result)), len(self._uneven(result))
-        return _Attempt(*counts, fix.effect == "experiment", distance, len(self.tried), fix, result)
+        return _Attempt(*counts, MILDEST_FIRST.index(fix.effect), distance, len(self.tried), fix, result)
 
     def _uneven(self, current: Plan) -> list[Finding]:
         warnings = (found for found in current.findings if (found.severity, found.category) == _UNEVEN)

@@ -30,9 +30,8 @@ class ChangedFile:
 def changed_on_disk(launch: Launch, files: LaunchFiles) -> list[ChangedFile]:
     changed = []
     for path, planned in list(launch.opening.disk.known.items()):
-        is_planned = path in launch.files or planned is None
         is_a_file = launch.opening.is_file if path == launch.path else path not in launch.generated
-        if is_planned and is_a_file and (now := files.read(path, at_least=len(planned or b"") + 1)) != planned:
+        if is_a_file and (now := files.read(path, at_least=len(planned or b"") + 1)) != planned:
             changed.append(ChangedFile(path, *(None if data is None else decode(data) for data in (planned, now))))
     return changed
 

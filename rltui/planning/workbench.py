@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from threading import Lock
@@ -20,10 +20,12 @@ from rltui.findings import Fix, InputError
 from rltui.hosts.host import Host
 from rltui.launchfile import saving
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.launchers import invocation
 from rltui.launchfile.limits import LimitError
 from rltui.launchfile.reading import unread
 from rltui.planning.advice import needs_advice, with_advice
-from rltui.planning.editing import with_fix
+from rltui.planning.consequences import Consequences, consequences
+from rltui.planning.editing import config_of, with_fix
 from rltui.planning.fitting import REPAIRS_THE_SCRIPT, fit
 from rltui.planning.opening import open_request
 from rltui.planning.plan import Fit, Plan
@@ -33,7 +35,6 @@ from rltui.planning.saving import ChangedFile, changed_on_disk, create, save
 from rltui.planning.trials import valid_values
 from rltui.planning.typed_keys import key_meant
 from rltui.planning.values import parse_lengths, parse_value
-from rltui.trainers.config import Config
 from rltui.workload.hardware import Hardware
 from rltui.workload.roles import RealLengths
 
@@ -45,6 +46,7 @@ class _Step(NamedTuple):
 
     launch: Launch
     unsaved_fixes: tuple[Fix, ...]
+    consequences: Consequences
     facts: Facts
     """Only its trainer is taken back, since another launch may start another. The world stays as it was learnt."""
 
@@ -60,18 +62,32 @@ class Workbench:
         self._undo: list[_Step] = []
         self._redo: list[_Step] = []
         self.unsaved_fixes: tuple[Fix, ...] = ()
+        self.consequences = Consequences()
+        """What the last edit changed besides its own keys, and what it left alone."""
         self._open(request)
         if request.devices:
             self.choose_devices(device_ids(request.devices))
-        for typed, text in request.settings.items():
-            key = key_meant(typed, self._config())
-            self.set(key, self.parse(key, text))
+        if request.settings:
+            self.apply(self._typed(request.settings))
+
+    def _typed(self, settings: Mapping[str, str]) -> Fix:
+        """All as one edit. Each is read after those before it, which may have named another config file."""
+        launch, values = self.launch, dict[str, object]()
+        for typed, text in settings.items():
+            config = config_of(launch, self.facts)
+            key = key_meant(typed, config)
+            values[key] = parse_value(key, text, config.values.get(key))
+            launch = with_fix(launch, self.facts, Fix(key, set={key: values[key]}))
+        return Fix(", ".join(values), set=values)
 
     def _open(self, request: PlanRequest, relaunch_of: str | None = None) -> None:
         request, files, launch = open_request(request)
         guessed = files.workdir if files.workdir_is_guessed else None
         facts = Facts(environment=files.host.environment(), guessed_workdir=guessed, choices=_choices(request))
         launch, facts = _identified(launch, files.host, replace(facts, relaunch_of=relaunch_of), request.trainer)
+        if started := invocation(launch.words):  # Read now, so that `changed_on_disk` covers the program too.
+            program = started.target.replace(".", "/") + ".py" if started.is_module else started.target
+            launch.opening.disk.data(launch.resolve(program))
         learn_values(facts.environment, launch.variables, launch.known_exports, request.settings)
         learn_text(*launch.files.values())
         with self._lock:
@@ -136,11 +152,7 @@ class Workbench:
     # Edits
 
     def parse(self, key: str, text: str) -> object:
-        return parse_value(key, text, self._config().values.get(key))
-
-    def _config(self) -> Config:
-        facts = self.facts
-        return facts.trainer.configure(self.launch, facts.release) if facts.trainer and facts.release else Config({})
+        return parse_value(key, text, config_of(self.launch, self.facts).values.get(key))
 
     def valid_values(self, key: str) -> list[object]:
         """Values that the trainer's rules accept with everything else as it is; empty where there is no short list."""
@@ -156,7 +168,16 @@ class Workbench:
         self.apply(Fix(key, unset=(key,)))
 
     def apply(self, fix: Fix) -> None:
+        before = self.plan
         self._step(with_fix(self.launch, self.facts, fix), fix)
+        self.consequences = consequences(before, self.plan, self.facts, fix)
+
+    def change_shared(self) -> None:
+        """Make the last edit again, in the variables and anchors that it went round. Undo takes it back to before."""
+        if self.consequences.spared:
+            fix = replace(self.unsaved_fixes[-1], shared=True)
+            self.undo()
+            self.apply(fix)
 
     def supply(self, name: str, value: str) -> None:
         """Give a value to one of `launch.unknowns`. It can change what is launched, so the trainer is found again."""
@@ -176,6 +197,7 @@ class Workbench:
         learn_values(launch.variables, *(values for fix in fixes for values in (fix.set, fix.env)))
         self._undo.append(self._present())
         self._redo.clear()
+        self.consequences = Consequences()
         self.launch, self.unsaved_fixes = launch, self.unsaved_fixes + fixes
         _age_new_objects()
 
@@ -184,12 +206,12 @@ class Workbench:
             return False
         to.append(self._present())
         step = source.pop()
-        self.launch, self.unsaved_fixes = step.launch, step.unsaved_fixes
+        self.launch, self.unsaved_fixes, self.consequences = step.launch, step.unsaved_fixes, step.consequences
         self.learn(partial(_with_trainer_of, step.facts))
         return True
 
     def _present(self) -> _Step:
-        return _Step(self.launch, self.unsaved_fixes, self.facts)
+        return _Step(self.launch, self.unsaved_fixes, self.consequences, self.facts)
 
     # What to plan for
 
@@ -254,7 +276,7 @@ class Workbench:
         if not self.can_save:
             raise InputError(f"{self._request.path} is no launch file that can be saved. Put the command in a script.")
         written = save(saving.changed_files(self.launch), self.files)
-        self.launch, self.unsaved_fixes = saving.as_saved(self.launch), ()
+        self.launch, self.unsaved_fixes, self.consequences = saving.as_saved(self.launch), (), Consequences()
         self._undo = [self._rebased(step) for step in self._undo]
         self._redo.clear()
         return written
@@ -279,7 +301,7 @@ class Workbench:
         unsaved, before = self.unsaved_fixes if keep_edits else (), self._present()
         self._open(request or self.request, self.facts.relaunch_of)
         self._undo, self._redo, self.unsaved_fixes = [self._rebased(before)], [], ()
-        lost = []
+        self.consequences, lost = Consequences(), []
         for fix in unsaved:
             try:
                 self.apply(self._anew(fix))
@@ -289,7 +311,7 @@ class Workbench:
 
     def _rebased(self, step: _Step) -> _Step:
         """A step from before the files on disk became what they are now."""
-        return step._replace(launch=saving.rebased(step.launch, self.launch), unsaved_fixes=())
+        return _Step(saving.rebased(step.launch, self.launch), (), Consequences(), step.facts)
 
     def _anew(self, fix: Fix) -> Fix:
         """Text edits go by offsets into the old text, so the repair is taken from the new text's findings."""

@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from rltui.report.edit_text import shown
+
 if TYPE_CHECKING:
     from rltui.findings import Finding, Fix
 
@@ -48,6 +50,8 @@ def fix_notes(fix: Fix) -> Iterator[str]:
         yield f"peak {fix.peak_gib:.0f} GiB"
     if fix.effect != "none":
         yield "changes the experiment" if fix.effect == "experiment" else "changes loss weighting"
+    if fix.computed:
+        yield "also sets " + ", ".join(f"{key}={shown(key, value)}" for key, value in fix.computed.items())
     if not fix.confirmed:
         yield "unconfirmed"
 

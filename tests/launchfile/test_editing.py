@@ -1,4 +1,6 @@
+import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -130,6 +132,54 @@ def test_edits_the_sbatch_line_that_sets_a_variable():
 def test_a_variable_may_also_choose_a_branch():
     launch = with_key(opened(f'E=vllm\n[ $E = sglang ] && A=(x=1)\n{TRAIN} "${{A[@]}}" k=$E'), "k", "sglang")
     assert arguments(launch) == ["x=1", "k=sglang"]
+
+
+# Editing k writes between « and », or between ‹ and › when it is asked to change what is shared.
+SHARED = [
+    "N=‹8›\nrun k=«$N» j=$N",
+    'N=${N:-‹8›}\nrun "k=«${N}»" j="\'$N\'"',
+    "N=‹8›\nM=«$N»\nrun k=$M j=$N",
+    "N=‹8›\nrun k=«$N» --j $N",
+    'A=(‹8› 2)\nB=(k=«${A[0]}» j=${A[0]})\nrun "${B[@]}"',
+    "f() { run k=«$1» j=$1; }\nf ‹8›",
+    'N=‹8›\nC="run k=«$N» j=$N"\nbash -c "$C"',
+    "N=‹8›\nexport THREADS=$N\nrun k=«$N»",
+    "N=‹8›\npython3 train_sft.py --epochs $N\nrun k=«$N»",
+]
+
+
+@pytest.mark.parametrize("template", SHARED)
+def test_a_value_that_other_settings_share_is_written_at_its_own_use(template):
+    def script(value=None, at="«»"):
+        text = re.sub(f"{at[0]}.*{at[1]}", value, template) if value else template
+        return re.sub("[«»‹›]", "", text).replace("run ", f"{TRAIN} ")
+
+    edited = with_key(opened(script()), "k", "2")
+    assert (edited.files[PATH], len(edited.spared)) == (script("2"), 1)
+    assert with_key(replace(opened(script()), changes_shared=True), "k", "2").files[PATH] == script("2", at="‹›")
+
+
+@pytest.mark.parametrize(
+    "rest", ["run k=$N j=$((N*2)) name=n$N", "export N; run k=$N j=8", "run k=$N; run k=$N z=1", "run k=$N k=$N"]
+)
+def test_a_variable_is_changed_when_nothing_else_merely_copies_it(rest):
+    rest = rest.replace("run ", f"{TRAIN} ")
+    edited = with_key(opened(f"N=8\n{rest}"), "k", "2")
+    assert (edited.files[PATH], edited.spared) == (f"N=2\n{rest}", ())
+
+
+def test_a_value_with_no_use_of_its_own_is_given_again():
+    edited = with_key(opened(f"{TRAIN} {{k,j}}=8"), "k", "2")
+    assert arguments(edited) == ["k=8", "j=8", "k=2"]
+
+
+def test_a_variable_that_a_heredoc_and_the_command_share_is_left_alone():
+    script = "N=8\ncat > c.yaml <<EOF\nn: $N\nm: $N\nEOF\ntrl grpo --config c.yaml --k $N\n"
+    launch = opened(script).attach("c.yaml")
+    config = yamlfile.set_key(launch.files["/job/c.yaml"], "n", 2)
+    assert launch.with_text("/job/c.yaml", config).files[PATH] == script.replace("n: $N", "n: 2")
+    assert launch.with_value(5, 0, "2").files[PATH] == script.replace("--k $N", "--k 2")
+    assert replace(launch, changes_shared=True).with_text("/job/c.yaml", config).files[PATH] == "N=2" + script[3:]
 
 
 # What stands between « and » is added after a=1, and is what removing b=2 takes away.

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rltui.launchfile import yamlfile
+from rltui.launchfile.yamlanchors import leaves
 
 DOCUMENT = """\
 # é top
@@ -72,7 +73,8 @@ def test_any_edit_reads_back_and_leaves_other_values_and_comments(key, value, ne
     ],
 )
 def test_an_edit_keeps_the_style(key, value, old, new):
-    assert yamlfile.set_key(DOCUMENT, key, value) == DOCUMENT.replace(old, new)
+    document = DOCUMENT.replace("*base", "{}") if key.startswith("base.") else DOCUMENT
+    assert yamlfile.set_key(document, key, value) == document.replace(old, new)
 
 
 @pytest.mark.parametrize(
@@ -107,3 +109,48 @@ def test_lines_follow_anchors_to_where_the_value_is_written():
 
 def test_an_exponent_without_a_point_is_a_number():
     assert yamlfile.load("a: 1e-6\nb: '1e-6'") == {"a": 1e-6, "b": "1e-6"}
+
+
+ANCHORED = """\
+a: &n 8  # eight
+b: *n
+c: [*n, 1]
+base: &base
+  x: &x 'one'
+  y: 2
+ref:
+  <<: *base
+copy: *base
+last: *x
+"""
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "new"),
+    [
+        ("a", "a: &n 8  # eight\nb: *n", "a: 4  # eight\nb: &n 8"),
+        ("b", "b: *n", "b: 4"),
+        ("base.y", "y: 2\nref:\n  <<: *base\ncopy: *base", "y: 4\nref:\n  <<: *base\n  y: 2\ncopy: {x: one, y: 2}"),
+        ("ref.y", "<<: *base", "<<: *base\n  y: 4"),
+    ],
+)
+def test_an_anchored_value_is_changed_for_one_key_only(key, old, new):
+    assert yamlfile.set_key(ANCHORED, key, 4) == ANCHORED.replace(old, new)
+
+
+@pytest.mark.parametrize("key", ["a", "b", "c", "c.0", "base", "base.x", "base.new", "ref.x", "copy.x", "copy", "last"])
+def test_no_change_to_an_anchor_or_alias_reaches_another_key(key):
+    def others(text):
+        return {
+            name: value for name, value in leaves(yaml.safe_load(text)).items() if not f"{name}.".startswith(f"{key}.")
+        }
+
+    edited = yamlfile.set_key(ANCHORED, key, 4)
+    assert (others(edited), leaves(yaml.safe_load(edited))[key]) == (others(ANCHORED), 4)
+    if key != "c.0":
+        assert others(yamlfile.unset_key(ANCHORED, key)) == others(ANCHORED)
+
+
+@pytest.mark.parametrize(("key", "anchor", "old"), [("a", "&n", "8"), ("b", "&n", "8"), ("ref.y", "&base", "2")])
+def test_the_same_edit_can_be_made_at_the_anchor(key, anchor, old):
+    assert yamlfile.at_anchors(ANCHORED, yamlfile.set_key(ANCHORED, key, 4)) == (ANCHORED.replace(old, "4"), (anchor,))

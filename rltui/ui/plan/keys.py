@@ -7,6 +7,7 @@ from rltui.ui.screen import fix_bindings
 KEYS: list[BindingType] = [
     Binding("escape", "clear_search", "all settings", tooltip="Clear the search"),
     *fix_bindings("Apply that fix of the selected finding, or copy its command"),
+    Binding("w", "change_shared", "change shared", tooltip="Change the shared variable that the last edit left alone"),
     Binding("enter", "edit", "edit", tooltip="Edit the setting; the plan follows each keystroke"),
     Binding("n", "next_finding(1)", "next", tooltip="Select the next finding"),
     Binding("f", "fit", "fit", tooltip="Fit: find the least change that is valid and fits"),

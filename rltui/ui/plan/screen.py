@@ -16,6 +16,7 @@ from textual.widget import Widget
 
 from rltui.findings import Fix, InputError, has_error
 from rltui.planning.workbench import Workbench
+from rltui.report.edit_text import edit_lines, edit_sentences
 from rltui.report.masking import mask_command
 from rltui.ui import saving
 from rltui.ui.background import off_thread
@@ -31,14 +32,18 @@ from rltui.ui.plan.editor import Editor
 from rltui.ui.plan.findings_pane import FindingsPane
 from rltui.ui.plan.keys import KEYS
 from rltui.ui.plan.memory_page import MemoryPage
+from rltui.ui.plan.settings import short_names
 from rltui.ui.plan.summary import basis, title_line
 from rltui.ui.screen import MainScreen, flow, refusing
 from rltui.ui.text import WARNING, at_most
 from rltui.ui.widgets.panel import UNLIMITED, Panel, set_titles
 
 if TYPE_CHECKING:
+    from rltui.planning.consequences import Consequences
     from rltui.runs.options import RunOptions
     from rltui.runs.run import Run
+
+MOST_SETTINGS_SAID = 2
 
 
 class PlanScreen(MainScreen):
@@ -65,6 +70,7 @@ class PlanScreen(MainScreen):
         self._data_sheet: Sheet | None = None
         self._gathering = self._gather_again = self._launching = self._has_edits = False
         self._drawn = workbench.plan
+        self._told: Consequences | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -80,6 +86,7 @@ class PlanScreen(MainScreen):
     def on_mount(self) -> None:
         self._gathering = True
         self._draw()
+        self._tell_consequences()
         self.call_after_refresh(self._gather)
 
     def _draw(self) -> None:
@@ -115,12 +122,25 @@ class PlanScreen(MainScreen):
     def on_row_list_chosen(self) -> None:
         self.action_edit()
 
-    def _edited(self) -> None:
+    def _edited(self, said: str = "") -> None:
+        self._tell_consequences(said)
         self._gather_again = True
         if not self._gathering and self.workbench.stale:
             self._gathering = True
             self._gather()
         self._draw()
+
+    def _tell_consequences(self, said: str = "") -> None:
+        """Once for each edit, and ahead of anything less surprising that is `said` of it."""
+        found, told = self.workbench.consequences, self._told
+        self._told = found
+        if found is not told and (found.computed or found.spared):
+            names = short_names([*{*self.workbench.plan.config.origins, *found.computed, *found.sharing}])
+            is_users = found.spared or not found.computed.keys().isdisjoint(self.workbench.plan.config.origins)
+            sentences = edit_sentences(found, names, MOST_SETTINGS_SAID)
+            self.status.say(" ".join((*sentences, said)), "warning" if is_users else "info")
+        elif said:
+            self.status.say(said)
 
     @flow
     async def _gather(self) -> None:
@@ -158,6 +178,7 @@ class PlanScreen(MainScreen):
             "unset": editor.key in plan.config.origins,
             "step": editor.key is not None,
             "diff": self._has_edits,
+            "change_shared": bool(self.workbench.consequences.spared),
             **dict.fromkeys(("fit", "memory", "batch", "model", "lengths", "data"), plan.trainer is not None),
         }
         return applies.get(action, True)
@@ -195,11 +216,17 @@ class PlanScreen(MainScreen):
     def action_unset(self) -> None:
         if key := self._editor.key:
             self.workbench.unset(key)
-            self.status.say(f"Removed {key}; u undoes it.")
-            self._edited()
+            self._edited(f"Removed {key}; u undoes it.")
+
+    @refusing
+    def action_change_shared(self) -> None:
+        names = " and ".join(self.workbench.consequences.spared)
+        self.workbench.change_shared()
+        self._edited(f"Changed {names}.")
 
     def action_undo(self) -> None:
         self.status.say(*(("Undone.",) if self.workbench.undo() else ("There is nothing to undo.", "warning")))
+        self._told = self.workbench.consequences
         self._edited()
 
     def action_redo(self) -> None:
@@ -217,8 +244,7 @@ class PlanScreen(MainScreen):
     def _use(self, fix: Fix) -> None:
         if fix.changes_launch:
             self.workbench.apply(fix)
-            self.status.say(f"Applied: {fix.text}")
-            self._edited()
+            self._edited(f"Applied: {fix.text}")
         elif fix.command:
             self.copy(fix.command, "the command; rltui doesn't run it")
 
@@ -270,7 +296,8 @@ class PlanScreen(MainScreen):
 
     @flow
     async def action_diff(self) -> None:
-        edits = saving.with_diff("\n".join(self.workbench.outside_files), self.workbench.diff())
+        notes = (*self.workbench.outside_files, *edit_lines(self.workbench.consequences, choice="w"))
+        edits = saving.with_diff("\n".join(notes), self.workbench.diff())
         if await self.ask(Sheet("Unsaved edits", edits, {"ctrl+s": "save"}, wide=True)):
             self.action_save()
 
