@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rltui.launchfile.launch import Launch
@@ -44,7 +45,9 @@ class Evaluation:
             )
         return self.scripts[path].script
 
-    def run(self, script: Script, seeks_launch: bool) -> None:
+    def run(
+        self, script: Script, seeks_launch: bool, make_shell: Callable[[Reading, State, Streams], Shell] = Shell
+    ) -> None:
         launch = self.launch
         opening = launch.opening
         self.reading = Reading(
@@ -52,7 +55,7 @@ class Evaluation:
         )
         arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
         self.state = State(opening.cwd, launch.path, arguments, (launch.path,))
-        shell = Shell(self.reading, self.state, Streams([]))
+        shell = make_shell(self.reading, self.state, Streams([]))
         options = [Text(word) for word in opening.sbatch or ()]
         enter_allocation(shell, script.body.site.source, options, is_submitted=opening.sbatch is not None)
 

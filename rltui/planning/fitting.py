@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 REPAIRS_THE_SCRIPT = "repair the script"
 MOST_OPTIONS = 3
+MOST_KEYS_TO_BE_MILDER = 3
 TRIALS_FOR_ALTERNATIVES = 250
 GPUS_PER_NODE = 8
 GPU_COUNTS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
@@ -109,8 +110,7 @@ class _Search:
 
     def _tightly(self) -> list[FitOption]:
         search = self._tight()
-        solutions = (search.shrinker.solve(knobs) for knobs in _mildest_first(search.harmless))
-        return list(islice(filter(None, (search._verified(turns) for turns in solutions if turns is not None)), 1))
+        return list(islice(filter(None, map(search._verified, search._solutions(search.harmless))), 1))
 
     def _options(self, knobs: Sequence[Knob]) -> tuple[FitOption, ...]:
         """The mildest effect first, then the fewest keys, then the trainer's order of preference."""
@@ -118,18 +118,29 @@ class _Search:
         return tuple(sorted(options, key=lambda option: (_harm(option), len(option.fix.set))))
 
     def _solutions(self, knobs: Sequence[Knob]) -> Iterator[list[Turn]]:
-        """The preferred solution of each effect, then others that each do without one key of an earlier one."""
-        keys_of_all = frozenset(knob.key for knob in knobs)
-        bans = [keys_of_all - {knob.key for knob in allowed} for allowed in _mildest_first(knobs)]
+        """Those of a milder effect, the preferred one, then others that each do without one key of an earlier one."""
         seen: list[set[str]] = []
-        for banned in bans:
-            if seen and len(self.shrinker.trials) > TRIALS_FOR_ALTERNATIVES:
-                return
-            turns = self.shrinker.solve([knob for knob in knobs if knob.key not in banned])
-            keys = {turn.knob.key for turn in turns or ()}
-            if turns is not None and keys not in seen:
+        for turns in self._milder_solutions(knobs):
+            if (keys := {turn.knob.key for turn in turns}) not in seen:
                 seen.append(keys)
-                bans.extend(banned | {turn.knob.key} for turn in turns)
+                yield turns
+        bans: list[frozenset[str]] = [frozenset()]
+        followed: list[set[str]] = []
+        for banned in bans:
+            if followed and len(self.shrinker.trials) > TRIALS_FOR_ALTERNATIVES:
+                return
+            found = self.shrinker.solve([knob for knob in knobs if knob.key not in banned])
+            if found is not None and (keys := {turn.knob.key for turn in found}) not in followed:
+                followed.append(keys)
+                bans.extend(banned | {turn.knob.key} for turn in found)
+                if keys not in seen:
+                    yield found
+
+    def _milder_solutions(self, knobs: Sequence[Knob]) -> Iterator[list[Turn]]:
+        """Without the knobs of the worst effect. Switching on every offload to spare one micro-batch is no bargain."""
+        for harm in sorted({MILDEST_FIRST.index(knob.effect) for knob in knobs})[:-1]:
+            turns = self.shrinker.solve([knob for knob in knobs if MILDEST_FIRST.index(knob.effect) <= harm])
+            if turns is not None and sum(1 + len(turn.knob.along_with) for turn in turns) <= MOST_KEYS_TO_BE_MILDER:
                 yield turns
 
     def _verified(self, turns: Sequence[Turn]) -> FitOption | None:
@@ -172,12 +183,6 @@ class _Search:
         resized = Fix("", set=trials.trainer.resize(trials.job, per_node, count // per_node))
         mended = mend(self.start, facts, combined(self.repair, resized)) if resized.set else None
         return _Search(self.start, facts, *mended, self.shrinker.goal) if mended else None
-
-
-def _mildest_first(knobs: Sequence[Knob]) -> list[list[Knob]]:
-    """The knobs of no effect, then with those of each worse effect added."""
-    harms = sorted({MILDEST_FIRST.index(knob.effect) for knob in knobs}) or [0]
-    return [[knob for knob in knobs if MILDEST_FIRST.index(knob.effect) <= harm] for harm in harms]
 
 
 def _harm(option: FitOption) -> int:

@@ -22,14 +22,13 @@ def assert_valid_and_fits(workbench, fit):
             assert same_experiment(workbench.plan.batch, result.batch)
 
 
-def test_the_first_option_is_the_largest_micro_batch_that_fits(tmp_path):
+def test_what_leaves_training_alone_comes_before_the_largest_micro_batch_that_fits(tmp_path):
     workbench = bench(tmp_path, LONG)
     fit = workbench.fit()
-    first = fit.options[0].fix
-    assert (list(first.set), first.effect) == ([MICRO], "weighting")
-    assert len(fit.options) > 1
+    smaller = next(option.fix for option in fit.options if option.fix.effect != "none")
+    assert (fit.options[0].fix.effect, list(smaller.set), smaller.effect) == ("none", [MICRO], "weighting")
     assert_valid_and_fits(workbench, fit)
-    workbench.set(MICRO, first.set[MICRO] * 2)
+    workbench.set(MICRO, smaller.set[MICRO] * 2)
     assert workbench.plan.memory.verdict != "fits"
 
 
