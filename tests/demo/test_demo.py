@@ -11,7 +11,7 @@ def test_the_demo_goes_round_the_loop_and_leaves_nothing(tmp_path, monkeypatch):
     assert "error: The update needs about" in plan
     assert "CUDA out of memory" in first
     assert "failed, exit code 0" in first
-    assert re.search(r"^-MICRO_BATCH=8\n\+MICRO_BATCH=\d$", fix, re.MULTILINE)
+    assert re.search(r"^\+ +actor_rollout_ref.model.use_fused_kernels=True", fix, re.MULTILINE)
     assert "step 30 of 30" in second
     assert "finished, exit code 0" in second
     assert rltui_json("runs")[0]["runs"] == []

@@ -33,7 +33,7 @@ def running_demo(tmp_path):
 def test_the_demo_goes_from_a_crash_to_a_finished_run(running_demo):
     running_demo.sees("✗ failed", "Out of GPU memory in the actor update", "R shows the first fix")
     running_demo.type("R")
-    running_demo.sees("-MICRO_BATCH=8", "starts from step 0")
+    running_demo.sees("use_fused_kernels=True", "starts from step 0")
     running_demo.type("\r")
     running_demo.sees("✓ finished", "step 30 of 30", "that was the whole loop")
     running_demo.type("q")
