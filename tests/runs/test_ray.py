@@ -190,8 +190,8 @@ def test_only_what_the_launch_uses_is_sent_and_no_secret_is_left(ray_cluster, mo
         "sub/prod.env.",
     ]
     assert not list(ray_cluster.folder.rglob("*.env"))
-    stored = b"".join(path.read_bytes() for path in Path(run.folder).rglob("*") if path.is_file()).decode()
-    assert not any(value in stored for value in (*secrets.values(), ray_cluster.variables["RAY_AUTH_TOKEN"]))
+    stored = b"".join(path.read_bytes() for path in Path(run.folder).rglob("*") if path.is_file())
+    assert not any(value.encode() in stored for value in (*secrets.values(), ray_cluster.variables["RAY_AUTH_TOKEN"]))
 
 
 def test_stop_ends_a_job_whose_token_and_id_only_the_script_knew(ray_cluster, monkeypatch):
