@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import posixpath
 import shlex
 from base64 import b64encode
 from typing import Iterator, Mapping
 
-from rltui.agent import ray_exports
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.ray_upload import holds_secrets
 from rltui.agent.records import Record
@@ -75,7 +75,8 @@ def _steps(folder: RunFolder, run: Record, given: Mapping[str, str]) -> Iterator
     yield shlex.join(["trap", "; ".join([*clean_up, 'rm -rf "$RLTUI_STAGE"']), "EXIT"])
     yield from links
     yield 'env -0 >"$RLTUI_SITE/environment"'
-    yield writing(_read(ray_exports.__file__), '"$RLTUI_SITE/sitecustomize.py"')
+    source = pkgutil.get_data("rltui.agent", "ray_exports.py") or b""  # On another host, the agent is a zip file.
+    yield writing(source, '"$RLTUI_SITE/sitecustomize.py"')
     yield writing(_BASH_ENV, '"$RLTUI_SITE/bash_env"')
     yield 'export RLTUI_BASH_ENV="${BASH_ENV-}" BASH_ENV="$RLTUI_SITE/bash_env"'
     yield 'export PYTHONPATH="$RLTUI_SITE${PYTHONPATH:+:$PYTHONPATH}"'

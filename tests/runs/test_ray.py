@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -155,14 +156,16 @@ def test_the_scripts_exports_reach_the_workers_of_a_trainer_with_its_own_runtime
     assert "RLTUI" not in log_of(run).partition("+ export KNOWN")[2].partition("\nworker ")[0]
 
 
-def test_a_trainer_that_passes_its_whole_environment_starts(ray_cluster):
+def test_a_trainer_that_passes_its_whole_environment_starts_from_another_host(ray_cluster, sshd, project):
+    sshd.export(RAY_AUTH_TOKEN=ray_cluster.variables["RAY_AUTH_TOKEN"])
     driver = """
         import os, ray
         ray.init(address="auto", runtime_env={"env_vars": dict(os.environ)})
         print("worker has", ray.get(ray.remote(lambda: os.environ["WORD"]).remote()))
     """
     write("driver.py", driver)
-    run = wait_for(start("export WORD=it\npython driver.py\n", on(ray_cluster)))
+    request = {"host": "box", "workdir": str(project), "python": sys.executable}
+    run = wait_for(start("export WORD=$(echo ti | rev)\npython driver.py\n", on(ray_cluster), **request))
     assert (run.state, "worker has it\n" in log_of(run)) == ("finished", True)
 
 
