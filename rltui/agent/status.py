@@ -10,6 +10,7 @@ from typing import Iterator
 from rltui.agent import processes
 from rltui.agent.detaching import start_detached
 from rltui.agent.files import list_dir
+from rltui.agent.fingerprints import learn_job_secrets
 from rltui.agent.folders import runs_folder
 from rltui.agent.inputs import queued_note
 from rltui.agent.members import keeper_is_alive, members
@@ -38,6 +39,7 @@ def status(run_id: str) -> Record:
     if not os.path.isdir(folder.root):
         return {"phase": "unknown", "note": f"Its folder is gone: {folder.root}", "gone": True}
     run, state = folder.read(RUN), folder.read(STATE)
+    learn_job_secrets(state.get("seen", ()))
     if run.get("refused"):
         return {"phase": "refused"}
     if run and (state.get("starting") or not os.path.exists(folder.path(STATE))) and _is_starting(folder, run):

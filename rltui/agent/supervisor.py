@@ -10,6 +10,7 @@ from rltui.agent import processes
 from rltui.agent.detaching import announce, leave_parent
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.files import list_dir
+from rltui.agent.fingerprints import record_job_secrets
 from rltui.agent.folders import runs_folder
 from rltui.agent.following import Follower
 from rltui.agent.inputs import queued_note
@@ -114,6 +115,7 @@ class Supervisor:
                 peaks[gpu["name"]] = max(held, peaks.get(gpu["name"], 0))
         self._state["gpus_used"] = sorted({*self._state["gpus_used"], *sample["job_gpus"]})
         self._state.update(sample=sample, seen=[(process.pid, process.born) for process in job])
+        record_job_secrets(self._folder, self._state["seen"])
 
     def _save(self, **changes: object) -> None:
         self._state.update(changes, time=time.time())
