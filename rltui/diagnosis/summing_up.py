@@ -68,9 +68,8 @@ class SummingUp:
         rest = [finding for finding in others if finding is not root]
         step_seconds = self._pace.step_seconds
         steps_left = base.total_steps - base.steps if base.total_steps and base.steps is not None else 0
-        going_on = (
-            verdict.state in ("running", "unknown") and not (failure or stalled or self._job.ended) and steps_left > 0
-        )
+        halted = failure or stalled or self._job.exit_code is not None
+        going_on = verdict.state in ("running", "unknown") and not halted and steps_left > 0
         return replace(
             base,
             state=verdict.state,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -107,7 +108,8 @@ class StepTracker:
         """Whether the line shows that training moved on."""
         before = self.step, self._current, self._bar and self._bar[0]
         self._place = place
-        self._readers[form.kind](form, match)
+        with suppress(ValueError, TypeError):  # A plug-in's pattern may capture what is no number.
+            self._readers[form.kind](form, match)
         if form.kind == "bar":
             return bool(self._bar and self._bar[0] > (before[2] or 0))
         return form.kind == "metrics" or (self.step, self._current) != before[:2]

@@ -148,6 +148,7 @@ def _fix(fix: Fix) -> Json:
         "set": mask_setting("", dict(fix.set)),
         "unset": fix.unset,
         "env": mask_setting("", dict(fix.env)),
+        "computed": mask_setting("", dict(fix.computed)),
         "command": fix.command,
         "effect": fix.effect,
         "confirmed": fix.confirmed,

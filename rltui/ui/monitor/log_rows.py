@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from textual.content import Content
 
+from rltui.agent.secrecy import knowledge_mark
 from rltui.logs.view import DRIVER, Kind, Row
 from rltui.ui.text import ACCENT, ERROR, MATCH, MUTED, SERIES, line
 
@@ -22,7 +23,8 @@ _KINDS: dict[Kind, tuple[str, str]] = {
 
 
 @lru_cache(maxsize=512)
-def _text(text: str, style: str, query: str) -> Content:
+def _text(_known: object, text: str, style: str, query: str) -> Content:
+    """`_known` has a row drawn again once a secret in it has been learnt."""
     content = line((text, style))
     if not query:
         return content
@@ -40,4 +42,4 @@ def log_line(row: Row, width: int, *, left: int = 0, query: str = "", name_actor
         (sign, ACCENT if sign in ("▸ ", "▾ ") else style or MUTED),
         *((f"{name[:24]} ", MUTED if style == MUTED else colour) for name in names),
     )
-    return lead + _text(row.text, style, query)[left : left + width]
+    return lead + _text(knowledge_mark(), row.text, style, query)[left : left + width]
