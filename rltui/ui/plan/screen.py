@@ -349,3 +349,5 @@ class PlanScreen(MainScreen):
                 await launch(self, workbench, lambda force: start_run(workbench, replace(options, force=force)))
         finally:
             self._launching = False
+            if self.is_attached and self.is_current:  # Launching may have reloaded the files.
+                self._edited()

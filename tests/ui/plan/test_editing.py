@@ -9,6 +9,18 @@ def value(user, key=MICRO_BATCH):
     return user.app.screen.workbench.plan.config.values[key]
 
 
+async def test_a_shared_variable_is_left_alone_until_it_is_chosen(tmp_path):
+    script = write_script(tmp_path, micro_batch="$N")
+    script.write_text("N=8\n" + script.read_text().replace("rollout.n=8", "rollout.n=$N"))
+    async with planning(script) as user:
+        await user.press("slash", *"ppo_micro_batch_size_per", "enter", "left")
+        await user.sees("Left $N alone", "w change shared")
+        assert (value(user), value(user, "actor_rollout_ref.rollout.n")) == (4, 8)
+        await user.press("w")
+        await user.sees("Also changed: rollout.n 8 → 4")
+        assert "+N=4" in user.app.screen.workbench.diff()
+
+
 async def test_the_plan_screen_is_whole_at_80_by_24(tmp_path):
     async with planning(write_script(tmp_path, micro_batch=16)) as user:
         await user.matches_snapshot("plan")
