@@ -24,7 +24,8 @@ def weighed_findings(likeliest: Review[Any], releases: Releases[Any]) -> list[Fi
         # Of what only another release finds, one finding for each rule is enough.
         said = {finding.id for finding in findings}
         for problem in review.problems:
-            if problem.id in said:
+            is_told = review is likeliest or problem.severity == "error" or review.layout.tells_warnings_elsewhere
+            if problem.id in said or not is_told:
                 continue
             if review is not likeliest:
                 said.add(problem.id)
