@@ -9,7 +9,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any, Iterator, Sequence
+from typing import Any, Mapping, Sequence
 
 from rltui.agent.detaching import agent_command
 from rltui.agent.dispatch import RefusalError
@@ -21,7 +21,6 @@ from rltui.agent.runfolder import RunFolder
 
 UPLOAD_SECONDS = 900
 ANSWER_SECONDS = 60
-MOST_NAMED = 12
 
 
 def queued(job_id: str, address: str, client: Record | None = None) -> Record:
@@ -40,21 +39,27 @@ def submit(folder: RunFolder, run: Record) -> Record:
     job, submission = queued(f"rltui-{folder.id}", run["ray"], run["ray_client"]), run["ray_submission"]
     files = {"root": run["cwd"], "used": submission["used"], "inputs": submission["inputs"]}
     upload = _ask("submit", job, UPLOAD_SECONDS, **job_start(folder, run), **files, name=run["name"])
-    return {**job, "notes": list(_what_was_sent(run, upload))}
+    return {**job, "notes": _what_was_sent(run, upload)}
 
 
-def _what_was_sent(run: Record, upload: Record) -> Iterator[str]:
-    sentences = {
-        "Sent to Ray from your environment: {}.": sorted(inherited_variables(run).keys() - run["variables"].keys()),
-        "Sent to the driver's node, until the job ends: {}.": secret_files(run),
-        "Uploaded though an ignore file names it, since the launch uses it: {}.": upload["though_ignored"],
-        "Not uploaded, being ignored and large: {}. The cluster needs its own copy.": upload["too_large"],
-        "Not uploaded, since it may hold secrets and the script doesn't source it: {}.": upload["unused_secrets"],
+def _what_was_sent(run: Record, upload: Record) -> list[str]:
+    """As one note, since each takes a row of the monitor."""
+    sent = {
+        "from your environment": sorted(inherited_variables(run).keys() - run["variables"].keys()),
+        "until the job ends": secret_files(run),
+        "though ignored": upload["though_ignored"],
     }
-    for sentence, names in sentences.items():
-        if names:
-            more = f" and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
-            yield sentence.format(", ".join(names[:MOST_NAMED]) + more)
+    kept = {
+        "ignored, and too large": upload["too_large"],
+        "not sourced, and may hold secrets": upload["unused_secrets"],
+    }
+    lists = {"Sent to Ray": _listed(sent), "Not sent": _listed(kept)}
+    note = " ".join(f"{heading}: {names}." for heading, names in lists.items() if names)
+    return [note] if note else []
+
+
+def _listed(groups: Mapping[str, Sequence[str]]) -> str:
+    return "; ".join(f"{', '.join(names)} ({why})" for why, names in groups.items() if names)
 
 
 def cancel(job: Record, grace_seconds: float | None = None, credentials: Sequence[Credentials] = ()) -> str | None:

@@ -186,15 +186,14 @@ def test_only_what_the_launch_uses_is_sent_and_no_secret_is_left(ray_cluster, mo
     run = wait_for(start(script, on(ray_cluster)))
     listing = "./.env ./.gitignore ./gated.py ./kept ./local/used [1].txt ./train.sh "
     assert log_of(run).endswith(f"has 15 16 15 0\n{listing}")
-    assert [note.rpartition(": ")[2] for note in record(run, "cluster.json")["notes"]] == [
-        "PLAIN, USED_KEY.",
-        ".env.",
-        "local/used [1].txt.",
-        "sub/prod.env.",
-    ]
+    assert run.notes == (
+        "Sent to Ray: PLAIN, USED_KEY (from your environment); .env (until the job ends); local/used [1].txt (though "
+        "ignored). Not sent: sub/prod.env (not sourced, and may hold secrets).",
+    )
     assert not list(ray_cluster.folder.rglob("*.env"))
-    stored = b"".join(path.read_bytes() for path in Path(run.folder).rglob("*") if path.is_file())
-    assert not any(value.encode() in stored for value in (*secrets.values(), ray_cluster.variables["RAY_AUTH_TOKEN"]))
+    values = (secrets["USED_KEY"], secrets["OLD_KEY"], ray_cluster.variables["RAY_AUTH_TOKEN"])
+    stored = {path.name: path.read_bytes() for path in Path(run.folder).rglob("*") if path.is_file()}
+    assert [(name, value) for name, data in stored.items() for value in values if value.encode() in data] == []
 
 
 def test_stop_ends_a_job_whose_token_and_id_only_the_script_knew(ray_cluster, monkeypatch):

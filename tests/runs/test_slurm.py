@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -212,6 +213,9 @@ def test_a_requeued_job_is_judged_by_its_last_attempt(slurm, mode, by_rltui):
     pid = trainer_pid(run)
     slurm.ask("scontrol", "requeuehold", job_id(run))
     eventually(lambda: record(run, "cluster.json").get("waited", {}).get("attempt") == 1)
+    # A node refuses to start a job in the second in which it revoked the job's credential.
+    revoked = int(time.time())
+    eventually(lambda: int(time.time()) > revoked + 1)
     slurm.ask("scontrol", "update", f"JobId={job_id(run)}", "StartTime=now")
     slurm.ask("scontrol", "release", job_id(run))
     run = wait_for(run)
