@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from rltui.launchfile.launch import Launch
 from rltui.launchfile.limits import LimitError
-from rltui.launchfile.repairs import Meant, read_as_meant
+from rltui.launchfile.plain import PlainLaunch
+from rltui.launchfile.repair.as_meant import Meant, read_as_meant
 from rltui.launchfile.shell.interpreter import Shell
 from rltui.launchfile.shell.programs import PYTHON, TRAINING
 from rltui.launchfile.shell.slurm import enter_allocation
@@ -22,7 +22,7 @@ _MOST_TRAININGS = 20
 
 @dataclass
 class Evaluation:
-    launch: Launch
+    launch: PlainLaunch
     leave: frozenset[str]
     """The kinds of fault that are read as bash reads them, not as they were meant."""
     texts: dict[str, str] = field(default_factory=dict)
@@ -100,7 +100,7 @@ class Evaluation:
         return tuple(word.text for word in self.call.surroundings.argv or self.call.words) if self.call else ()
 
 
-def evaluate(launch: Launch, leave: frozenset[str] = frozenset()) -> Evaluation:
+def evaluate(launch: PlainLaunch, leave: frozenset[str] = frozenset()) -> Evaluation:
     """When the likeliest branches start no trainer, tries again with those that hold a launch."""
     first = _evaluated(launch, leave, seeks_launch=False)
     if first.rank >= TRAINING or not first.reading.doubts:
@@ -109,7 +109,7 @@ def evaluate(launch: Launch, leave: frozenset[str] = frozenset()) -> Evaluation:
     return second if second.rank > max(first.rank, PYTHON - 1) else first
 
 
-def _evaluated(launch: Launch, leave: frozenset[str], seeks_launch: bool) -> Evaluation:
+def _evaluated(launch: PlainLaunch, leave: frozenset[str], seeks_launch: bool) -> Evaluation:
     evaluation = Evaluation(launch, leave)
     script = evaluation.load(launch.path)
     assert script is not None

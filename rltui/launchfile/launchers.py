@@ -5,10 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from rltui.launchfile.launch import Word
+from rltui.launchfile.command import Word
 
 PYTHON = re.compile(r"(?:.*/)?python[\d.]*")
 _RUNS_MODULE = re.compile(r"-m [a-z_]\w*(?:\.\w+){2,}")

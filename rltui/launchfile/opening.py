@@ -12,12 +12,13 @@ from rltui.findings import InputError
 from rltui.launchfile import yamlfile
 from rltui.launchfile.disk import Disk, ReadFile, check_size, decode, encode
 from rltui.launchfile.evaluation import Evaluation, evaluate
-from rltui.launchfile.launch import Launch, Opening
+from rltui.launchfile.from_log.traces import recover_command
+from rltui.launchfile.launch import Launch
 from rltui.launchfile.limits import FILE_BYTES, TOO_LARGE, LimitError
-from rltui.launchfile.pasted import fenced_blocks, starts_like_paste
+from rltui.launchfile.plain import Opening
 from rltui.launchfile.reading import described, reread, unread
+from rltui.launchfile.repair.pasted import fenced_blocks, starts_like_paste
 from rltui.launchfile.shell.programs import OTHER
-from rltui.launchfile.traces import recover_command
 
 _SCRIPT_NAME = re.compile(r".*\.(?:sh|bash|zsh|slurm|sbatch|sub|job|pbs)", re.IGNORECASE)
 _SHEBANG = re.compile(r"#![^\r\n]*\b(?:ba|z|da|k)?sh\b")
@@ -80,7 +81,7 @@ def open_launch(
         evaluation = evaluate(launch)
         if not is_script and not _is_shell(evaluation, text):
             raise InputError(f"{name} holds no launch command. {_NEXT_STEP}")
-        return described(evaluation)
+        return described(launch, evaluation)
     except LimitError as error:
         if launch.kind != "script":
             raise

@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import lru_cache
 
 from rltui.findings import Finding
-from rltui.launchfile.batch_faults import batch_findings
+from rltui.launchfile.command import Word
 from rltui.launchfile.disk import decode
 from rltui.launchfile.evaluation import Evaluation, evaluate
-from rltui.launchfile.faults import CONTINUATION_FAULTS, shell_findings, yaml_findings
-from rltui.launchfile.launch import Launch, Word
 from rltui.launchfile.launchers import PYTHON
 from rltui.launchfile.limits import FILE_BYTES, LimitError
+from rltui.launchfile.plain import AnyLaunch
+from rltui.launchfile.read.faults import CONTINUATION_FAULTS, shell_findings, yaml_findings
+from rltui.launchfile.read.sbatch_faults import sbatch_findings
 from rltui.launchfile.shell.programs import TRAINING
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import Text
@@ -21,20 +22,20 @@ from rltui.launchfile.shell.text import Text
 _COMMENTS = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*")
 
 
-def reread(launch: Launch) -> Launch:
+def reread(launch: AnyLaunch) -> AnyLaunch:
     if launch.kind == "yaml":
         return replace(launch, findings=yaml_findings(launch))
     if launch.unread:
         return launch
     try:
-        return described(evaluate(launch))
+        return described(launch, evaluate(launch))
     except LimitError as error:
         if launch.kind != "script" or launch.call is not None:
             raise  # An edit mustn't cost a script its checks.
         return unread(launch, error.cause)
 
 
-def unread(launch: Launch, cause: str) -> Launch:
+def unread(launch: AnyLaunch, cause: str) -> AnyLaunch:
     """A script that bash may well run, with its #SBATCH lines and the files that were read before giving up."""
     header = _COMMENTS.match(launch.files[launch.path], 0, FILE_BYTES)
     only_header = evaluate(replace(launch, files={launch.path: header[0] if header else ""}))
@@ -48,13 +49,14 @@ def unread(launch: Launch, cause: str) -> Launch:
         f"{cause}. It can be run and tailed, but nothing in it was checked.",
         file=launch.path,
     )
-    return replace(described(only_header), files={**launch.files, **files}, findings=(finding,), unread=cause)
+    return replace(described(launch, only_header), files={**launch.files, **files}, findings=(finding,), unread=cause)
 
 
-def described(evaluation: Evaluation) -> Launch:
-    before, call = evaluation.launch, evaluation.call
+def described(before: AnyLaunch, evaluation: Evaluation) -> AnyLaunch:
+    """`before`, with all that its evaluation found."""
+    call = evaluation.call
     files = {path: text for path, text in before.files.items() if path not in before.generated} | evaluation.texts
-    launch = Launch(
+    launch = type(before)(
         before.path,
         before.kind,
         files,
@@ -64,7 +66,7 @@ def described(evaluation: Evaluation) -> Launch:
         allocation=evaluation.state.surroundings.allocation,
         unknowns=_unknowns(evaluation),
         assumptions=_assumptions(evaluation),
-        findings=(*shell_findings(evaluation), *batch_findings(evaluation)),
+        findings=(*shell_findings(evaluation), *sbatch_findings(evaluation)),
         opening=before.opening,
         changes_shared=before.changes_shared,
         spared=before.spared,

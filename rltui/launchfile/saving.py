@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 from rltui.launchfile.disk import decode, encode
 from rltui.launchfile.launch import Launch
-from rltui.launchfile.repairs import read_as_meant
+from rltui.launchfile.repair.as_meant import read_as_meant
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     path: str
     before: bytes
     after: bytes
@@ -33,15 +33,15 @@ def runnable(launch: Launch) -> bytes:
     return encode(meant.script.body.site.source.text, like=b"")
 
 
-def changed_files(launch: Launch) -> tuple[Change, ...]:
+def changed_files(launch: Launch) -> tuple[FileChange, ...]:
     """Never a log or pasted text, which have no file to go back to."""
     return tuple(change for change in _changes(launch) if change.path != launch.path or launch.opening.is_file)
 
 
-def _changes(launch: Launch) -> list[Change]:
+def _changes(launch: Launch) -> list[FileChange]:
     known = launch.opening.disk.known
     paths = (path for path in launch.files if path not in launch.generated or path == launch.path)
-    changes = (Change(path, known.get(path) or b"", encoded(launch, path)) for path in paths)
+    changes = (FileChange(path, known.get(path) or b"", encoded(launch, path)) for path in paths)
     return [change for change in changes if change.before != change.after]
 
 

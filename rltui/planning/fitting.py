@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from rltui.findings import MILDEST_FIRST, Fix, InputError, worst_effect
 from rltui.planning.consequences import weighed
 from rltui.planning.editing import config_of, with_fix
-from rltui.planning.mending import blocking, combined, mend
+from rltui.planning.fit.make_valid import blocking, combined, make_valid
 from rltui.planning.plan import Fit, FitOption, Plan
 from rltui.planning.planner import plan
-from rltui.planning.shrinking import ROOMY, TIGHT, Goal, Shrinker, Turn, same_experiment
+from rltui.planning.shrinking import ROOMY, TIGHT, Goal, MemoryReducer, Turn, same_experiment
 from rltui.planning.sizing import fullest_gpu
 from rltui.planning.trials import Trials
 from rltui.planning.values import format_value
@@ -35,7 +35,7 @@ GPU_COUNTS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 
 def fit(launch: Launch, facts: Facts, goal: Goal = ROOMY) -> Fit:
     start = plan(launch, facts)
-    mended = mend(start, facts)
+    mended = make_valid(start, facts)
     if mended is None:
         return Fit(f"No change of settings was found that clears this: {blocking(start)[0].title}.")
     repair, valid = mended
@@ -67,16 +67,16 @@ class _Search:
         self.start, self.facts, self.repair, self.valid = start, facts, repair, valid
         trials = Trials.of(valid, facts) if trials is None else trials
         assert trials is not None, "only a known trainer has a memory verdict"
-        self.shrinker = Shrinker(trials, goal)
-        self.harmless = [knob for knob in self.shrinker.knobs if knob.phases and knob.effect != "experiment"]
+        self.reducer = MemoryReducer(trials, goal)
+        self.harmless = [knob for knob in self.reducer.knobs if knob.phases and knob.effect != "experiment"]
 
     def larger(self) -> Iterator[FitOption]:
-        options = (self._verified([turn]) for turn in self.shrinker.enlarged())
+        options = (self._verified([turn]) for turn in self.reducer.enlarged())
         return (replace(option, cost="faster updates, less headroom") for option in options if option)
 
     def smaller(self) -> Fit:
         options = self._options(self.harmless)
-        may_be_tight = self.shrinker.goal is ROOMY
+        may_be_tight = self.reducer.goal is ROOMY
         fits_tightly = may_be_tight and TIGHT.excess_gib(self.valid.memory) == 0 and not self.repair.changes_launch
         if len(options) < MOST_OPTIONS and may_be_tight and not fits_tightly:
             # Less room is offered last, and the list must stay mildest first.
@@ -103,10 +103,10 @@ class _Search:
     def _last_resorts(self) -> tuple[int | None, tuple[FitOption, ...]]:
         """More GPUs, and changes to the experiment."""
         gpus, spread = self._fewest_gpus()
-        return gpus, (*spread, *self._options([knob for knob in self.shrinker.knobs if knob.phases]))[:MOST_OPTIONS]
+        return gpus, (*spread, *self._options([knob for knob in self.reducer.knobs if knob.phases]))[:MOST_OPTIONS]
 
     def _tight(self) -> _Search:
-        return _Search(self.start, self.facts, self.repair, self.valid, TIGHT, self.shrinker.trials)
+        return _Search(self.start, self.facts, self.repair, self.valid, TIGHT, self.reducer.trials)
 
     def _tightly(self) -> list[FitOption]:
         search = self._tight()
@@ -127,9 +127,9 @@ class _Search:
         bans: list[frozenset[str]] = [frozenset()]
         followed: list[set[str]] = []
         for banned in bans:
-            if followed and len(self.shrinker.trials) > TRIALS_FOR_ALTERNATIVES:
+            if followed and len(self.reducer.trials) > TRIALS_FOR_ALTERNATIVES:
                 return
-            found = self.shrinker.solve([knob for knob in knobs if knob.key not in banned])
+            found = self.reducer.solve([knob for knob in knobs if knob.key not in banned])
             if found is not None and (keys := {turn.knob.key for turn in found}) not in followed:
                 followed.append(keys)
                 bans.extend(banned | {turn.knob.key} for turn in found)
@@ -139,13 +139,13 @@ class _Search:
     def _milder_solutions(self, knobs: Sequence[Knob]) -> Iterator[list[Turn]]:
         """Without the knobs of the worst effect. Switching on every offload to spare one micro-batch is no bargain."""
         for harm in sorted({MILDEST_FIRST.index(knob.effect) for knob in knobs})[:-1]:
-            turns = self.shrinker.solve([knob for knob in knobs if MILDEST_FIRST.index(knob.effect) <= harm])
+            turns = self.reducer.solve([knob for knob in knobs if MILDEST_FIRST.index(knob.effect) <= harm])
             if turns is not None and sum(1 + len(turn.knob.along_with) for turn in turns) <= MOST_KEYS_TO_BE_MILDER:
                 yield turns
 
     def _verified(self, turns: Sequence[Turn]) -> FitOption | None:
         """Other settings may be computed from a key, so only the edited launch tells what a change really does."""
-        trial = self.shrinker.trial(turns)
+        trial = self.reducer.trial(turns)
         if trial is None:
             return None
         fix = combined(self.repair, Fix("", set=trial.changes, effect=worst_effect(t.knob.effect for t in turns)))
@@ -154,7 +154,7 @@ class _Search:
         except InputError:
             return None
         result = plan(launch, self.facts)
-        if blocking(result) or self.shrinker.goal.excess_gib(result.memory) > 0:
+        if blocking(result) or self.reducer.goal.excess_gib(result.memory) > 0:
             return None
         return _option(self.start, self.facts, fix, result, turns)
 
@@ -166,7 +166,7 @@ class _Search:
         while counts:
             middle = (len(counts) - 1) // 2
             count, search = counts[middle], self._on(counts[middle])
-            turns = search.shrinker.solve(search.harmless) if search else None
+            turns = search.reducer.solve(search.harmless) if search else None
             if search and turns is not None:
                 option = search._verified(turns) if count <= len(self.valid.hardware.gpus) else None
                 found = count, (replace(option, cost=f"takes {count} GPUs"),) if option else ()
@@ -175,14 +175,14 @@ class _Search:
         return found
 
     def _on(self, count: int) -> _Search | None:
-        facts, trials, per_node = self.facts, self.shrinker.trials, min(count, GPUS_PER_NODE)
+        facts, trials, per_node = self.facts, self.reducer.trials, min(count, GPUS_PER_NODE)
         kind = fullest_gpu(self.valid.hardware, self.valid.needs)
         if kind and count > len(self.valid.hardware.gpus):
             imagined = Hardware.of(replace(kind, used_bytes=None), per_node, source="--gpus", count_known=False)
             facts = replace(facts, choices=replace(facts.choices, hardware=imagined))
         resized = Fix("", set=trials.trainer.resize(trials.job, per_node, count // per_node))
-        mended = mend(self.start, facts, combined(self.repair, resized)) if resized.set else None
-        return _Search(self.start, facts, *mended, self.shrinker.goal) if mended else None
+        mended = make_valid(self.start, facts, combined(self.repair, resized)) if resized.set else None
+        return _Search(self.start, facts, *mended, self.reducer.goal) if mended else None
 
 
 def _harm(option: FitOption) -> int:

@@ -10,7 +10,7 @@ from rltui.hosts.host import Host, HostUnreachableError
 from rltui.hosts.local import LocalHost
 from rltui.launchfile.disk import decode
 from rltui.launchfile.launch import Launch
-from rltui.launchfile.saving import Change
+from rltui.launchfile.saving import FileChange
 from rltui.planning.opening import LaunchFiles
 
 
@@ -36,13 +36,13 @@ def changed_on_disk(launch: Launch, files: LaunchFiles) -> list[ChangedFile]:
     return changed
 
 
-def save(changes: Sequence[Change], files: LaunchFiles) -> list[str]:
+def save(changes: Sequence[FileChange], files: LaunchFiles) -> list[str]:
     """The paths written, as the machines that hold them know them."""
-    here: list[Change] = []
-    there: list[Change] = []
+    here: list[FileChange] = []
+    there: list[FileChange] = []
     for change in changes:
         host, path = files.locate(change.path)
-        (there if host.name else here).append(Change(path, change.before, change.after))
+        (there if host.name else here).append(FileChange(path, change.before, change.after))
     # The files here go first, since they can be put back even when the connection is lost.
     _save_on(LocalHost(), here)
     try:
@@ -62,7 +62,7 @@ def create(path: str, data: bytes) -> None:
         raise InputError(f"{path} was not saved: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def _save_on(host: Host, changes: Sequence[Change]) -> None:
+def _save_on(host: Host, changes: Sequence[FileChange]) -> None:
     try:
         changed = host.save([(each.path, each.before, each.after) for each in changes]) if changes else None
     except HostUnreachableError as error:
@@ -73,9 +73,9 @@ def _save_on(host: Host, changes: Sequence[Change]) -> None:
         raise ChangedMeanwhileError(f"{changed} changed since it was opened, so nothing was saved.")
 
 
-def _put_back(changes: Sequence[Change]) -> None:
+def _put_back(changes: Sequence[FileChange]) -> None:
     try:
-        _save_on(LocalHost(), [Change(each.path, each.after, each.before) for each in changes])
+        _save_on(LocalHost(), [FileChange(each.path, each.after, each.before) for each in changes])
     except InputError:
         saved = ", ".join(each.path for each in changes)
         raise InputError(f"Only {saved} was saved: the other machine's files were not. Save again.") from None

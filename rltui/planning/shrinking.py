@@ -61,7 +61,7 @@ def same_experiment(before: BatchSplit, after: BatchSplit) -> bool:
     return all(old == new for old, new in pairs if old is not None)
 
 
-class Shrinker:
+class MemoryReducer:
     def __init__(self, trials: Trials, goal: Goal) -> None:
         self.trials, self.goal = trials, goal
         self.knobs = tuple(trials.trainer.knobs(trials.job))

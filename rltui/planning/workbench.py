@@ -33,8 +33,7 @@ from rltui.planning.planner import plan
 from rltui.planning.request import PlanRequest
 from rltui.planning.saving import ChangedFile, changed_on_disk, create, save
 from rltui.planning.trials import valid_values
-from rltui.planning.typed_keys import key_meant
-from rltui.planning.values import parse_lengths, parse_value
+from rltui.planning.values import key_meant, parse_lengths, parse_value
 from rltui.workload.hardware import Hardware
 from rltui.workload.roles import RealLengths
 

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from rltui.launchfile.shell.braces import counted
+from rltui.launchfile.shell.context import ShellContext
 from rltui.launchfile.shell.state import SUCCESS, Array, Status
-from rltui.launchfile.shell.syntax import Assignment, Word
+from rltui.launchfile.shell.syntax import Assignment, RawWord
 from rltui.launchfile.shell.text import EMPTY, Gap, Text
 from rltui.launchfile.shell.variables import UnknownValueError, known, next_index
 
-if TYPE_CHECKING:
-    from rltui.launchfile.shell.interpreter import Shell
 
-
-def assign(shell: Shell, assignment: Assignment) -> None:
+def assign(shell: ShellContext, assignment: Assignment) -> None:
     variables, name = shell.variables, assignment.name
     with suppress(UnknownValueError, ArithmeticError):
         if isinstance(assignment.value, list):
@@ -29,7 +26,7 @@ def assign(shell: Shell, assignment: Assignment) -> None:
             variables.set(name, value)
 
 
-def _scalar(shell: Shell, assignment: Assignment, word: Word) -> Text:
+def _scalar(shell: ShellContext, assignment: Assignment, word: RawWord) -> Text:
     reading, name = shell.reading, assignment.name
     assumed = len(reading.assumptions)
     value = shell.expander.text(word)
@@ -61,11 +58,11 @@ def _scalar(shell: Shell, assignment: Assignment, word: Word) -> Text:
     return value
 
 
-def _runs_a_command(word: Word) -> bool:
+def _runs_a_command(word: RawWord) -> bool:
     return "$(" in word.site.written.replace("$((", "") or "`" in word.site.written
 
 
-def _array(shell: Shell, assignment: Assignment, items: list[tuple[Word | None, Word]]) -> Array:
+def _array(shell: ShellContext, assignment: Assignment, items: list[tuple[RawWord | None, RawWord]]) -> Array:
     before = shell.variables.array(assignment.name)
     values = dict(before.items) if assignment.appends else {}
     array = Array(values, before.is_associative)
@@ -83,7 +80,7 @@ def _array(shell: Shell, assignment: Assignment, items: list[tuple[Word | None, 
     return array
 
 
-def declare(shell: Shell, words: Sequence[Text], assignments: Sequence[Assignment] = ()) -> Status:
+def declare(shell: ShellContext, words: Sequence[Text], assignments: Sequence[Assignment] = ()) -> Status:
     state, command = shell.state, words[0].text
     options = "".join(word.text[1:] for word in words[1:] if word.text.startswith("-"))
     operands = [word for word in words[1:] if not word.text.startswith(("-", "+"))]
@@ -109,7 +106,7 @@ def declare(shell: Shell, words: Sequence[Text], assignments: Sequence[Assignmen
     return SUCCESS
 
 
-def _set_attributes(shell: Shell, name: str, options: str) -> None:
+def _set_attributes(shell: ShellContext, name: str, options: str) -> None:
     state = shell.state
     if "x" in options:
         state.exported.add(name)

@@ -6,21 +6,18 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rltui.launchfile.shell import printing
 from rltui.launchfile.shell.assignments import declare
 from rltui.launchfile.shell.conditions import run_test
+from rltui.launchfile.shell.context import ShellContext
 from rltui.launchfile.shell.parser import DECLARATIONS
 from rltui.launchfile.shell.programs import TRAINING, load_script, probe, run_program
 from rltui.launchfile.shell.state import FAILURE, SUCCESS, Array, JumpError, Status
 from rltui.launchfile.shell.text import EMPTY, Site, Text, joined
 from rltui.launchfile.shell.variables import UnknownValueError, known
 
-if TYPE_CHECKING:
-    from rltui.launchfile.shell.interpreter import Shell
-
-    Builtin = Callable[[Shell, list[Text], Site], Status]
+Builtin = Callable[[ShellContext, list[Text], Site], Status]
 
 _LONG_OPTIONS = {"errexit": "e", "nounset": "u", "allexport": "a"}
 _SETS_UP_THE_SHELL = re.compile(r"(?:^|/)(?:\.?(?:bash_?|z)(?:rc|profile|env)|\.?profile|conda\.sh|mamba\.sh)$|^/etc/")
@@ -30,13 +27,13 @@ def _number(words: list[Text], default: int) -> int:
     return int(words[1].text) if len(words) > 1 and re.fullmatch(r"[0-9]{1,9}", words[1].text) else default
 
 
-def _jump(shell: Shell, words: list[Text], site: Site) -> Status:
+def _jump(shell: ShellContext, words: list[Text], site: Site) -> Status:
     keyword = words[0].text
     default = 1 if keyword in ("break", "continue") else int(not shell.state.status.ok)
     raise JumpError(keyword, _number(words, default))
 
 
-def _exit(shell: Shell, words: list[Text], site: Site) -> Status:
+def _exit(shell: ShellContext, words: list[Text], site: Site) -> Status:
     """A guard that exits before the launch doesn't end the reading."""
     if shell.reading.best_rank >= TRAINING or shell.streams.stdout is not None:
         return _jump(shell, words, site)
@@ -44,7 +41,7 @@ def _exit(shell: Shell, words: list[Text], site: Site) -> Status:
     return SUCCESS
 
 
-def _set(shell: Shell, words: list[Text], site: Site) -> Status:
+def _set(shell: ShellContext, words: list[Text], site: Site) -> Status:
     state, at = shell.state, 1
     while at < len(words) and re.fullmatch(r"[-+][A-Za-z]+", flags := words[at].text):
         letters = set(flags[1:])
@@ -58,7 +55,7 @@ def _set(shell: Shell, words: list[Text], site: Site) -> Status:
     return SUCCESS
 
 
-def _shift(shell: Shell, words: list[Text], site: Site) -> Status:
+def _shift(shell: ShellContext, words: list[Text], site: Site) -> Status:
     count = _number(words, 1)
     is_enough = count <= len(shell.state.arguments)
     # Bash shifts nothing when too few are left, which makes a loop over them endless.
@@ -66,7 +63,7 @@ def _shift(shell: Shell, words: list[Text], site: Site) -> Status:
     return Status(is_enough)
 
 
-def _unset(shell: Shell, words: list[Text], site: Site) -> Status:
+def _unset(shell: ShellContext, words: list[Text], site: Site) -> Status:
     for word in words[1:]:
         name, bracket, index = word.text.partition("[")
         if words[1].text == "-f":
@@ -82,7 +79,7 @@ def _unset(shell: Shell, words: list[Text], site: Site) -> Status:
     return SUCCESS
 
 
-def _cd(shell: Shell, words: list[Text], site: Site) -> Status:
+def _cd(shell: ShellContext, words: list[Text], site: Site) -> Status:
     state, command = shell.state, words[0].text
     targets = [word for word in words[1:] if not re.fullmatch(r"-[LP-]", word.text)]
     target = targets[0] if targets else shell.variables.scalar("HOME") or EMPTY
@@ -102,12 +99,12 @@ def _cd(shell: Shell, words: list[Text], site: Site) -> Status:
     return SUCCESS
 
 
-def _pwd(shell: Shell, words: list[Text], site: Site) -> Status:
+def _pwd(shell: ShellContext, words: list[Text], site: Site) -> Status:
     shell.streams.print(shell.variables.scalar("PWD") or EMPTY, Text("\n"))
     return SUCCESS
 
 
-def _source(shell: Shell, words: list[Text], site: Site) -> Status:
+def _source(shell: ShellContext, words: list[Text], site: Site) -> Status:
     state, path = shell.state, words[1] if len(words) > 1 else EMPTY
     if re.search(r"(?:^|/)activate$", path.text):
         folder = state.resolve(path.text).removesuffix("/activate").removesuffix("/bin")
@@ -131,27 +128,27 @@ def _source(shell: Shell, words: list[Text], site: Site) -> Status:
         state.arguments = outer_arguments if words[2:] else state.arguments
 
 
-def _activate(shell: Shell, environment: Text) -> Status:
+def _activate(shell: ShellContext, environment: Text) -> Status:
     name = None if environment.gaps else environment.text
     shell.state.surroundings = replace(shell.state.surroundings, environment_name=name)
     shell.reading.has_unread_code = True
     return SUCCESS
 
 
-def _conda(shell: Shell, words: list[Text], site: Site) -> Status:
+def _conda(shell: ShellContext, words: list[Text], site: Site) -> Status:
     if len(words) > 1 and words[1].text == "activate":
         shell.reading.note_start(words)
         return _activate(shell, words[-1] if len(words) > 2 else Text("base"))
     return run_program(shell, words, site)
 
 
-def _set_up(shell: Shell, words: list[Text], site: Site) -> Status:
+def _set_up(shell: ShellContext, words: list[Text], site: Site) -> Status:
     shell.reading.has_unread_code |= words[0].text == "module"
     shell.reading.note_start(words)
     return SUCCESS
 
 
-def _eval(shell: Shell, words: list[Text], site: Site) -> Status:
+def _eval(shell: ShellContext, words: list[Text], site: Site) -> Status:
     code = joined(words[1:])
     if code.gaps and not code.certain.strip():
         shell.reading.has_unread_code = True
@@ -159,7 +156,7 @@ def _eval(shell: Shell, words: list[Text], site: Site) -> Status:
     return shell.run(shell.parse(code).body)
 
 
-def _exec(shell: Shell, words: list[Text], site: Site) -> Status:
+def _exec(shell: ShellContext, words: list[Text], site: Site) -> Status:
     if len(words) == 1:
         return SUCCESS
     status = run_program(shell, words[1:], site)
@@ -168,7 +165,7 @@ def _exec(shell: Shell, words: list[Text], site: Site) -> Status:
     return status
 
 
-def _command(shell: Shell, words: list[Text], site: Site) -> Status:
+def _command(shell: ShellContext, words: list[Text], site: Site) -> Status:
     if len(words) == 1 or words[1].text.startswith("-"):
         return probe(shell, words, site)
     return (
@@ -178,11 +175,11 @@ def _command(shell: Shell, words: list[Text], site: Site) -> Status:
     )
 
 
-def _test(shell: Shell, words: list[Text], site: Site) -> Status:
+def _test(shell: ShellContext, words: list[Text], site: Site) -> Status:
     return run_test(words[1:-1] if words[0].text == "[" else words[1:], site, shell.expander)
 
 
-def _let(shell: Shell, words: list[Text], site: Site) -> Status:
+def _let(shell: ShellContext, words: list[Text], site: Site) -> Status:
     expression = joined(words[1:], ",")
     try:
         return Status(bool(shell.variables.calculate(known(expression), site)))
@@ -193,7 +190,7 @@ def _let(shell: Shell, words: list[Text], site: Site) -> Status:
     return FAILURE
 
 
-def _getopts(shell: Shell, words: list[Text], site: Site) -> Status:
+def _getopts(shell: ShellContext, words: list[Text], site: Site) -> Status:
     variables, arguments = shell.variables, words[3:] or shell.state.arguments
     index = _number([EMPTY, variables.scalar("OPTIND") or EMPTY], 1) or 1
     cluster = variables.get(" getopts")  # How far into `-abc` it has read; no script can spell this name.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from rltui.launchfile.shell.expansion import Expander
 from rltui.launchfile.shell.patterns import matches, safe_regex
 from rltui.launchfile.shell.state import Array, Status
-from rltui.launchfile.shell.syntax import Word
+from rltui.launchfile.shell.syntax import RawWord
 from rltui.launchfile.shell.text import Site, Text
 from rltui.launchfile.shell.variables import UnknownValueError
 
@@ -27,7 +27,7 @@ def asks_for_other_hardware(text: str) -> bool:
     return bool(_OTHER_HARDWARE.search(re.sub(r"(?i)mmlu|input|unpu", "", text)))
 
 
-def run_test(items: Sequence[Word | Text], site: Site, expander: Expander) -> Status:
+def run_test(items: Sequence[RawWord | Text], site: Site, expander: Expander) -> Status:
     """Words come from `[[`, which expands them only as needed; values come from `[`."""
     test = _Test(items, site, expander)
     try:
@@ -38,9 +38,9 @@ def run_test(items: Sequence[Word | Text], site: Site, expander: Expander) -> St
 
 
 class _Test:
-    def __init__(self, items: Sequence[Word | Text], site: Site, expander: Expander) -> None:
+    def __init__(self, items: Sequence[RawWord | Text], site: Site, expander: Expander) -> None:
         self.items = items
-        self.signs = [item.site.written if isinstance(item, Word) else item.text for item in items]
+        self.signs = [item.site.written if isinstance(item, RawWord) else item.text for item in items]
         self.site = site
         self.expander = expander
         self.at = 0
@@ -99,9 +99,9 @@ class _Test:
             holds = self.unary("-n", self.value(self.at - 1))
         return holds != is_negated
 
-    def value(self, at: int, expand: Callable[[Word], Text] | None = None) -> Text:
+    def value(self, at: int, expand: Callable[[RawWord], Text] | None = None) -> Text:
         item = self.items[at]
-        value = (expand or self.expander.text)(item) if isinstance(item, Word) else item
+        value = (expand or self.expander.text)(item) if isinstance(item, RawWord) else item
         if value.gaps:
             self.doubt(value.unknowns)
         return value
@@ -128,12 +128,12 @@ class _Test:
             return self.search(left, self.value(right_at, lambda word: self.expander.pattern(word, re.escape)))
         if sign in ("=", "==", "!="):
             right = self.value(right_at, self.expander.pattern)
-            is_pattern = isinstance(self.items[right_at], Word)
+            is_pattern = isinstance(self.items[right_at], RawWord)
             is_equal = matches(right.certain, left.certain, spend) if is_pattern else left.certain == right.certain
             return is_equal == (sign != "!=")
         right = self.value(right_at)
         if sign in _NUMERIC:
-            return self.compare_numbers(left, sign, right, is_arithmetic=isinstance(self.items[right_at], Word))
+            return self.compare_numbers(left, sign, right, is_arithmetic=isinstance(self.items[right_at], RawWord))
         return left.certain < right.certain if sign == "<" else sign == ">" and left.certain > right.certain
 
     def compare_numbers(self, left: Text, sign: str, right: Text, is_arithmetic: bool) -> bool:

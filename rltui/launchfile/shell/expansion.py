@@ -11,7 +11,7 @@ from operator import is_
 from rltui.launchfile.shell.braces import counted, expand_braces
 from rltui.launchfile.shell.parameters import Expanded, expand_parameter
 from rltui.launchfile.shell.patterns import glob_escape
-from rltui.launchfile.shell.syntax import Arithmetic, Characters, Expansion, Parameter, Part, Substitution, Word
+from rltui.launchfile.shell.syntax import Arithmetic, Characters, Expansion, Parameter, Part, RawWord, Substitution
 from rltui.launchfile.shell.text import Gap, Site, Text, joined
 from rltui.launchfile.shell.variables import UnknownValueError, Variables, known
 
@@ -30,11 +30,11 @@ class Expander:
         self.reading = variables.reading
         self.substitute = substitute
 
-    def text(self, word: Word) -> Text:
+    def text(self, word: RawWord) -> Text:
         """One value, with no splitting, as in an assignment."""
         return word.constant or self._recalled(word, is_split=False)[0]
 
-    def _recalled(self, word: Word, is_split: bool) -> list[Text]:
+    def _recalled(self, word: RawWord, is_split: bool) -> list[Text]:
         """What the word came to last time, if every variable that it read holds the very same value."""
         reading, last = self.reading, word.last
         if reading.reads is not None:  # It is part of another word.
@@ -53,7 +53,7 @@ class Expander:
         finally:
             reading.reads = None
 
-    def _values(self, word: Word, is_split: bool) -> list[Text]:
+    def _values(self, word: RawWord, is_split: bool) -> list[Text]:
         if not is_split:
             return [Text.of([self._merged(part) for part in word.parts], word.site)]
         only = word.parts[0]
@@ -73,17 +73,17 @@ class Expander:
             return part.value
         result = self._expand(part)
         value = (
-            self.text(result) if isinstance(result, Word) else joined(result) if isinstance(result, list) else result
+            self.text(result) if isinstance(result, RawWord) else joined(result) if isinstance(result, list) else result
         )
         self.reading.spend(1 + len(value.text) // 100)
         return value.within(part.site)
 
-    def pattern(self, word: Word, escape: Callable[[str], str] = glob_escape) -> Text:
+    def pattern(self, word: RawWord, escape: Callable[[str], str] = glob_escape) -> Text:
         """A glob or regex in which whatever was quoted stands for itself."""
         chunks = self._chunks(word.parts)
         return Text.of([Text(escape(c.value.text)) if c.is_quoted and not c.value.gaps else c.value for c in chunks])
 
-    def number(self, word: Word, site: Site) -> int:
+    def number(self, word: RawWord, site: Site) -> int:
         """Raises UnknownValueError."""
         expression = known(self.text(word))
         try:
@@ -92,14 +92,14 @@ class Expander:
             self.reading.mishap("arithmetic", site, str(error))
             raise UnknownValueError((Gap("arithmetic"),)) from None
 
-    def all_fields(self, words: Iterable[Word]) -> list[Text]:
+    def all_fields(self, words: Iterable[RawWord]) -> list[Text]:
         found: list[Text] = []
         for word in words:
             found += self.fields(word)
             counted(range(len(found)))
         return found
 
-    def fields(self, word: Word) -> list[Text]:
+    def fields(self, word: RawWord) -> list[Text]:
         self.reading.spend(len(word.parts))
         if word.constant and "{" not in word.constant.text and word.site.end > word.site.start:
             return [word.constant]
@@ -132,7 +132,7 @@ class Expander:
         if isinstance(result, Text):
             self.reading.spend(1 + len(result.text) // 100)
             return [Chunk(result.within(site), is_quoted, not is_quoted)]
-        if isinstance(result, Word):
+        if isinstance(result, RawWord):
             chunks = self._chunks(result.parts, is_operand=True)
             separators = self.variables.separators()
             if chunks and not any(c.starts_field or (c.splits and set(separators) & set(c.value.text)) for c in chunks):

@@ -16,8 +16,9 @@ from rltui.launchfile.shell.expansion import Expander
 from rltui.launchfile.shell.parser import parse
 from rltui.launchfile.shell.patterns import matches
 from rltui.launchfile.shell.programs import run_program
+from rltui.launchfile.shell.redirections import redirected
 from rltui.launchfile.shell.state import SUCCESS, JumpError, Reading, State, Status
-from rltui.launchfile.shell.streams import Streams, redirected
+from rltui.launchfile.shell.streams import Streams
 from rltui.launchfile.shell.text import EMPTY, Gap, Site, Source, Text
 from rltui.launchfile.shell.variables import UnknownValueError, Variables
 
@@ -104,7 +105,7 @@ class Shell:
         return Text.of(printed)
 
     def _simple(self, command: syntax.Simple) -> Status:
-        words = self.expander.all_fields(word for word in command.words if isinstance(word, syntax.Word))
+        words = self.expander.all_fields(word for word in command.words if isinstance(word, syntax.RawWord))
         if not words:
             self.state.status = SUCCESS if "$?" not in command.site.written else self.state.status
             for assignment in command.assignments:

@@ -14,9 +14,9 @@ from rltui.launchfile.shell.syntax import (
     Characters,
     Parameter,
     Part,
+    RawWord,
     ShellSyntaxError,
     Substitution,
-    Word,
 )
 from rltui.launchfile.shell.text import UNKNOWN_CHARACTER, Site, SiteKind, Source, Text
 
@@ -65,17 +65,19 @@ class Lexer(ABC):
         if self.depth > NESTING:
             raise LimitError(f"is nested over {NESTING} deep")
 
-    def word(self, kind: SiteKind = "word", ends: str = WORD_ENDS, quote: str = "", limit: int | None = None) -> Word:
+    def word(
+        self, kind: SiteKind = "word", ends: str = WORD_ENDS, quote: str = "", limit: int | None = None
+    ) -> RawWord:
         start = self.at
         if ends is WORD_ENDS and not quote and limit is None and (plain := _PLAIN_WORD.match(self.text, start)):
             self.at = plain.end()
             only, site = self._characters(start, ""), self.site(kind, start)
-            return Word(site, [only], only.value.within(site))
+            return RawWord(site, [only], only.value.within(site))
         parts = self._tilde() if self.has_tilde and not quote else []
         self._read_parts(parts, ends, quote, len(self.text) if limit is None else limit)
         if not parts:
             parts.append(self._characters(self.at, quote))
-        word = Word(self.site(kind, start), parts)
+        word = RawWord(self.site(kind, start), parts)
         values = []
         for part in parts:
             if not isinstance(part, Characters):
@@ -243,7 +245,7 @@ class Lexer(ABC):
         parameter.site = self.site("piece", start, quote)
         return parameter
 
-    def subscript(self) -> Word:
+    def subscript(self) -> RawWord:
         start = self.at
         self.at += 1
         index = self.word(ends="]\n")
@@ -252,7 +254,7 @@ class Lexer(ABC):
             if self.at - start > _LONGEST_INDEX:
                 break
             rest = self.word(ends="]\n")
-            index = Word(self.site("word", start + 1), [*index.parts, Characters(Text("]"), True), *rest.parts])
+            index = RawWord(self.site("word", start + 1), [*index.parts, Characters(Text("]"), True), *rest.parts])
         self.close("]", start)
         return index
 

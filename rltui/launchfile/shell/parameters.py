@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from rltui.launchfile.shell.escapes import spelt_inside
 from rltui.launchfile.shell.patterns import occurrences, trimmed
-from rltui.launchfile.shell.syntax import Parameter, Word
-from rltui.launchfile.shell.text import EMPTY, Gap, Text, joined
-from rltui.launchfile.shell.variables import UnknownValueError, known
+from rltui.launchfile.shell.state import Reading
+from rltui.launchfile.shell.syntax import Parameter, RawWord
+from rltui.launchfile.shell.text import EMPTY, Gap, Site, Text, joined
+from rltui.launchfile.shell.variables import UnknownValueError, Variables, known
 
-if TYPE_CHECKING:
-    from rltui.launchfile.shell.expansion import Expander
-
-Expanded = Text | list[Text] | Word
+Expanded = Text | list[Text] | RawWord
 """One value, an array's values, or a default that is still to be expanded."""
 
 
-def expand_parameter(parameter: Parameter, expander: Expander) -> Expanded:
+class OperandExpander(Protocol):
+    """Expands the words inside a `${...}`, which may hold more of them."""
+
+    reading: Reading
+    variables: Variables
+
+    def text(self, word: RawWord) -> Text: ...
+
+    def pattern(self, word: RawWord) -> Text: ...
+
+    def number(self, word: RawWord, site: Site) -> int: ...
+
+
+def expand_parameter(parameter: Parameter, expander: OperandExpander) -> Expanded:
     """Raises UnknownValueError."""
     is_bare = not (parameter.operator or parameter.prefix or parameter.index)
     if is_bare and isinstance(assigned := expander.variables.get(parameter.name), Text):
@@ -55,7 +66,7 @@ def _length(value: Text | list[Text]) -> int:
     return len(value)
 
 
-def _look_up(parameter: Parameter, index: str | None, expander: Expander) -> Text | list[Text] | None:
+def _look_up(parameter: Parameter, index: str | None, expander: OperandExpander) -> Text | list[Text] | None:
     variables, name = expander.variables, parameter.name
     if parameter.prefix == "!" and index in ("@", "*"):
         return [Text(str(key)) for key in variables.array(name).ordered_keys()]
@@ -79,7 +90,7 @@ def _missing_element(parameter: Parameter) -> Text | None:
     return None if parameter.operator else EMPTY
 
 
-def _with_default(parameter: Parameter, value: Text | list[Text] | None, expander: Expander) -> Expanded:
+def _with_default(parameter: Parameter, value: Text | list[Text] | None, expander: OperandExpander) -> Expanded:
     operand, sign = parameter.operand or EMPTY, parameter.operator[-1]
     values = [] if value is None else value if isinstance(value, list) else [value]
     is_missing = not values or (parameter.operator[0] == ":" and len(values) == 1 and values[0].is_null)
@@ -90,14 +101,14 @@ def _with_default(parameter: Parameter, value: Text | list[Text] | None, expande
     if sign == "?":
         gaps = expander.variables.unset_gap(parameter.name, parameter.site, is_required=True)
         return Text(f"${{{parameter.name}}}", gaps=gaps)
-    if sign == "=" and isinstance(operand, Word):
+    if sign == "=" and isinstance(operand, RawWord):
         default = expander.text(operand)
         expander.variables.set(parameter.name, default)
         return default
     return operand
 
 
-def _transformed_all(parameter: Parameter, values: list[Text], expander: Expander) -> list[Text]:
+def _transformed_all(parameter: Parameter, values: list[Text], expander: OperandExpander) -> list[Text]:
     if parameter.operator != ":":
         return [_transformed(parameter, value, expander) for value in values]
     if parameter.name in ("@", "*"):
@@ -105,14 +116,14 @@ def _transformed_all(parameter: Parameter, values: list[Text], expander: Expande
     return values[slice(*_substring(parameter, len(values), expander))]
 
 
-def _substring(parameter: Parameter, size: int, expander: Expander) -> tuple[int, int]:
+def _substring(parameter: Parameter, size: int, expander: OperandExpander) -> tuple[int, int]:
     offset = expander.number(parameter.operand, parameter.site) if parameter.operand else 0
     start = min(offset, size) if offset >= 0 else size + offset if size + offset >= 0 else size
     length = expander.number(parameter.second, parameter.site) if parameter.second else size
     return start, max(start, min(size, start + length) if length >= 0 else size + length)
 
 
-def _transformed(parameter: Parameter, value: Text, expander: Expander) -> Text:
+def _transformed(parameter: Parameter, value: Text, expander: OperandExpander) -> Text:
     operator, spend = parameter.operator, expander.reading.spend
     if not operator or parameter.operand is None:
         return value

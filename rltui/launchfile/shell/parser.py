@@ -6,7 +6,7 @@ import re
 
 from rltui.launchfile.shell import syntax
 from rltui.launchfile.shell.lexer import WORD_ENDS, Lexer
-from rltui.launchfile.shell.syntax import Assignment, Block, Characters, Command, Redirect, ShellSyntaxError, Word
+from rltui.launchfile.shell.syntax import Assignment, Block, Characters, Command, RawWord, Redirect, ShellSyntaxError
 from rltui.launchfile.shell.text import Site, Source, Text
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
@@ -126,7 +126,7 @@ class _Parser(Lexer):
         found = self.keyword() or self.text[self.at : self.at + 1].strip()
         return ShellSyntaxError(f"`{found}` is unexpected" if found else "a command is cut short", self.at)
 
-    def required_word(self) -> Word:
+    def required_word(self) -> RawWord:
         self.skip_blanks()
         word = self.word()
         if word.site.start == self.at:
@@ -254,7 +254,7 @@ class _Parser(Lexer):
             body = self.loop_body()
             return syntax.While(self.site("statement", start), condition, body, True, first, step)
         name = self.required_word().site.written
-        items: list[Word] | None = None
+        items: list[RawWord] | None = None
         if self.take_keyword("in"):
             items = []
             while self.skip_blanks() not in ("", ";", "\n"):
@@ -268,7 +268,7 @@ class _Parser(Lexer):
         expression = self.word(ends="", quote='"{', limit=end.start() if end else start)
         self.close(closer, start)
         if not expression.site.written.strip():
-            expression = Word(expression.site, [Characters(Text("1"), True)])
+            expression = RawWord(expression.site, [Characters(Text("1"), True)])
         return syntax.Arithmetic(expression.site, expression)
 
     def loop_body(self) -> Block:
@@ -297,7 +297,7 @@ class _Parser(Lexer):
         return syntax.Case(self.site("statement", start), subject, arms)
 
     def test(self, start: int) -> syntax.Test:
-        words: list[Word] = []
+        words: list[RawWord] = []
         while not self.take_keyword("]]"):
             if words and words[-1].site.written == "=~":
                 words.append(self.regex())
@@ -307,7 +307,7 @@ class _Parser(Lexer):
                 words.append(self.required_word())
         return syntax.Test(self.site("statement", start), words)
 
-    def regex(self) -> Word:
+    def regex(self) -> RawWord:
         word = self.word(ends=" \t\n")
         while (bare := _QUOTED.sub("", written := self.text[word.site.start : self.at])).count("(") > bare.count(")"):
             if self.text[self.at : self.at + 1] not in (" ", "\t") or len(written) > 1000:
@@ -316,12 +316,12 @@ class _Parser(Lexer):
             word.parts += [Characters(Text(" "), False), *self.word(ends=" \t\n").parts]
         if not written:
             raise self.unexpected()
-        return Word(word.site, word.parts)
+        return RawWord(word.site, word.parts)
 
     def simple(self, redirects: list[Redirect]) -> syntax.Simple:
         start = end = self.at
         assignments: list[Assignment] = []
-        words: list[Word | Assignment] = []
+        words: list[RawWord | Assignment] = []
         may_assign = True
         while character := self.skip_blanks():
             if character in "0123456789{&<>" and self.redirect(redirects):
@@ -341,7 +341,7 @@ class _Parser(Lexer):
         self.simple_commands.append(syntax.Simple(Site("statement", self.source, start, end), assignments, words))
         return self.simple_commands[-1]
 
-    def with_parentheses(self, start: int) -> Word:
+    def with_parentheses(self, start: int) -> RawWord:
         parentheses = _PARENTHESES.match(self.text, self.at)
         if parentheses is None:
             raise self.unexpected()
@@ -358,10 +358,10 @@ class _Parser(Lexer):
         value = self.array() if self.text.startswith("(", self.at) else self.word()
         return Assignment(self.site("statement", start), name, index, appends, value)
 
-    def array(self) -> list[tuple[Word | None, Word]]:
+    def array(self) -> list[tuple[RawWord | None, RawWord]]:
         start = self.at
         self.at += 1
-        items: list[tuple[Word | None, Word]] = []
+        items: list[tuple[RawWord | None, RawWord]] = []
         while (character := self.skip_lines()) and (character not in WORD_ENDS or self.text.startswith("<(", self.at)):
             key = self.subscript() if _ITEM_KEY.match(self.text, self.at) else None
             if key:
@@ -386,7 +386,7 @@ class _Parser(Lexer):
         tabs = r"\t*" if redirect.operator == "<<-" else ""
         last_line = re.compile(rf"^{tabs}{re.escape(marker)}$\n?", re.MULTILINE).search(self.text, self.at)
         end = last_line.start() if last_line else len(self.text)
-        body = Word(Site("word", self.source, self.at, end), [])
+        body = RawWord(Site("word", self.source, self.at, end), [])
         while self.at < end:
             while tabs and self.text.startswith("\t", self.at):
                 self.at += 1
@@ -399,7 +399,7 @@ class _Parser(Lexer):
         redirect.target = body
         self.at = max(self.at, last_line.end() if last_line else end)
 
-    def heredoc_line(self, end: int) -> Word | None:
+    def heredoc_line(self, end: int) -> RawWord | None:
         """None if it can't be expanded, as with a lone backtick. That is no syntax error: only its command fails."""
         depth, count = self.depth, len(self.simple_commands)
         try:

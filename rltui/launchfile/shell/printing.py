@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from rltui.launchfile.shell.context import ShellContext
 from rltui.launchfile.shell.escapes import unescape
+from rltui.launchfile.shell.redirections import file_text, write_file
 from rltui.launchfile.shell.state import FAILURE, SUCCESS, Array, Status, inherited
-from rltui.launchfile.shell.streams import file_text, write_file
 from rltui.launchfile.shell.text import EMPTY, Gap, Site, Text, joined
-
-if TYPE_CHECKING:
-    from rltui.launchfile.shell.interpreter import Shell
 
 _CONVERSION = re.compile(r"%([-0+]?\d{0,3}(?:\.\d{1,3})?)([sdifgeqbx%])")
 
 
-def echo(shell: Shell, words: list[Text], site: Site) -> Status:
+def echo(shell: ShellContext, words: list[Text], site: Site) -> Status:
     options, rest = "", words[1:]
     while rest and re.fullmatch(r"-[neE]+", rest[0].text):
         options, rest = options + rest[0].text, rest[1:]
@@ -31,7 +28,7 @@ def _unescaped(value: Text) -> Text:
     return Text(unescape(value.text), gaps=value.gaps) if "\\" in value.text else value
 
 
-def printf(shell: Shell, words: list[Text], site: Site) -> Status:
+def printf(shell: ShellContext, words: list[Text], site: Site) -> Status:
     target = words[2].text if len(words) > 2 and words[1].text == "-v" else None
     rest = [word for word in words[3 if target else 1 :] if word.text != "--"]
     if not rest or (target is None and shell.streams.stdout is None):
@@ -75,13 +72,13 @@ def _converted(conversion: re.Match[str], value: Text) -> Text:
         return Text(value.text, gaps=(Gap("printf"),))
 
 
-def cat(shell: Shell, words: list[Text], site: Site) -> Status:
+def cat(shell: ShellContext, words: list[Text], site: Site) -> Status:
     paths = [word for word in words[1:] if not word.text.startswith("-")]
     shell.streams.print(*([file_text(shell, path) for path in paths] or shell.streams.stdin))
     return SUCCESS
 
 
-def tee(shell: Shell, words: list[Text], site: Site) -> Status:
+def tee(shell: ShellContext, words: list[Text], site: Site) -> Status:
     content, feeding = Text.of(shell.streams.stdin), shell.streams.feeding
     appends = any(word.text in ("-a", "--append") for word in words)
     for path in (word for word in words[1:] if not word.text.startswith("-")):
@@ -105,13 +102,13 @@ def _options_and_names(words: list[Text], with_values: str) -> tuple[str, list[s
     return options, names
 
 
-def _read_unknown(shell: Shell, names: list[str], site: Site) -> Status:
+def _read_unknown(shell: ShellContext, names: list[str], site: Site) -> Status:
     for name in names:
         shell.variables.set(name, inherited(shell.reading, name) or Text(f"${{{name}}}", gaps=(Gap(name),)))
     return Status(True, site, tuple(names))
 
 
-def read(shell: Shell, words: list[Text], site: Site) -> Status:
+def read(shell: ShellContext, words: list[Text], site: Site) -> Status:
     options, names = _options_and_names(words, "dpntu")
     names, stdin = names or ["REPLY"], shell.streams.stdin
     if not stdin or (stdin[0].gaps and not stdin[0].certain.strip()):
@@ -131,7 +128,7 @@ def read(shell: Shell, words: list[Text], site: Site) -> Status:
     return FAILURE if end < 0 else SUCCESS
 
 
-def _field_spans(shell: Shell, line: Text) -> list[tuple[int, int]]:
+def _field_spans(shell: ShellContext, line: Text) -> list[tuple[int, int]]:
     spans, at = [], 0
     for start, end in shell.expander.separator_spans(line):
         if start > at or line.text[start:end].strip():
@@ -140,7 +137,7 @@ def _field_spans(shell: Shell, line: Text) -> list[tuple[int, int]]:
     return [*spans, (at, len(line.text))] if at < len(line.text) else spans
 
 
-def mapfile(shell: Shell, words: list[Text], site: Site) -> Status:
+def mapfile(shell: ShellContext, words: list[Text], site: Site) -> Status:
     options, names = _options_and_names(words, "dnsuO")
     names, content = names or ["MAPFILE"], Text.of(shell.streams.stdin)
     if content.gaps or not shell.streams.stdin:

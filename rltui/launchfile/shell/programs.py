@@ -6,22 +6,20 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from rltui.launchfile.launch import Submission
+from rltui.launchfile.command import Submission
 from rltui.launchfile.launchers import invocation_of
 from rltui.launchfile.limits import LimitError
 from rltui.launchfile.shell.conditions import asks_for_other_hardware
-from rltui.launchfile.shell.slurm import enter_allocation, script_position
+from rltui.launchfile.shell.context import ShellContext
+from rltui.launchfile.shell.redirections import output_of
+from rltui.launchfile.shell.sbatch_options import script_position
+from rltui.launchfile.shell.slurm import enter_allocation
 from rltui.launchfile.shell.state import Call, State, Status
-from rltui.launchfile.shell.streams import output_of
 from rltui.launchfile.shell.syntax import Script
 from rltui.launchfile.shell.text import EMPTY, Site, Text
 from rltui.launchfile.shell.tools import FILTERS, TOOLS, Use
 from rltui.launchfile.shell.wrappers import CONTAINERS, SHELLS, Wrapper, option_values, program_name, unwrap
-
-if TYPE_CHECKING:
-    from rltui.launchfile.shell.interpreter import Shell
 
 OTHER, PYTHON, TRAINING, REINFORCEMENT = range(4)
 """How likely a command is to be the trainer."""
@@ -51,7 +49,7 @@ def rank(texts: Sequence[str]) -> int:
     return TRAINING if started.launcher != "python" or _TRAINING_TARGET.search(name) else PYTHON
 
 
-def run_program(shell: Shell, words: list[Text], site: Site) -> Status:
+def run_program(shell: ShellContext, words: list[Text], site: Site) -> Status:
     words = _without_optional_words(words)
     name = program_name(words[0].text)
     if status := _run_tool(shell, name, words):
@@ -66,7 +64,7 @@ def run_program(shell: Shell, words: list[Text], site: Site) -> Status:
     return probe(shell, words, site)
 
 
-def probe(shell: Shell, words: list[Text], site: Site) -> Status:
+def probe(shell: ShellContext, words: list[Text], site: Site) -> Status:
     """The output and status of a program that only running could tell."""
     name = program_name(words[0].text)
     shell.reading.doubts += 1
@@ -94,7 +92,7 @@ def _without_optional_words(words: list[Text]) -> list[Text]:
     return kept or words
 
 
-def _run_tool(shell: Shell, name: str, words: list[Text]) -> Status | None:
+def _run_tool(shell: ShellContext, name: str, words: list[Text]) -> Status | None:
     tool = TOOLS.get(name) or (FILTERS.get(name) if shell.streams.stdin else None)
     if tool is None:
         return None
@@ -111,7 +109,7 @@ def _run_tool(shell: Shell, name: str, words: list[Text]) -> Status | None:
     return Status(name != "grep" or output not in ("", "0\n"))
 
 
-def _note_call(shell: Shell, words: list[Text], site: Site) -> None:
+def _note_call(shell: ShellContext, words: list[Text], site: Site) -> None:
     reading, state = shell.reading, shell.state
     texts = [word.text for word in words]
     if re.search(r"[^\W\x00-\x7f]", texts[0]) and "/" not in texts[0] and "=" not in texts[0]:
@@ -125,7 +123,7 @@ def _note_call(shell: Shell, words: list[Text], site: Site) -> None:
         reading.best_rank = max(reading.best_rank, found)
 
 
-def _run_wrapped(shell: Shell, wrapper: Wrapper, words: list[Text], site: Site) -> Status:
+def _run_wrapped(shell: ShellContext, wrapper: Wrapper, words: list[Text], site: Site) -> Status:
     child = shell.fork()
     around = child.state.surroundings
     around = replace(
@@ -154,7 +152,7 @@ def _run_wrapped(shell: Shell, wrapper: Wrapper, words: list[Text], site: Site) 
         return run_program(child, wrapper.command, site)
 
 
-def _new_process(shell: Shell, script: str, arguments: list[Text]) -> Shell:
+def _new_process(shell: ShellContext, script: str, arguments: list[Text]) -> ShellContext:
     outer = shell.state
     unset = {name: None for name, value in outer.variables.items() if value is None}
     state = State(outer.cwd, script, arguments, outer.files, {**unset, **outer.exports()}, set(outer.exported))
@@ -162,7 +160,7 @@ def _new_process(shell: Shell, script: str, arguments: list[Text]) -> Shell:
     return shell.fork(state=state)
 
 
-def _run_shell(shell: Shell, words: list[Text], site: Site) -> Status | None:
+def _run_shell(shell: ShellContext, words: list[Text], site: Site) -> Status | None:
     at = int(program_name(words[0].text) in SHELLS)
     options = ""
     while at and at < len(words) and words[at].text.startswith(("-", "+")):
@@ -177,16 +175,16 @@ def _run_shell(shell: Shell, words: list[Text], site: Site) -> Status | None:
     return _run_file(_new_process(shell, rest[0].text, rest[1:]), script) if script else None
 
 
-def _run_code(child: Shell, code: Text) -> Status:
+def _run_code(child: ShellContext, code: Text) -> Status:
     return child.run_to_exit(lambda: child.run(child.parse(code).body))
 
 
-def _run_file(child: Shell, script: Script) -> Status:
+def _run_file(child: ShellContext, script: Script) -> Status:
     child.state.files += (script.body.site.source.name,)
     return child.run_to_exit(lambda: child.run(script.body))
 
 
-def _submit(shell: Shell, words: list[Text], site: Site) -> Status:
+def _submit(shell: ShellContext, words: list[Text], site: Site) -> Status:
     at = script_position(words)
     child = _new_process(shell, words[at].text if at < len(words) else "sbatch", words[at + 1 :])
     waits = any(word.text in ("--wait", "-W") for word in words[:at])
@@ -210,7 +208,7 @@ def _submit(shell: Shell, words: list[Text], site: Site) -> Status:
     return probe(shell, words, site)
 
 
-def load_script(shell: Shell, path: Text, site: Site) -> Script | None:
+def load_script(shell: ShellContext, path: Text, site: Site) -> Script | None:
     """Looks beside the calling script too, since it may be planned from another folder than it runs in."""
     reading, state = shell.reading, shell.state
     if written := reading.written.get(state.resolve(path.text)):

@@ -5,17 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from rltui.launchfile.launch import Allocation
-from rltui.launchfile.shell.sbatch_options import components, directives, last_value, script_position
+from rltui.launchfile.command import Allocation
+from rltui.launchfile.shell.context import ShellContext
+from rltui.launchfile.shell.sbatch_options import components, directives, last_value
 from rltui.launchfile.shell.text import Gap, Source, Text
 from rltui.launchfile.shell.wrappers import option_values
-
-if TYPE_CHECKING:
-    from rltui.launchfile.shell.interpreter import Shell
-
-__all__ = ["enter_allocation", "script_position"]
 
 USUAL_GPUS_PER_NODE = 8
 _VARIABLES = {
@@ -35,7 +30,7 @@ _GPUS = re.compile(r"(?:([\w.-]+):)??([0-9]{1,6})")
 
 
 def enter_allocation(
-    shell: Shell, script: Source | None, command_line: Sequence[Text] = (), *, is_submitted: bool = True
+    shell: ShellContext, script: Source | None, command_line: Sequence[Text] = (), *, is_submitted: bool = True
 ) -> None:
     """A script that isn't known to go to sbatch is taken to, if it has #SBATCH lines."""
     if not is_submitted and not (script and next(directives(script), None)):

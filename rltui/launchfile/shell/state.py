@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rltui.launchfile import limits
-from rltui.launchfile.launch import Allocation, Submission
+from rltui.launchfile.command import Allocation, Submission
 from rltui.launchfile.limits import LimitError
 from rltui.launchfile.shell.syntax import Command, Script
 from rltui.launchfile.shell.text import Site, Text

@@ -21,10 +21,10 @@ class Parameter:
     site: Site
     name: str
     prefix: str = ""
-    index: Word | None = None
+    index: RawWord | None = None
     operator: str = ""
-    operand: Word | None = None
-    second: Word | None = None
+    operand: RawWord | None = None
+    second: RawWord | None = None
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ class Arithmetic:
     """Both `$((...))` and the command `((...))`."""
 
     site: Site
-    expression: Word
+    expression: RawWord
 
 
 Part = Characters | Parameter | Substitution | Arithmetic
@@ -56,7 +56,9 @@ class Expansion(NamedTuple):
 
 
 @dataclass(slots=True)
-class Word:
+class RawWord:
+    """A word as it is written, before any expansion."""
+
     site: Site
     parts: list[Part]
     constant: Text | None = None
@@ -69,9 +71,9 @@ class Word:
 class Assignment:
     site: Site
     name: str
-    index: Word | None
+    index: RawWord | None
     appends: bool
-    value: Word | list[tuple[Word | None, Word]]
+    value: RawWord | list[tuple[RawWord | None, RawWord]]
     """A list is an array's items, each with its key if it has one."""
 
 
@@ -79,7 +81,7 @@ class Assignment:
 class Redirect:
     descriptor: str
     operator: str
-    target: Word
+    target: RawWord
     """For a heredoc, its body."""
 
 
@@ -87,7 +89,7 @@ class Redirect:
 class Simple:
     site: Site
     assignments: list[Assignment]
-    words: list[Word | Assignment]
+    words: list[RawWord | Assignment]
     """Assignments here are the arguments of `export`, `local` and the like."""
 
 
@@ -131,7 +133,7 @@ class If:
 class For:
     site: Site
     name: str
-    items: list[Word] | None
+    items: list[RawWord] | None
     body: Block
 
 
@@ -149,7 +151,7 @@ class While:
 
 @dataclass(slots=True)
 class CaseArm:
-    patterns: list[Word]
+    patterns: list[RawWord]
     body: Block
     ending: str
 
@@ -157,7 +159,7 @@ class CaseArm:
 @dataclass(slots=True)
 class Case:
     site: Site
-    subject: Word
+    subject: RawWord
     arms: list[CaseArm]
 
 
@@ -173,7 +175,7 @@ class Test:
     """`[[ ... ]]`, with its operators as words."""
 
     site: Site
-    words: list[Word]
+    words: list[RawWord]
 
 
 Command = Simple | Redirected | Pipeline | Chain | Block | If | For | While | Case | Function | Test | Arithmetic

@@ -1,6 +1,6 @@
 import pytest
 
-from rltui.launchfile.launch import Allocation, Submission
+from rltui.launchfile.command import Allocation, Submission
 from tests.launchfile.scripts import TRAIN, arguments, opened
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rltui.launchfile.launch import Allocation
+from rltui.launchfile.command import Allocation
 from rltui.launchfile.opening import open_launch
 
 TRAIN = "python -m verl.trainer.main_ppo"

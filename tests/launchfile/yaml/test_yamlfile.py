@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rltui.launchfile import yamlfile
-from rltui.launchfile.yamlanchors import leaves
+from rltui.launchfile.yaml.anchors import leaves
 
 DOCUMENT = """\
 # é top

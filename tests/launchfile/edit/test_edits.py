@@ -109,7 +109,7 @@ def test_any_edit_saved_and_reopened_gives_that_value_and_bash_agrees(template, 
 
 def test_edits_the_sourced_file():
     launch = with_key(opened(f"source env.sh\n{TRAIN} k=$N", files={"env.sh": "N=8\n"}), "k", "4")
-    assert saving.changed_files(launch) == (saving.Change("/job/env.sh", b"N=8\n", b"N=4\n"),)
+    assert saving.changed_files(launch) == (saving.FileChange("/job/env.sh", b"N=8\n", b"N=4\n"),)
 
 
 def test_an_argument_or_variable_that_wins_changes_instead_of_the_file():

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rltui.findings import TextEdit
-from rltui.launchfile.continuations import broken_continuations, inline_comment, resumes_command
-from rltui.launchfile.pasted import paste_wrapping
+from rltui.launchfile.repair.continuations import broken_continuations, inline_comment, resumes_command
+from rltui.launchfile.repair.pasted import paste_wrapping
 from rltui.launchfile.shell.paragraphs import parse_file
 from rltui.launchfile.shell.parser import parse
 from rltui.launchfile.shell.syntax import Script

@@ -11,8 +11,8 @@ from rltui.findings import Finding, Fix, Severity, TextEdit
 from rltui.launchfile.disk import encoding_of
 from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.hydra import parse_head
-from rltui.launchfile.launch import Launch
-from rltui.launchfile.repairs import STRAIGHT, Repair
+from rltui.launchfile.plain import PlainLaunch
+from rltui.launchfile.repair.as_meant import STRAIGHT, Repair
 from rltui.launchfile.shell.branches import quoted
 from rltui.launchfile.shell.syntax import ShellSyntaxError
 from rltui.launchfile.shell.text import Site
@@ -46,7 +46,7 @@ def shell_findings(evaluation: Evaluation) -> tuple[Finding, ...]:
     )
 
 
-def yaml_findings(launch: Launch) -> tuple[Finding, ...]:
+def yaml_findings(launch: PlainLaunch) -> tuple[Finding, ...]:
     text = launch.files[launch.path]
     found = []
     for kind, pattern in (("odd-space", "\u00a0"), ("smart-quotes", "[‘’“”]")):
@@ -77,7 +77,7 @@ def _finding(
     return Finding(f"shell-{kind}", severity, "config", title, cause, file=file, line=line, fixes=fixes)
 
 
-def _is_run_as_saved(launch: Launch, path: str) -> bool:
+def _is_run_as_saved(launch: PlainLaunch, path: str) -> bool:
     return launch.kind == "script" or path != launch.path
 
 

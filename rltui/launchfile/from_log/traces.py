@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rltui.launchfile.from_log.printed_config import printed_overrides
 from rltui.launchfile.hydra import parse_head
 from rltui.launchfile.limits import FILE_BYTES
-from rltui.launchfile.printed_config import printed_overrides
 from rltui.launchfile.shell.escapes import quoted_word
 from rltui.launchfile.shell.programs import TRAINING, rank
 

@@ -13,21 +13,21 @@ _INSIDE_A_WORD = ("literal", "piece")
 _LISTED = ("command-word", "element")
 
 
-class Change(NamedTuple):
+class Splice(NamedTuple):
     source: Source
     start: int
     end: int
     text: str
 
 
-def replacements(value: Text, text: str) -> Iterator[Change]:
+def replacements(value: Text, text: str) -> Iterator[Splice]:
     old = value.text
     if len(old) > 2 and len(text) > 2 and old[0] in "'\"" and old[0] == old[-1] == text[0] == text[-1]:
         # Quotes meant for Hydra may surround a variable.
         yield from replacements(value.slice(1, len(old) - 1), text[1:-1])
     for first, last in _spans(value, may_glob=bool(re.search(r"[*?]", text))):
         if (written := _spelt(text, first, last)) is not None:
-            yield from _lowered(Change(first.source, first.start, last.end, written))
+            yield from _lowered(Splice(first.source, first.start, last.end, written))
 
 
 def _spans(value: Text, may_glob: bool) -> Iterator[tuple[Site, Site]]:
@@ -67,7 +67,7 @@ def _spelt(text: str, first: Site, last: Site) -> str | None:
     return written + first.quote + last.quote if first.quote else last.quote + written
 
 
-def _lowered(change: Change) -> Iterator[Change]:
+def _lowered(change: Splice) -> Iterator[Splice]:
     """A change to a string that is evaluated again is a change to whatever built the string."""
     source = change.source
     if source.kind != "derived":
@@ -76,13 +76,13 @@ def _lowered(change: Change) -> Iterator[Change]:
         yield from text_changes(source.backing, change.start, change.end, change.text)
 
 
-def text_changes(value: Text, start: int, end: int, text: str) -> Iterator[Change]:
+def text_changes(value: Text, start: int, end: int, text: str) -> Iterator[Splice]:
     if start < end:
         yield from replacements(value.slice(start, end), text)
         return
     for site, at in _points(value, start):
         if (written := spelt_inside(text, site.quote)) is not None:
-            yield from _lowered(Change(site.source, at, at, written))
+            yield from _lowered(Splice(site.source, at, at, written))
 
 
 def _points(value: Text, at: int) -> Iterator[tuple[Site, int]]:
@@ -104,7 +104,7 @@ def _listed_sites(word: Text, whole: bool) -> list[Site]:
     return [each.site for each in levels if each.site and each.site.kind in _LISTED and each.whole == whole]
 
 
-def insertions(anchor: Text, texts: Sequence[str]) -> Iterator[Change]:
+def insertions(anchor: Text, texts: Sequence[str]) -> Iterator[Splice]:
     written = " ".join(map(_new_word, texts))
     for site in _listed_sites(anchor, whole=True):
         yield from _lowered(_after(site, written))
@@ -127,7 +127,7 @@ def _line_around(site: Site) -> tuple[int, str, str]:
     return start, text[start : site.start], text[site.end :].partition("\n")[0]
 
 
-def _after(site: Site, written: str) -> Change:
+def _after(site: Site, written: str) -> Splice:
     line_start, before, after = _line_around(site)
     indent = before[: len(before) - len(before.lstrip())]
     newline = site.source.newline
@@ -135,14 +135,14 @@ def _after(site: Site, written: str) -> Change:
     ends_line = re.fullmatch(r"\s*(?:#.*)?", after)
     if site.kind == "element" and not is_continued and "=(" not in before:
         at = site.end + len(after) * bool(ends_line)
-        return Change(site.source, at, at, f"{newline}{indent}{written}")
+        return Splice(site.source, at, at, f"{newline}{indent}{written}")
     if not is_continued and after.strip() == "\\":
         following = site.source.text[site.end + len(after) + 1 :]
         indent, is_continued = following[: len(following) - len(following.lstrip(" \t"))], True
-    return Change(site.source, site.end, site.end, f" \\{newline}{indent}{written}" if is_continued else f" {written}")
+    return Splice(site.source, site.end, site.end, f" \\{newline}{indent}{written}" if is_continued else f" {written}")
 
 
-def removals(word: Text) -> Iterator[Change]:
+def removals(word: Text) -> Iterator[Splice]:
     for site in _listed_sites(word, whole=True):
         yield from _lowered(_without(site, site))
     for first, last in _spans(word, may_glob=False):
@@ -150,7 +150,7 @@ def removals(word: Text) -> Iterator[Change]:
     yield from replacements(word, "")
 
 
-def _without(first: Site, last: Site) -> Change:
+def _without(first: Site, last: Site) -> Splice:
     """Takes the space that set it apart, and its line if it had one to itself."""
     line_start, before, after = _line_around(first._replace(end=last.end))
     start, end = first.start, last.end
@@ -164,4 +164,4 @@ def _without(first: Site, last: Site) -> Change:
         start = len(first.source.text[: line_start - 2].rstrip(" \t"))
     else:
         end += len(after) - len(after.lstrip())
-    return Change(first.source, start, end, "")
+    return Splice(first.source, start, end, "")

@@ -44,9 +44,9 @@ def combined(first: Fix, second: Fix) -> Fix:
     )
 
 
-def mend(start: Plan, facts: Facts, first: Fix | None = None) -> tuple[Fix, Plan] | None:
+def make_valid(start: Plan, facts: Facts, first: Fix | None = None) -> tuple[Fix, Plan] | None:
     """The valid launch nearest to `start`, and the fix that leads there. That fix begins with `first`."""
-    search = _Mending(start, facts)
+    search = _FixChains(start, facts)
     search.consider(first or _repairs(start))
     best = search.run()
     return None if best is None else search.pruned(best, keep=first.set if first else {})
@@ -69,7 +69,7 @@ class _Attempt(NamedTuple):
         return self.effect, self.distance
 
 
-class _Mending:
+class _FixChains:
     def __init__(self, start: Plan, facts: Facts) -> None:
         self.start, self.facts = start, facts
         resizes = any(error.category == "hardware" for error in blocking(start))

@@ -16,7 +16,7 @@ _FINDS_OWN_FOLDER = re.compile(
 _KNOWS_OF_THE_COPY = re.compile(r"^[^#\n]*(?:SLURM_SUBMIT_DIR|scontrol\s+show\s+job)", re.MULTILINE)
 
 
-def batch_findings(evaluation: Evaluation) -> Iterator[Finding]:
+def sbatch_findings(evaluation: Evaluation) -> Iterator[Finding]:
     for path in _given_to_sbatch(evaluation):
         text = evaluation.texts[path]
         if (match := _FINDS_OWN_FOLDER.search(text)) and not _KNOWS_OF_THE_COPY.search(text):

@@ -1,0 +1,1 @@
+"""Changes a launch by changing only the text that wins."""

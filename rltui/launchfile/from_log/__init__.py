@@ -1,0 +1,1 @@
+"""Recovers a launch from what its job printed."""

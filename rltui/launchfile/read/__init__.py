@@ -1,0 +1,1 @@
+"""Follows a script to its trainer, and reports the faults met on the way."""

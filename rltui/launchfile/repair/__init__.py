@@ -1,0 +1,1 @@
+"""Reads a damaged or pasted script as it was meant."""

@@ -1,0 +1,1 @@
+"""Reads and edits YAML and JSON, keeping comments and order."""

@@ -1,0 +1,1 @@
+"""Searches for the settings that make a launch valid and fit in memory."""
