@@ -56,8 +56,8 @@ def _objection_to_resuming(run: Record, checkpoint: Record) -> str | None:
 
 def _objection_to_deleting(run: Record, checkpoint: Record) -> str | None:
     deletions = run.get("deletions", ())
-    if not run["checkpoints"]:
-        place = place_that_may_delete(deletions, run["started"])
-        return place and f"{place} may delete what it saved"
-    place = place_that_deletes(deletions, checkpoint["folder"], run["checkpoints"]) if checkpoint else None
-    return place and f"{place} would delete its checkpoint of step {checkpoint['step']}"
+    if checkpoint and (place := place_that_deletes(deletions, checkpoint["folder"], run["checkpoints"])):
+        return f"{place} would delete its checkpoint of step {checkpoint['step']}"
+    unlocated = [deletion for deletion in deletions if deletion["for_later_training"] or not run["checkpoints"]]
+    place = place_that_may_delete(unlocated, run["started"])
+    return place and f"{place} may delete what it saved"

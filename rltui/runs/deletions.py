@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from rltui.agent.records import Record
@@ -39,6 +39,8 @@ class Deletion:
     names: tuple[str, ...] = ()
     """As `find -name`: only what is so called, anywhere below the pattern."""
     site: Site | None = None
+    for_later_training: bool = False
+    """It prepares a later stage of the script, whose checkpoints the plan doesn't know."""
 
     def skipped_in(self, launch: Launch) -> TextEdit | None:
         """None unless it is a command that is written out in one of the files."""
@@ -51,13 +53,14 @@ class Deletion:
 
 
 def deletions_of(launch: Launch, rehearsal: Rehearsal) -> list[Deletion]:
-    """What comes after the trainer is left out: it has run once already, or waits for the training to succeed."""
+    """What comes after the last training is left out: it has run once already, or waits for the training to succeed."""
     found: list[Deletion] = []
     listing = None
-    for command in rehearsal.commands:
-        if not (command.after_trainer or command.is_function):
+    for position, command in enumerate(rehearsal.commands):
+        if not command.is_function and (not command.after_trainer or position < rehearsal.last_training):
             listed = listing if listing and listing.statement == command.statement else None
-            found += _deletions(command, listed, rehearsal.unsettled)
+            own = _deletions(command, listed, rehearsal.unsettled)
+            found += (replace(deletion, for_later_training=command.after_trainer) for deletion in own)
             listing = command if command.name in ("ls", "find") and _feeds_another(command.site) else listing
     for path, text in _with_entry_point(launch).files.items():
         if path.endswith(".py"):

@@ -18,6 +18,7 @@ from rltui.launchfile.launch import Launch
 from rltui.launchfile.shell import syntax
 from rltui.launchfile.shell.branches import gives_up, quoted
 from rltui.launchfile.shell.interpreter import Shell
+from rltui.launchfile.shell.programs import TRAINING
 from rltui.launchfile.shell.slurm import enter_allocation
 from rltui.launchfile.shell.state import SUCCESS, JumpError, Reading, State, Status
 from rltui.launchfile.shell.streams import Streams
@@ -69,6 +70,8 @@ class Rehearsal:
     """The variables that it takes from the environment."""
     unsettled: set[str] = field(default_factory=set)
     """The variables whose values depend on a branch that only running could decide."""
+    last_training: int = 0
+    """The position of the last command that starts a training, in a script that has several."""
     is_complete: bool = True
 
 
@@ -115,7 +118,9 @@ def rehearse(launch: Launch, exists: Callable[[str], bool] | None = None) -> Reh
         rehearsal.written = reading.written
         arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
         state = State(opening.cwd, launch.path, arguments, (launch.path,))
-        notes = _Notes(rehearsal, launch.call.site if launch.call else None)
+        notes = _Notes(
+            rehearsal, launch.call.site if launch.call else None, max(TRAINING, launch.call.rank if launch.call else 0)
+        )
         shell = _Rehearser(reading, state, Streams([]), notes)
         enter_allocation(shell, site.source)
         shell.run_to_exit(lambda: shell.run_statements(script))
@@ -129,6 +134,7 @@ def rehearse(launch: Launch, exists: Callable[[str], bool] | None = None) -> Reh
 class _Notes:
     rehearsal: Rehearsal
     trainer: Site | None
+    rank: int
     has_trained: bool = False
     outcomes: dict[int, Status] = field(default_factory=dict)
     """Of the commands that have been run, by their identity."""
@@ -162,7 +168,12 @@ class _Rehearser(Shell):
         command = Command(words, state.cwd, site, self.reading.statement, state.exports(), stdin, *roles)
         notes.rehearsal.commands.append(command)
         notes.has_trained |= command.is_trainer
-        return super().call(words, site)
+        position, calls = len(notes.rehearsal.commands) - 1, len(self.reading.calls)
+        try:
+            return super().call(words, site)
+        finally:
+            if any(call.rank >= notes.rank for call in self.reading.calls[calls:]):
+                notes.rehearsal.last_training = max(position, notes.rehearsal.last_training)
 
     def run(self, command: syntax.Command) -> Status:
         notes = self._notes

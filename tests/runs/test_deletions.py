@@ -95,3 +95,10 @@ def test_a_job_of_no_known_trainer_keeps_what_looks_like_weights(left, place):
     write(left, "saved")
     deletions = [deletion.stored() for deletion in deletions_of(plan.launch, rehearse_rerun(plan))]
     assert str(place_that_may_delete(deletions, since=1)).startswith(place)
+
+
+def test_what_is_cleared_between_two_trainings_counts():
+    write("train.sh", f"OUT=first\n{TRAIN}rm -rf second\nOUT=second\n{TRAIN}rm -rf first\n")
+    plan = Workbench(PlanRequest("train.sh", trainer="verl@0.4.1")).plan
+    (deletion,) = deletions_of(plan.launch, rehearse_rerun(plan))
+    assert (deletion.pattern.endswith("/second"), deletion.for_later_training) == (True, True)
