@@ -8,12 +8,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from rltui.cli import INTERRUPTED
+from rltui.cli.editing import finish_edits
 from rltui.cli.following import print_until_it_ends
 from rltui.cli.leaving import leave
-from rltui.cli.opening import apply_fit, gather, open_workbench, write
+from rltui.cli.opening import gather, open_workbench, write
 from rltui.cli.output import note, show, show_json, wants_screen
 from rltui.findings import InputError
 from rltui.report.as_json import dumps, run_json
+from rltui.report.edit_text import edit_lines
 from rltui.report.finding_text import finding_lines
 from rltui.report.run_text import run_lines
 from rltui.runs.drift import FilesChangedError
@@ -34,9 +36,11 @@ def execute(arguments: argparse.Namespace) -> int:
     workbench = open_workbench(
         arguments, scheduled=options.target != "process", sbatch=options.sbatch_options if options.slurm else None
     )
-    if arguments.fit:
-        found = apply_fit(workbench)
+    found, besides = finish_edits(workbench, arguments)
+    if found:
         note(f"Fit: {found.options[0].fix.text if found.needed and found.options else found.summary}")
+    for text in edit_lines(besides):
+        note(text)
     if arguments.write:
         write(workbench)
     gather(workbench)

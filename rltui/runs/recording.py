@@ -92,7 +92,8 @@ def plan_record(workbench: Workbench, copies: Mapping[str, str]) -> Record:
         "files": dict(copies),
         "digests": {path: digest(saving.encoded(launch, path)) for path in launch.files},
         "one_offs": [
-            {"set": storable(fix.set), "unset": fix.unset, "env": dict(fix.env)} for fix in workbench.unsaved_fixes
+            {"set": storable(fix.set), "unset": fix.unset, "env": dict(fix.env), "shared": fix.shared}
+            for fix in workbench.unsaved_fixes
         ],
         "unsaved": {
             change.path: {"saved_digest": digest(change.before), "text": launch.files[change.path]}

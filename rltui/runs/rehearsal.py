@@ -19,7 +19,6 @@ from rltui.launchfile.shell import syntax
 from rltui.launchfile.shell.branches import gives_up, quoted
 from rltui.launchfile.shell.interpreter import Shell
 from rltui.launchfile.shell.programs import TRAINING
-from rltui.launchfile.shell.slurm import enter_allocation
 from rltui.launchfile.shell.state import SUCCESS, JumpError, Reading, State, Status
 from rltui.launchfile.shell.streams import Streams
 from rltui.launchfile.shell.text import EMPTY, Site, Text
@@ -64,7 +63,7 @@ class Rehearsal:
     commands: list[Command] = field(default_factory=list)
     written: dict[str, Text] = field(default_factory=dict)
     """The files that the script writes."""
-    read: dict[str, bytes | None] = field(default_factory=dict)
+    read: set[str] = field(default_factory=set)
     """The shell files that it opens, or would if they were there."""
     inherited: dict[str, str] = field(default_factory=dict)
     """The variables that it takes from the environment."""
@@ -102,31 +101,27 @@ def mentions(text: str, path: str, cwd: str) -> int:
 
 def rehearse(launch: Launch, exists: Callable[[str], bool] | None = None) -> Rehearsal:
     """`exists` answers the script's tests for files, in place of the disk as it is now."""
-    opening = replace(launch.opening, disk=launch.opening.disk.holding({}))
-    evaluation, rehearsal = Evaluation(replace(launch, opening=opening), frozenset()), Rehearsal()
+    rehearsal, opening, call = Rehearsal(), launch.opening, launch.call
+    environment = _WatchedEnvironment(opening.environment, rehearsal.inherited)
+    opening = replace(opening, disk=opening.disk.holding({}), environment=environment, exists=exists or opening.exists)
+    evaluation = Evaluation(replace(launch, opening=opening), frozenset())
+    notes = _Notes(rehearsal, call.site if call else None, max(TRAINING, call.rank if call else TRAINING))
 
     def load(path: str) -> syntax.Script | None:
-        rehearsal.read[path] = opening.disk.data(path) if path != launch.path else None
+        if path != launch.path:
+            rehearsal.read.add(path)
         return evaluation.load(path)
+
+    def make_shell(reading: Reading, state: State, streams: Streams) -> Shell:
+        reading.load, rehearsal.written = load, reading.written
+        return _Rehearser(reading, state, streams, notes)
 
     try:
         script = evaluation.load(launch.path)
         assert script is not None
-        site = script.body.site
-        environment = _WatchedEnvironment(opening.environment, rehearsal.inherited)
-        reading = Reading(load, launch.variables, environment, site, False, exists or opening.exists)
-        rehearsal.written = reading.written
-        arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
-        state = State(opening.cwd, launch.path, arguments, (launch.path,))
-        notes = _Notes(
-            rehearsal, launch.call.site if launch.call else None, max(TRAINING, launch.call.rank if launch.call else 0)
-        )
-        shell = _Rehearser(reading, state, Streams([]), notes)
-        enter_allocation(shell, site.source)
-        shell.run_to_exit(lambda: shell.run_statements(script))
-    except (InputError, RecursionError):
+        evaluation.run(script, seeks_launch=False, make_shell=make_shell)
+    except InputError:
         rehearsal.is_complete = False
-    rehearsal.read.pop(launch.path, None)
     return rehearsal
 
 
@@ -154,12 +149,6 @@ class _Rehearser(Shell):
     def fork(self, streams: Streams | None = None, state: State | None = None) -> _Rehearser:
         child = super().fork(streams, state)
         return _Rehearser(child.reading, child.state, child.streams, self._notes)
-
-    def run_statements(self, script: syntax.Script) -> Status:
-        for statement in script.body.commands:
-            self.reading.statement = statement.site
-            self.run(statement)
-        return self.state.status
 
     def call(self, words: list[Text], site: Site) -> Status:
         notes, state = self._notes, self.state

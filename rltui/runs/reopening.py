@@ -46,7 +46,7 @@ def _redo_one_offs(workbench: Workbench, plan: Record) -> None:
     """Settings are set again, whatever else has changed. Other edits are kept as the text of a file that hasn't."""
     for edit in plan.get("one_offs", ()):
         with suppress(InputError):  # The relaunch shows how the files differ from the run's.
-            workbench.apply(Fix(ONE_OFFS, edit["set"], tuple(edit["unset"]), edit["env"]))
+            workbench.apply(Fix(ONE_OFFS, edit["set"], tuple(edit["unset"]), edit["env"], shared=edit["shared"]))
     launch = workbench.launch
     edits = tuple(
         TextEdit(path, 0, len(launch.files[path]), unsaved["text"])

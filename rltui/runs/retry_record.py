@@ -21,13 +21,13 @@ _CODE_OR_CONFIG = re.compile(r"""[^\s=,:'"\[\]]+\.(?:py|ya?ml|toml|sh|jinja2?)(?
 
 def retry_record(workbench: Workbench, rehearsal: Rehearsal, shipment: Shipment) -> Record:
     plan, launch = workbench.plan, workbench.launch
-    again = rehearse_rerun(plan)
+    again = rehearse_rerun(plan) if plan.needs.checkpoints else rehearsal
     python_path = launch.known_exports.get("PYTHONPATH", workbench.facts.environment.get("PYTHONPATH", ""))
     roots = [launch.cwd, *map(launch.resolve, filter(None, python_path.split(":")))]
     own = [launch.path] if shipment.opens_itself and launch.kind == "script" else []
     # The shell reads a private copy of the script, and the job writes the other files anew each time.
     ignored = {launch.path, *launch.generated, *rehearsal.written, *shipment.copies}
-    read = [path for path in (*launch.files, *rehearsal.read, *shipment.files) if path not in ignored]
+    read = [path for path in (*launch.files, *sorted(rehearsal.read), *shipment.files) if path not in ignored]
     named = [path for path in _named_files(launch, rehearsal, roots) if path not in ignored]
     return {
         "inputs": {"read_by_plan": [*own, *read], "named": named, "roots": roots},

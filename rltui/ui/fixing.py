@@ -9,8 +9,10 @@ from functools import partial
 from textual.content import Content
 
 from rltui.findings import Finding, Fix, InputError
+from rltui.planning.consequences import Consequences
 from rltui.planning.values import format_value
 from rltui.planning.workbench import Workbench
+from rltui.report.edit_text import edit_sentences
 from rltui.report.finding_text import fix_notes
 from rltui.runs.listing import find_run
 from rltui.runs.relaunch import Advice, advise, relaunch
@@ -84,12 +86,14 @@ def _summary(fix: Fix | None, unsaved: str, advice: Advice, keeps_unsaved: bool,
 
 async def fix_and_relaunch(screen: MainScreen, workbench: Workbench, fix: Fix | None, run: Run) -> None:
     """Nothing is kept of the fix unless the user agrees, having seen what relaunching would lose."""
-    lost: list[str] = []
+    said: list[str] = []
     if await screen.wait_for("Checking the files", workbench.changed_on_disk):
-        lost = await screen.wait_for("Reloading", workbench.reload)
+        said = await screen.wait_for("Reloading", workbench.reload)
         fix = None if fix and fix.edits else fix  # Its offsets are those of the old text.
     if fix:
         workbench.apply(fix)
+        unsaid = {key: moved for key, moved in workbench.consequences.computed.items() if key not in fix.computed}
+        said += edit_sentences(Consequences(unsaid), {}, most=len(unsaid))
     answer = None
     try:
         advice = await screen.wait_for("Looking for a checkpoint", partial(advise, run, workbench))
@@ -97,7 +101,7 @@ async def fix_and_relaunch(screen: MainScreen, workbench: Workbench, fix: Fix | 
             await _offer_to_watch(screen, advice.lines[0], advice.relaunched_as)
             return
         kept = " ".join(as_overrides(each) for each in one_offs(workbench) if each.set or each.env)
-        advice = replace(advice, lines=(*advice.lines, *lost, *([f"It keeps, unsaved: {kept}"] if kept else [])))
+        advice = replace(advice, lines=(*advice.lines, *said, *([f"It keeps, unsaved: {kept}"] if kept else [])))
         can_save = workbench.dirty and workbench.can_save
         saves = can_save and not one_offs(workbench)
         answers = {"enter": "save and relaunch" if saves else "relaunch", "R": ""}
