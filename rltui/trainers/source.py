@@ -53,7 +53,7 @@ class SourceTree:
 
 
 def find_source(search: SourceSearch, *markers: str) -> SourceTree | None:
-    """The first searched folder that holds one of these files, such as `trl/trainer/grpo_config.py`."""
+    """The first searched folder that holds one of these files, given by their paths inside it."""
     trees = (SourceTree(search.host, folder.rstrip("/") or "/") for folder in search.folders)
     return next((tree for tree in trees if any(map(tree.has, markers))), None)
 

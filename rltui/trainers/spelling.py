@@ -52,7 +52,7 @@ def unknown_key(
     note: str = "",
     sources: tuple[str, ...] = (),
 ) -> Finding:
-    """`trainer` is shown, as in `verl 0.4.1`. `note` says what the trainer does about it, or which releases have it.
+    """`trainer` is shown, with its release. `note` says what the trainer does about it, or which releases have it.
 
     With neither `renamed_to` nor `removed`, the closest of the `known` keys is offered.
     """
