@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from rltui.findings import TextEdit
 from rltui.launchfile.command import Word
@@ -13,6 +13,7 @@ from rltui.launchfile.plain import PlainLaunch
 __all__ = ["Launch", "Word"]
 
 
+@dataclass(frozen=True)
 class Launch(PlainLaunch):
     def with_value(self, index: int, start: int, text: str) -> Launch:
         """Make `words[index].text[start:]` equal `text`, by changing only the bytes that win.

@@ -152,7 +152,7 @@ def test_saving_keeps_the_encoding(encoding):
     launch = opened(text.encode(encoding))
     edited = with_key(launch, "k", "2")
     assert saving.changed_files(edited) == (
-        saving.Change(PATH, text.encode(encoding), text.replace("=1", "=2").encode(encoding)),
+        saving.FileChange(PATH, text.encode(encoding), text.replace("=1", "=2").encode(encoding)),
     )
     assert saving.diff(edited).endswith(f"-{TRAIN} k=1\n+{TRAIN} k=2\n")
     saved = saving.as_saved(edited)

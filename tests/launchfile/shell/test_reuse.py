@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from rltui.launchfile import repairs
+from rltui.launchfile.repair import as_meant
 from rltui.launchfile.shell import paragraphs
 from rltui.launchfile.shell.parser import parse
 from rltui.launchfile.shell.text import Source
@@ -36,8 +36,8 @@ def test_a_changed_script_reads_as_if_it_were_never_seen(seed, monkeypatch):
         options = {"environment": draw.choice([{}, {"A": "10"}, {"E": "1"}, {"E": "2"}]), "args": draw.choice("pq")}
         kept = outcome(text, options)
         with monkeypatch.context() as patch:
-            patch.setattr(repairs, "parse_file", parse)
-            patch.setattr("rltui.launchfile.evaluation.read_as_meant", repairs.read_as_meant.__wrapped__)
+            patch.setattr(as_meant, "parse_file", parse)
+            patch.setattr("rltui.launchfile.evaluation.read_as_meant", as_meant.read_as_meant.__wrapped__)
             assert kept == outcome(text, options), text
 
 
