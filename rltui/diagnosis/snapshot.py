@@ -30,6 +30,8 @@ class JobStatus:
     """The user asked for it to end."""
     failed: bool = False
     """Its cluster says so, whatever the code."""
+    cluster_cause: Finding | None = None
+    """Why it ended, where its cluster says, as at a time limit."""
     may_hide_failure: bool | None = None
     """Whether its script can exit with 0 after a crash, as `python train.py | tee log` does."""
     full_disk: str | None = None

@@ -63,6 +63,12 @@ class SummingUp:
             lesser += [self._lesser(verdict.root, survived=False)] if verdict.root else []
         elif root and verdict.root:
             self._anchors[verdict.root.place.position] = root
+        if cause := self._job.cluster_cause:
+            # What Slurm's signal made the trainer print is no cause, but an error before a hang may well be.
+            if root and failure and root.category not in ("interrupted", "communication", "cluster", "host-memory"):
+                lesser.append(cause)
+            else:
+                root, failure = cause, None
         root = root or next((finding for finding in unhealthy if finding.severity == "error"), None)
         others = (*self._gaps(), *unhealthy, *stalled, *self._rule_problems(), *lesser)
         rest = [finding for finding in others if finding is not root]

@@ -11,7 +11,6 @@ from rltui.agent.records import Record
 from rltui.agent.runfolder import ERROR_LOG, LOG
 from rltui.diagnosis.snapshot import JobStatus, Snapshot
 from rltui.facts.gpus import gpu_from
-from rltui.findings import worst_first
 from rltui.runs.cluster_causes import cause_from_cluster
 from rltui.runs.known import KnownRun
 from rltui.runs.run import Change, Run, State
@@ -22,20 +21,15 @@ from rltui.workload.hardware import GIB
 SIGNAL_NAMES = {number.value: number.name for number in Signals}
 
 
-def verdict_from(snapshot: Snapshot, status: Record) -> Verdict:
-    verdict = Verdict(snapshot.state, snapshot.steps, snapshot.total_steps, snapshot.root_cause, snapshot.findings)
-    if status["phase"] != "ended" or JobStatus.of(status).stopped:
-        return verdict
-    if cause := cause_from_cluster(status["cluster"]):
-        # What Slurm's signal made the trainer print is no cause, but an error before a hang may well be.
-        logged = snapshot.root_cause
-        is_own = (
-            logged and logged.line and logged.category not in ("interrupted", "communication", "cluster", "host-memory")
-        )
-        findings = [finding for finding in snapshot.findings if is_own or finding != logged]
-        ordered = worst_first([*findings, cause] if is_own else [cause, *findings])
-        return replace(verdict, state="failed", root_cause=logged if is_own else cause, findings=ordered)
-    return verdict
+def job_status(status: Record) -> JobStatus:
+    job = JobStatus.of(status)
+    if status["phase"] != "ended" or job.stopped:
+        return job
+    return replace(job, cluster_cause=cause_from_cluster(status.get("cluster") or {}))
+
+
+def verdict_from(snapshot: Snapshot) -> Verdict:
+    return Verdict(snapshot.state, snapshot.steps, snapshot.total_steps, snapshot.root_cause, snapshot.findings)
 
 
 def state_of(status: Record, verdict: Verdict) -> State:

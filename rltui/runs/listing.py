@@ -12,12 +12,12 @@ from functools import partial
 from rltui.agent.records import Record
 from rltui.agent.runfolder import LOG
 from rltui.diagnosis.investigation import Investigation
-from rltui.diagnosis.snapshot import JobStatus, Snapshot
+from rltui.diagnosis.snapshot import Snapshot
 from rltui.findings import InputError
 from rltui.hosts.host import HostUnreachableError
 from rltui.logs.opening import Sources, open_logs
 from rltui.planning.request import PlanRequest
-from rltui.runs.assembly import assemble_run, verdict_from
+from rltui.runs.assembly import assemble_run, job_status, verdict_from
 from rltui.runs.fixable import open_fixable
 from rltui.runs.known import KnownRun, known_runs
 from rltui.runs.run import Run
@@ -94,18 +94,18 @@ def investigate(known: KnownRun, status: Record, config: PlanRequest | None = No
     paths = [posixpath.join(summary["folder"], name) for name in summary["logs"] or [LOG]]
     sources = Sources([open_logs(path, host, wait=True) for path in paths])
     launch = partial(open_fixable, config, known)
-    return Investigation(sources, job=JobStatus.of(status), trainer=summary["trainer"], launch=launch)
+    return Investigation(sources, job=job_status(status), trainer=summary["trainer"], launch=launch)
 
 
 def conclude(known: KnownRun, status: Record, snapshot: Snapshot) -> Run:
     """`snapshot` covers the whole log of a job that has ended."""
     from rltui.runs.measuring import record_what_was_measured  # The memory model's types would slow every `tail`.
 
-    verdict = verdict_from(snapshot, status)
+    verdict = verdict_from(snapshot)
     run = assemble_run(known, status, verdict)
     if snapshot.trouble:
-        state = JobStatus.of(status).state_without_log
-        return replace(run, state=state, notes=(*run.notes, f"Only its exit code is known. {snapshot.trouble}"))
+        job, notes = job_status(status), (*run.notes, f"Only its exit code is known. {snapshot.trouble}")
+        return replace(run, state=job.state_without_log, root_cause=job.cluster_cause, notes=notes)
     known.remember(status={**status, "leftovers": 0}, verdict=verdict.stored())
     record_what_was_measured(run, known.summary, status["peaks"] or {}, snapshot.metrics)
     return run

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rltui.agent.records import Record
-from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
+from rltui.diagnosis.snapshot import MemorySample, Snapshot
 from rltui.findings import InputError
 from rltui.planning.request import PlanRequest
-from rltui.runs.assembly import assemble_cluster, assemble_run, assemble_sample, verdict_from
+from rltui.runs.assembly import assemble_cluster, assemble_run, assemble_sample, job_status, verdict_from
 from rltui.runs.fixable import open_fixable
 from rltui.runs.known import KnownRun
 from rltui.runs.listing import conclude, investigate
@@ -48,7 +48,7 @@ class RunWatch(Watch):
             self._disconnected = str(error)
         self._saw_it_running |= self._status["phase"] == "running"
         self._take_sample(self._status.get("sample"))
-        self.investigation.set_job(JobStatus.of(self._status))
+        self.investigation.set_job(job_status(self._status))
 
     def workbench(self) -> Workbench | None:
         return open_fixable(self._config, self._known)
@@ -57,7 +57,7 @@ class RunWatch(Watch):
         status = self._status
         if not self._concluded and status["phase"] == "ended" and snapshot.over:
             self._concluded = conclude(self._known, status, snapshot)
-        run = self._concluded or assemble_run(self._known, status, verdict_from(snapshot, status))
+        run = self._concluded or assemble_run(self._known, status, verdict_from(snapshot))
         if not self._concluded and status["phase"] == "ended" and self._saw_it_running:
             run = replace(run, state="running")  # So that the end is announced once, and with its cause.
         cluster = assemble_cluster(status.get("cluster"))

@@ -174,6 +174,9 @@ def test_a_missing_folder_for_the_output_of_the_scripts_own_job_is_named(project
     write("job.sh", "#!/bin/bash\n#SBATCH -o logs/%j.out\necho trained\n")
     run = wait_for(start("sbatch job.sh\n"))
     assert (run.state, run.root_cause.cause) == ("failed", f"Slurm could not write its output in {project}/logs.")
+    with watch_run(run) as watch:
+        eventually(lambda: watch.poll().is_final)
+        assert watch.investigation.snapshot().root_cause == run.root_cause
 
 
 @pytest.mark.parametrize("mode", ["append", "truncate"])
