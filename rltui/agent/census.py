@@ -35,7 +35,9 @@ def described(family: Family, table: Table) -> Record:
         run_id = run_served_by(processes.command_line(pid))
         group = reason if reason in (HAS_OTHER_JOBS, HAS_OTHER_NODES) else run_id or pid
         spared[group] = {"pid": pid, "name": run_id or processes.label(table[pid]), "reason": reason}
-    job = [{"pid": pid, "name": processes.label(table[pid])} for pid in sorted(family.job)]
+    minor = {pid for pid in ray_processes(family.job, table) if table[pid].name not in RAY_DAEMONS}
+    names = {pid: "Ray's other processes" if pid in minor else processes.label(table[pid]) for pid in family.job}
+    job = [{"pid": pid, "name": name} for pid, name in sorted(names.items())]
     return {"job": job, "spared": list(spared.values())}
 
 
@@ -53,11 +55,13 @@ def take_census(folder: RunFolder, table: Table) -> Family:
         return Family(job, spared)
     run, ray = folder.read(RUN), ray_processes(job, table)
     clients = descriptors.outside_clients(job)
-    own_entry_points, other_entry_points = _ray_submissions(folder, run, ray, table)
+    own_entry_points, other_ids = _ray_submissions(folder, run, ray, table)
     heads = {pid for pid in ray if table[pid].name == RAY_DAEMONS[0] or _serves_ray_clients(pid)}
     in_use: dict[int, str] = {}
-    if other_entry_points or heads & clients.from_here:
-        in_use = dict.fromkeys(ray, HAS_OTHER_JOBS)
+    if other_ids or heads & clients.from_here:
+        # What another job sent to the background has passed to this run's keeper.
+        strayed = {pid for pid in job - ray if _submission_id(pid) in other_ids}
+        in_use = dict.fromkeys(ray | strayed, HAS_OTHER_JOBS)
     elif heads & clients.from_elsewhere:
         in_use = dict.fromkeys(ray, HAS_OTHER_NODES)
     in_use.update(dict.fromkeys(_helpers(clients.from_here - ray, folder, run, job, table), HAS_CLIENTS))
@@ -86,13 +90,13 @@ def _serves_ray_clients(pid: int) -> bool:
     return "ray.util.client.server" in processes.command_line(pid)
 
 
-def _ray_submissions(folder: RunFolder, run: Record, ray: set[int], table: Table) -> tuple[set[int], set[int]]:
-    """The entry points that came through the Jobs API: the run's own, and other people's."""
+def _ray_submissions(folder: RunFolder, run: Record, ray: set[int], table: Table) -> tuple[set[int], set[str]]:
+    """What came through the Jobs API: the run's own entry points, and the ids of other people's."""
     supervisors = {pid for pid in ray if table[pid].name.startswith("ray::JobSuper")}
     own_ids = {job["id"] for job in submitted_jobs(folder, run)} if supervisors else set()
     submissions = {pid: _submission_id(pid) for pid in ray if table[pid].parent in supervisors}
     own = {pid for pid, job_id in submissions.items() if job_id in own_ids}
-    return own, {pid for pid, job_id in submissions.items() if job_id} - own
+    return own, {job_id for job_id in submissions.values() if job_id} - own_ids
 
 
 def _submission_id(pid: int) -> str | None:

@@ -16,12 +16,16 @@ LARGEST_FINGERPRINTS_BYTES = 1 << 20
 
 # Up to a value that is no small number. Every step's line has `token` in it, and must not be hit.
 _THEN_A_VALUE = rb"""\\?['"]?(?: ?[=:] ?| )\\?['"]?(?:[A-Za-z]|\d[\w+/-]{7})"""
-_IN_CAPITALS = (b"KEY", b"TOKEN", b"SECRET", b"_PASS", b"PASSW", b"_PWD", b"_PAT", b"_AUTH", b"WEBHOOK", b"CREDENTIAL")
-_IN_SMALL_LETTERS = (b"_key", b"-key", b".key", b"apiKey", b"_token", b"-token", b"ssword", b"_secret", b"use_wandb")
+# These need no pattern, and each pattern adds to the time that a scan takes to start.
+_RARE = (
+    *(b"SECRET", b"_PASS", b"PASSW", b"_PWD", b"_PAT=", b"_AUTH", b"_DSN", b"WEBHOOK", b"CREDENTIAL", b"uthorization"),
+    *(b"api-key", b"wandb.key", b"apiKey", b"b-token", b"ssword", b"_secret", b"use_wandb", b"Bearer ", b"webhook"),
+    *(b"://hooks.", b"wandb login", b"swanlab login"),
+)
 TRIGGERS = (
-    *(Trigger(word, word + rb"[A-Z0-9_]{0,16}" + _THEN_A_VALUE) for word in _IN_CAPITALS),
-    *(Trigger(word, word.replace(b".", rb"\.") + _THEN_A_VALUE) for word in _IN_SMALL_LETTERS),
-    *map(Trigger, (b"uthorization", b"Bearer ", b"webhook", b"://hooks.", b"wandb login", b"swanlab login")),
+    *map(Trigger, _RARE),
+    *(Trigger(word, word + rb"S?(?:_[A-Z0-9_]{1,16})?" + _THEN_A_VALUE) for word in (b"KEY", b"TOKEN")),
+    *(Trigger(word, word + _THEN_A_VALUE) for word in (b"_key", b"_token")),
     Trigger(b"://", rb"://[\w.-]{0,24}:(?:[A-Za-z%]|\d{1,5}[A-Za-z%])"),
 )
 

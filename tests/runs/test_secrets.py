@@ -9,7 +9,8 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from rltui.agent.secrecy import forget_secrets
+from rltui.agent.sealing import machine_salt
+from rltui.agent.secrecy import fingerprint_of, forget_secrets
 from rltui.cli import main
 from rltui.hosts.ssh import close_shared_hosts
 from rltui.runs.listing import find_run
@@ -17,7 +18,7 @@ from rltui.runs.relaunch import relaunch, reopen
 from rltui.runs.start import RunOptions
 from rltui.runs.wait import wait_for
 from rltui.store.settings import change_settings
-from tests.runs.jobs import VERL, VERL_SCRIPT, log_of, start, write
+from tests.runs.jobs import VERL, VERL_SCRIPT, let_go, log_of, start, write
 from tests.servers.basics import eventually
 
 NAMES = ("JUDGE_KEY", "HF_TOKEN_WRITE", "DB_PASS", "OPENAI_API_KEY", "REWARD_SECRET", "ALERT_WEBHOOK_URL")
@@ -152,3 +153,17 @@ def test_a_secret_that_a_log_names_far_from_its_error_is_masked_there(capsys):
     forget_secrets()
     main(["tail", "job.log", "--report"])
     assert "JudgeError: refused ***" in capsys.readouterr().out
+
+
+def test_a_secret_that_only_the_running_job_knows_is_masked_later(capsys):
+    secret = Planted(0).values["JUDGE_KEY"]
+    write("key", secret[::-1])
+    write("fail.py", FAILS_QUOTING.format(names=["JUDGE_KEY"], lead=""))
+    run = start('export JUDGE_KEY="$(rev key)"\npython gated.py\npython fail.py\n')
+    recorded = Path(run.folder, "fingerprints.json")
+    eventually(lambda: recorded.exists() and fingerprint_of(secret, machine_salt()).digest in recorded.read_text())
+    let_go()
+    wait_for(run)
+    forget_secrets()
+    main(["tail", run.log, "--plain"])
+    assert "JudgeError: ***" in capsys.readouterr().out

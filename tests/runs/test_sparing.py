@@ -1,5 +1,6 @@
 """`stop` ends the job, and leaves the servers that its script merely started."""
 
+import json
 import os
 import shlex
 import shutil
@@ -8,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -16,7 +19,7 @@ import pytest
 from rltui.cli import main
 from rltui.demo.loopback import loopback_environment
 from rltui.runs.listing import find_run
-from rltui.runs.stop import stop_run
+from rltui.runs.stop import leftover_lines, stop_run
 from rltui.runs.wait import wait_for
 from tests.runs.jobs import is_running, let_go, log_of, record, start, trainer_pid, write
 from tests.servers.basics import end_family, eventually, free_ports, is_listening, program
@@ -173,7 +176,9 @@ import ray, sys, time
 from ray.cluster_utils import Cluster
 
 cluster = Cluster(shutdown_at_exit=False)
-cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1, object_store_memory=80_000_000, include_dashboard=False)
+ports = {"dashboard_port": int(sys.argv[1]), "dashboard_agent_listen_port": int(sys.argv[2])}
+node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 80_000_000}
+cluster.add_node(include_dashboard=True, dashboard_host="127.0.0.1", **node, **ports)
 open("address", "w").write(cluster.address)
 """
 RAY_USER = """
@@ -192,7 +197,9 @@ def test_a_ray_cluster_that_the_script_started_is_left_while_it_has_another_job(
     write("head.py", RAY_HEAD)
     write("driver.py", RAY_USER)
     variables = {**loopback_environment(tmp_path / "home"), "RAY_TMPDIR": short_folder, "PYTHONDONTWRITEBYTECODE": ""}
-    run = start("python head.py\npython driver.py\n", variables=variables)
+    variables["RAY_AUTH_MODE"] = "disabled"
+    dashboard, agent = free_ports(2)
+    run = start(f"python head.py {dashboard} {agent}\npython driver.py\n", variables=variables)
     driver = trainer_pid(run)
     family = psutil.Process(record(run, "process.json")["keeper"][0]).children(recursive=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -205,6 +212,17 @@ def test_a_ray_cluster_that_the_script_started_is_left_while_it_has_another_job(
             assert "answered" in other.communicate("\n")[0]
         finally:
             end_family(other)
+    write("train.py", SLEEPER)
+    here = shlex.quote(os.getcwd())
+    job = {"entrypoint": f"cd {here}; setsid -f python train.py strayed; python train.py submitted"}
+    with closing(HTTPConnection("127.0.0.1", dashboard, timeout=200)) as jobs:
+        jobs.request("POST", "/api/jobs/", json.dumps(job))
+        assert jobs.getresponse().status == 200
+    submitted = [pid_in("submitted"), pid_in("strayed")]
+    assert "its Ray cluster has other jobs" in stop_run(run).lines[-1]
+    assert all(map(is_running, submitted))
+    os.kill(submitted[0], 9)
+    eventually(lambda: "gcs_server" in "".join(leftover_lines(run)[:1]))
     stop_run(run, grace_seconds=2)
     assert not [process for process in family if is_running(process.pid)]
 
