@@ -39,6 +39,7 @@ _VALUE = re.compile(
     r"""["']?(?:(?:Bearer|Basic|Token|Bot) )?(?P<bare>[^\s"'`,;)\]}\\]{1,4096}(?:,[\w-]{16,512}){0,64}))"""
 )
 _NEXT_PARAMETER = re.compile(r"&\w+=")
+_REST_OF_WORD = re.compile(r"(?:'\\''|[^'\n]){1,4096}(?='(?:\s|$))")
 _NEXT_WORD = re.compile(r" [a-z]+\b(?![:=_])")
 _EVERYDAY_WORDS = ("token", "secret", "credentials", "authorization", "webhook")
 LONGEST_PLAIN_WORD = 16
@@ -66,6 +67,10 @@ def named_secrets(text: str) -> Iterator[Span]:
             start, end = match.span(match.lastgroup)
             if match.lastgroup == "bare" and (more := _NEXT_PARAMETER.search(text, start, end)):
                 end = more.start()
+            # A shell's trace quotes the name and the value as one word.
+            is_one_word = match["between"] == "=" and text.endswith(f"'{name}", 0, position)
+            if match.lastgroup == "bare" and is_one_word and (rest := _REST_OF_WORD.match(text, start)):
+                end = rest.end()
             if is_secret(name, text[start:end]) and not _is_prose(name, match, text[start:end]):
                 yield start, end
                 position = end

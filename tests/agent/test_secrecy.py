@@ -63,6 +63,7 @@ def test_ordinary_settings_are_left(setting):
         "https://example.com/v1/models?key={}&alt=sse",
         "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END",
         "export DB_PASSWORD='a b;{}'",
+        "+ env 'DB_PASSWORD=a b;{}' python train.py",
         "API_KEYS=aaaaaaaaaaaaaaaaaaa1,{}",
         "WANDB_API_KEY='{}",
     ],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shlex
 import shutil
 import socket
@@ -184,11 +185,12 @@ open("address", "w").write(cluster.address)
 RAY_USER = """
 import os, ray, sys, time
 ray.init(address=open("address").read())
-print("started", os.getpid(), flush=True)
 if sys.argv[1:]:
+    print("connected", flush=True)
     input()
     print(ray.get(ray.remote(lambda: "answered").remote()), flush=True)
 else:
+    print(os.getpid(), file=open("driver", "w"), flush=True)
     time.sleep(280)
 """
 
@@ -197,15 +199,16 @@ def test_a_ray_cluster_that_the_script_started_is_left_while_it_has_another_job(
     write("head.py", RAY_HEAD)
     write("driver.py", RAY_USER)
     variables = {**loopback_environment(tmp_path / "home"), "RAY_TMPDIR": short_folder, "PYTHONDONTWRITEBYTECODE": ""}
-    variables["RAY_AUTH_MODE"] = "disabled"
+    token = secrets.token_hex(16)
+    variables.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token)
     dashboard, agent = free_ports(2)
     run = start(f"python head.py {dashboard} {agent}\npython driver.py\n", variables=variables)
-    driver = trainer_pid(run)
+    driver = pid_in("driver")
     family = psutil.Process(record(run, "process.json")["keeper"][0]).children(recursive=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "driver.py", "asks"], env={**os.environ, **variables}, **pipes) as other:
         try:
-            assert any(line.startswith("started") for line in other.stdout)
+            assert any(line.startswith("connected") for line in other.stdout)
             report = stop_run(run)
             assert (report.complete, is_running(driver)) == (True, False)
             assert "its Ray cluster has other jobs" in report.lines[-1]
@@ -216,7 +219,7 @@ def test_a_ray_cluster_that_the_script_started_is_left_while_it_has_another_job(
     here = shlex.quote(os.getcwd())
     job = {"entrypoint": f"cd {here}; setsid -f python train.py strayed; python train.py submitted"}
     with closing(HTTPConnection("127.0.0.1", dashboard, timeout=200)) as jobs:
-        jobs.request("POST", "/api/jobs/", json.dumps(job))
+        jobs.request("POST", "/api/jobs/", json.dumps(job), {"Authorization": f"Bearer {token}"})
         assert jobs.getresponse().status == 200
     submitted = [pid_in("submitted"), pid_in("strayed")]
     assert "its Ray cluster has other jobs" in stop_run(run).lines[-1]
