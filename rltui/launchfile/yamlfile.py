@@ -9,7 +9,17 @@ from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from rltui.launchfile.yaml.anchors import Entry, aliases, child, differing, holds, inherited_child, leaves, named_by
+from rltui.launchfile.yaml.anchors import (
+    Entry,
+    aliases,
+    child,
+    differing,
+    holds,
+    inherited_child,
+    key_of,
+    leaves,
+    named_by,
+)
 from rltui.launchfile.yaml.writer import Writer, anchor_of, with_value_at
 from rltui.launchfile.yamltree import Node, merged_maps, parse
 
@@ -91,10 +101,12 @@ def at_anchors(before: str, after: str) -> SharedEdit | None:
             entry = inherited_child(entry[1], entry[2])
         if root is None or entry is None:
             return None
+        if any(holds(entry[1], named_by(alias)) and named_by(alias) is not entry[1] for alias in aliases(root)):
+            return None  # The anchors inside it would be lost.
         naming = [alias for alias in aliases(root) if holds(named_by(alias), entry[1])]
         innermost = sorted(naming, key=lambda alias: -named_by(alias).start)[:1]
         anchors += [f"&{text[alias.start + 1 : alias.end]}" for alias in innermost]
-        text = Writer(text, root).replace(entry[0], entry[1], flatten(load(after))[key], in_flow=True)
+        text = Writer(text, root).replace(key_of(root, entry[1]), entry[1], flatten(load(after))[key], in_flow=True)
     shared = leaves(load(text))
     is_wider = set(differing(old, new)) < set(differing(old, shared))
     return SharedEdit(text, tuple(anchors)) if anchors and is_wider else None
@@ -119,7 +131,9 @@ def _sparing_aliases(text: str, key: str, edit: Callable[[str], str]) -> str:
     for other in spoilt(edited):
         if other in before and other in spoilt(edited):
             edited = _set(edited, other, before[other])
-    return edit(_with_anchors_moved(text, key, also_above=True)) if spoilt(edited) else edited
+    root = parse(edited)
+    has_emptied_anchor = root is not None and any(alias.value is None for alias in aliases(root))
+    return edit(_with_anchors_moved(text, key, also_above=True)) if has_emptied_anchor or spoilt(edited) else edited
 
 
 def _with_anchors_moved(text: str, key: str, *, also_above: bool) -> str:
@@ -136,7 +150,8 @@ def _with_anchors_moved(text: str, key: str, *, also_above: bool) -> str:
         )
         if (alias := next(tied, None)) is None:
             break
-        text = Writer(text, root).move_anchor(alias)
+        first = next(each for each in aliases(root) if named_by(each) is named_by(alias))
+        text = Writer(text, root).move_anchor(first)
     return text
 
 

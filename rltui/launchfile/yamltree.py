@@ -164,7 +164,8 @@ def merged_maps(node: Node) -> list[Node]:
     found: list[Node] = []
     for key, value in node.entries():
         if key.value == "<<":
-            found += reversed(value.children if value.kind == "list" else [value])
+            named = value.children[0] if value.kind == "alias" else value
+            found += reversed(named.children if named.kind == "list" else [value])
     return [each for each in found if isinstance(each.value, dict)]
 
 

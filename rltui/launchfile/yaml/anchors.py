@@ -30,6 +30,16 @@ def inherited_child(node: Node, path: list[str]) -> Entry | None:
     return next(filter(None, (inherited_child(each, path) for each in merged)), None)
 
 
+def key_of(within: Node, node: Node) -> Node | None:
+    """The key that it is written under; None for a list's item."""
+    for at, each in enumerate(within.children if within.kind != "alias" else ()):
+        if each is node:
+            return within.children[at - 1] if within.kind == "map" else None
+        if holds(each, node):
+            return key_of(each, node)
+    return None
+
+
 def named_by(node: Node) -> Node:
     return node.children[0] if node.kind == "alias" else node
 

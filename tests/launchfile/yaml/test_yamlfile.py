@@ -1,4 +1,6 @@
 import json
+import random
+import re
 
 import pytest
 import yaml
@@ -154,3 +156,35 @@ def test_no_change_to_an_anchor_or_alias_reaches_another_key(key):
 @pytest.mark.parametrize(("key", "anchor", "old"), [("a", "&n", "8"), ("b", "&n", "8"), ("ref.y", "&base", "2")])
 def test_the_same_edit_can_be_made_at_the_anchor(key, anchor, old):
     assert yamlfile.at_anchors(ANCHORED, yamlfile.set_key(ANCHORED, key, 4)) == (ANCHORED.replace(old, "4"), (anchor,))
+
+
+def tangled(rng):
+    """Sections and lists that alias one another at any depth, and a section that merges one of them."""
+    shared = []
+
+    def value(depth):
+        if shared and rng.random() < 0.3:
+            return rng.choice(shared)
+        if not depth or rng.random() < 0.3:
+            return rng.choice([1, 2.5, "x y", None, "a,b", "${a.b}"])
+        items = [value(depth - 1) for _ in range(rng.randint(1, 3))]
+        shared.append(items if rng.random() < 0.25 else dict(zip("abc", items, strict=False)))
+        return shared[-1]
+
+    text = yaml.dump({key: value(2) for key in "pqrs"}, default_flow_style=rng.choice([False, None]))
+    sections = re.findall(r"&(\w+)\s+\{?a:", text)
+    return text + (f"z:\n  <<: *{rng.choice(sections)}\n  own: 1\n" if sections else "")
+
+
+def test_in_any_tangle_of_aliases_an_edit_changes_one_key():
+    rng = random.Random(1)
+    for _ in range(100):
+        text = tangled(rng)
+        before = leaves(yaml.safe_load(text))
+        parts = rng.choice(list(before)).split(".")
+        key = ".".join(parts[: rng.randint(1, len(parts))])
+        edited = yamlfile.set_key(text, key, 77)
+        others = {name: value for name, value in before.items() if not f"{name}.".startswith(f"{key}.")}
+        assert leaves(yaml.safe_load(edited)) == others | {key: 77}
+        if shared := yamlfile.at_anchors(text, edited):
+            assert leaves(yaml.safe_load(shared.text))[key] == 77
