@@ -14,13 +14,13 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from rltui.hosts.local import LocalHost
+from rltui.trainers.kit.layers.hydra.stock_configs import read_configs
 from rltui.trainers.source import ReleaseTable, SourceTree
-from rltui.trainers.verl.codebase import TABLES, read_codebase, table_entries
 from rltui.trainers.verl.entry import STOCK_FOLDER
+from rltui.trainers.verl.stock import SEARCH_R1_TABLE, VERL_TABLE, read_code
 
 CONFIG_FOLDERS = (STOCK_FOLDER, "recipe/dapo/config", "recipe/entropy/config")
 NOT_RL = re.compile(r"sft_trainer|evaluation|generation")
@@ -55,9 +55,9 @@ def wheel_entries(wheel: Path) -> dict[str, object]:
 
 
 def entries_in(folder: Path) -> dict[str, object]:
-    codebase = read_codebase(SourceTree(LocalHost(), str(folder)), folder.name, CONFIG_FOLDERS)
-    files = {path: text for path, text in codebase.files.items() if not NOT_RL.search(path)}
-    return table_entries(replace(codebase, files=files))
+    tree = SourceTree(LocalHost(), str(folder))
+    files = {path: text for path, text in read_configs(tree, *CONFIG_FOLDERS).items() if not NOT_RL.search(path)}
+    return read_code(tree, files).table_entries()
 
 
 def main() -> None:
@@ -68,8 +68,8 @@ def main() -> None:
     repositories = parser.parse_args()
     releases = {tag.removeprefix("v"): entries_at(repositories.verl, tag) for tag in release_tags(repositories.verl)}
     releases |= {wheel.name.split("-")[1]: wheel_entries(wheel) for wheel in repositories.wheels}
-    ReleaseTable.of(releases).write(TABLES / "verl.json")
-    ReleaseTable.of({"main": entries_at(repositories.search_r1, "HEAD")}).write(TABLES / "search-r1.json")
+    ReleaseTable.of(releases).write(VERL_TABLE)
+    ReleaseTable.of({"main": entries_at(repositories.search_r1, "HEAD")}).write(SEARCH_R1_TABLE)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from rltui.trainers.kit.traits import find_traits
 from rltui.trainers.squeezing import holds, squeeze
 from rltui.trainers.trl.release import table, traits_of
 from rltui.trainers.trl.traits import describe, traits_in
-from rltui.trainers.verl.traits import Trait, read_traits
+from rltui.trainers.verl.traits import MARKERS
 
 ONE_LINE = 'if rows % self.n != 0: raise ValueError(f"rows ({rows}) must be divisible by n", code)\n'
 
@@ -64,4 +65,4 @@ def test_trls_batch_checks_are_told_from_their_code_whatever_they_say():
 
 def test_verls_traits_survive_wrapping():
     wrapped = "if (\n    self.mode\n    == '''sync'''\n):\n    raise ValueError\n"
-    assert read_traits({"verl/workers/config/rollout.py": wrapped}.get) == {Trait.REFUSES_SYNC_MODE}
+    assert find_traits(MARKERS, {"verl/workers/config/rollout.py": wrapped}.get).keys() == {"refuses-sync-mode"}

@@ -1,5 +1,11 @@
 """The names of the keys that several rules read."""
 
+from pathlib import Path
+
+from rltui.trainers.kit.keys import Keys
+
+KEYS = Keys(Path(__file__).parent)
+
 ROOT = "actor_rollout_ref"
 MODEL = f"{ROOT}.model"
 ACTOR = f"{ROOT}.actor"
@@ -18,6 +24,7 @@ AGENTS = f"{ROLLOUT}.n_agent"
 
 PROMPT_LENGTH = "data.max_prompt_length"
 RESPONSE_LENGTH = "data.max_response_length"
+LENGTH_KEYS = (PROMPT_LENGTH, RESPONSE_LENGTH)
 START_LENGTH = "data.max_start_length"
 OBSERVATION_LENGTH = "data.max_obs_length"
 TURNS = "max_turns"
@@ -34,9 +41,6 @@ ENGINE_LENGTH = f"{ROLLOUT}.max_model_len"
 BATCHED_TOKENS = f"{ROLLOUT}.max_num_batched_tokens"
 FREE_CACHE = f"{ROLLOUT}.free_cache_engine"
 EAGER = f"{ROLLOUT}.enforce_eager"
-
-MISSING = "???"
-"""OmegaConf's mark for a value that the user must give."""
 
 
 def short(key: str) -> str:

@@ -8,13 +8,10 @@ from typing import Literal
 
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
-from rltui.trainers.trainer import Job
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.keys import ACTOR, MODEL, ROLLOUT
-from rltui.trainers.verl.length_rules import LENGTH_KEYS, extends_context
-from rltui.trainers.verl.run import Run
+from rltui.trainers.verl.layout import VerlLayout
 from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE, REFERENCE, REWARD
-from rltui.trainers.verl.traits import Trait
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 
 SAVE_EVERY = 20
@@ -22,64 +19,63 @@ FILTER_KEY = "data.filter_overlong_prompts"
 SAVE_KEY, FOLDER_KEY, RESUME_KEY = "trainer.save_freq", "trainer.default_local_dir", "trainer.resume_mode"
 
 
-def needs_of(job: Job) -> Needs:
-    run = Run.of(job)
-    config = run.config
+def needs(layout: VerlLayout) -> Needs:
+    config = layout.config
     on_cuda = config.values.get("trainer.device", "cuda") == "cuda"
-    is_megatron = if_known(lambda: run.is_megatron)
-    data = (if_known(partial(_data, run, key)) for key in ("data.train_files", "data.val_files"))
+    is_megatron = if_known(lambda: layout.is_megatron)
+    data = (if_known(partial(_data, layout, key)) for key in ("data.train_files", "data.val_files"))
     return Needs(
-        models=tuple(_models(run)),
+        models=tuple(_models(layout)),
         data=tuple(filter(None, data)),
-        lengths=None if extends_context(run) else if_known(lambda: run.engine_lengths),
-        length_keys=LENGTH_KEYS,
+        lengths=None if layout.extends_context else if_known(lambda: layout.engine_lengths),
+        length_keys=keys.LENGTH_KEYS,
         gpus_per_node=if_known(lambda: config.size(keys.GPUS_PER_NODE)) if on_cuda else None,
         nodes=if_known(lambda: config.size(keys.NODES)),
         gpu_keys=keys.GPU_KEYS,
         bf16=on_cuda and config.values.get(f"{ROLLOUT}.dtype") == "bfloat16",
-        flash_attention=on_cuda and is_megatron is False and attention(run) == "flash",
-        engine=engine_kind(run),
+        flash_attention=on_cuda and is_megatron is False and attention(layout) == "flash",
+        engine=engine_kind(layout),
         packages=("tensordict", *(("megatron-core",) if is_megatron else ())),
         uses_ray=True,
-        checkpoints=if_known(lambda: _checkpoints(run)),
-        log_to_console=if_known(lambda: _console_logger(run)) or {},
+        checkpoints=if_known(lambda: _checkpoints(layout)),
+        log_to_console=if_known(lambda: _console_logger(layout)) or {},
         total_steps=if_known(lambda: config.size("trainer.total_training_steps")),
         experiment=if_known(lambda: config.text("trainer.experiment_name")),
     )
 
 
-def engine_kind(run: Run) -> Literal["vllm", "sglang"] | None:
-    name = str(run.config.values.get(keys.ENGINE))
+def engine_kind(layout: VerlLayout) -> Literal["vllm", "sglang"] | None:
+    name = str(layout.config.values.get(keys.ENGINE))
     return "vllm" if name == "vllm" else "sglang" if name.startswith("sglang") else None
 
 
-def attention(run: Run) -> Literal["flash", "sdpa", "eager"]:
-    chosen = run.config.values.get(f"{MODEL}.override_config.attn_implementation")
+def attention(layout: VerlLayout) -> Literal["flash", "sdpa", "eager"]:
+    chosen = layout.config.values.get(f"{MODEL}.override_config.attn_implementation")
     return "sdpa" if chosen == "sdpa" else "eager" if chosen == "eager" else "flash"
 
 
-def _models(run: Run) -> Iterator[ModelNeed]:
-    if if_known(lambda: run.config.text(keys.MODEL_PATH)) is None:
+def _models(layout: VerlLayout) -> Iterator[ModelNeed]:
+    if if_known(lambda: layout.config.text(keys.MODEL_PATH)) is None:
         return
-    stages = [stage for stage in (ACTOR_UPDATE, REFERENCE, CRITIC_UPDATE, REWARD) if stage in run.stages]
-    for key in dict.fromkeys(map(run.model_key, stages)):
-        if path := if_known(partial(run.config.text, key)):
+    stages = [stage for stage in (ACTOR_UPDATE, REFERENCE, CRITIC_UPDATE, REWARD) if stage in layout.stages]
+    for key in dict.fromkeys(map(layout.model_key, stages)):
+        if path := if_known(partial(layout.config.text, key)):
             yield ModelNeed(key, path)
 
 
-def _data(run: Run, key: str) -> DataNeed | None:
-    config, is_training = run.config, key == "data.train_files"
+def _data(layout: VerlLayout, key: str) -> DataNeed | None:
+    config, is_training = layout.config, key == "data.train_files"
     files = config.get(key)
     paths = tuple(map(str, files if isinstance(files, list) else [files] if files else []))
     if not paths or any(path.startswith("hdfs:") for path in paths):
         return None
-    if config.get("data.custom_cls.path") or run.job.release.unfamiliar:
+    if config.get("data.custom_cls.path") or layout.release.unfamiliar:
         return DataNeed(key, paths, hub_allowed=True)
-    batch_key = run.loaded_key if is_training else keys.VAL_BATCH
-    needs_a_batch = is_training or run.has(Trait.DROPS_LAST_VALIDATION)
-    prompt, overlong = config.text("data.prompt_key", "prompt"), _overlong(run)
+    batch_key = layout.loaded_key if is_training else keys.VAL_BATCH
+    needs_a_batch = is_training or layout.has("drops-last-validation")
+    prompt, overlong = config.text("data.prompt_key", "prompt"), _overlong(layout)
     # A fork's own reward code may read other columns.
-    is_stock = run.job.release.source != "checkout" and not config.flag("reward_model.enable")
+    is_stock = layout.release.source != "checkout" and not config.flag("reward_model.enable")
     return DataNeed(
         key,
         paths,
@@ -95,17 +91,17 @@ def _data(run: Run, key: str) -> DataNeed | None:
     )
 
 
-def _overlong(run: Run) -> Literal["crash", "cut", "dropped"]:
-    if run.config.flag(FILTER_KEY, run.has(Trait.FILTERS_PROMPTS)):
+def _overlong(layout: VerlLayout) -> Literal["crash", "cut", "dropped"]:
+    if layout.config.flag(FILTER_KEY, layout.has("filters-prompts")):
         return "dropped"
-    if run.has(Trait.AGENT_LOOP_CUTS_PROMPTS):
+    if layout.has("agent-loop-cuts-prompts"):
         return "cut"
-    is_cut = run.has(Trait.TEMPLATES_IN_DATASET) and run.config.get("data.truncation", "error") != "error"
+    is_cut = layout.has("templates-in-dataset") and layout.config.get("data.truncation", "error") != "error"
     return "cut" if is_cut else "crash"
 
 
-def _checkpoints(run: Run) -> CheckpointNeed:
-    config = run.config
+def _checkpoints(layout: VerlLayout) -> CheckpointNeed:
+    config = layout.config
     if SAVE_KEY not in config:
         raise UnusableValueError(SAVE_KEY)
     folder, saves = if_known(lambda: config.text(FOLDER_KEY)), if_known(lambda: config.number(SAVE_KEY) > 0)
@@ -131,7 +127,7 @@ def _checkpoints(run: Run) -> CheckpointNeed:
     )
 
 
-def _console_logger(run: Run) -> dict[str, object]:
-    loggers = run.config.get("trainer.logger", "console")
+def _console_logger(layout: VerlLayout) -> dict[str, object]:
+    loggers = layout.config.get("trainer.logger", "console")
     names = loggers if isinstance(loggers, list) else [loggers]
     return {} if "console" in names else {"trainer.logger": ["console", *names]}

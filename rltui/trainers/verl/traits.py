@@ -1,19 +1,11 @@
-"""What a copy of verl does, told from its source, since a fork's version file can't be trusted.
-
-Patterns are matched against squeezed source (`trainers.squeezing`).
-"""
+"""What a copy of verl does, told from its source, since a fork's version file can't be trusted."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from enum import Enum
-from functools import cache
 
+from rltui.trainers.kit.traits import Marker, ReadSource, find_traits
 from rltui.trainers.source import parse_version
-from rltui.trainers.squeezing import holds, squeeze
-
-ReadSource = Callable[[str], "str | None"]
 
 _MAIN = ("trainer/main_ppo.py",)
 _TRAINER = ("trainer/ppo/ray_trainer.py",)
@@ -37,73 +29,75 @@ _SYNC = ("workers/sharding_manager/fsdp_vllm.py",)
 _STOCK_WORKERS = re.compile(r"(Async)?(ActorRolloutRef|Critic|RewardModel)Worker")
 
 
-class Trait(Enum):
-    """Each value is the files to look in, under `verl/`, and the pattern that shows the trait."""
-
-    __hash__ = object.__hash__  # Enum's own is written in Python, and traits are looked up in every rule.
-
+# The files to look in, under `verl/`, and the pattern that shows the trait.
+_PATTERNS = {
     # Validation, before any worker starts.
-    VALIDATES = _VALIDATION, r"real_train_batch_size%"
-    VALIDATES_MEGATRON_MICRO = _VALIDATION, r"minimal_bsz=megatron_dp\*"
-    TOKEN_BATCHES_SKIP_VALIDATION = _VALIDATION, r"use_dynamic_bsz:if[\w.]*strategy=='megatron':model_parallel_size"
-    VALIDATES_MINI_BATCH = _VALIDATION, r"train_batch_size(>=|<)[\w.]*ppo_mini_batch_size"
-    VALIDATES_FSDP2_PADDING = _VALIDATION, r"'fsdp2'\}and[\w.(]*ulysses|size>1andmodel_config"
-    VALIDATES_TOOLS = _TRAINER, r"assert[\w.]*multi_turn\.tool_config_path"
-    VALIDATES_MULTI_TURN_GRPO = _TRAINER, r"assert[\w.]*adv_estimatorin\[AdvantageEstimator\.GRPO\]"
-    REGISTERS_RESOLVERS = (*_MAIN, *_VALIDATION, "__init__.py"), r"register_(new_)?resolver"
+    "validates": (_VALIDATION, r"real_train_batch_size%"),
+    "validates-megatron-micro": (_VALIDATION, r"minimal_bsz=megatron_dp\*"),
+    "token-batches-skip-validation": (_VALIDATION, r"use_dynamic_bsz:if[\w.]*strategy=='megatron':model_parallel_size"),
+    "validates-mini-batch": (_VALIDATION, r"train_batch_size(>=|<)[\w.]*ppo_mini_batch_size"),
+    "validates-fsdp2-padding": (_VALIDATION, r"'fsdp2'\}and[\w.(]*ulysses|size>1andmodel_config"),
+    "validates-tools": (_TRAINER, r"assert[\w.]*multi_turn\.tool_config_path"),
+    "validates-multi-turn-grpo": (_TRAINER, r"assert[\w.]*adv_estimatorin\[AdvantageEstimator\.GRPO\]"),
+    "registers-resolvers": ((*_MAIN, *_VALIDATION, "__init__.py"), r"register_(new_)?resolver"),
     # The training loop.
-    SEARCH_LOOP = _TRAINER, r"repeat_times=[\w.]*rollout\.n_agent"
-    REPEATS_BEFORE_GENERATING = _TRAINER, r"=gen_batch\.repeat\("
-    LOADS_GEN_BATCH = _TRAINER, r"batch_size=[\w.]*get\('gen_batch_size'"
-    BALANCES_OVER_ALL_GPUS = _TRAINER, r"k_partitions=world_size,equal_size=True"
-    PADS_VALIDATION = _TRAINER, r"pad_dataproto_to_divisor\(test_gen_batch"
-    DROPS_LAST_VALIDATION = _TRAINER, r"batch_size=[\w.]*data\.val_batch_size,shuffle=\w+,drop_last=True"
-    ALWAYS_HAS_REFERENCE = _MAIN, r"Role\.RefPolicy:(ray\.remote\(|ActorRollout)"
-    MIGRATES_REWARD_KEYS = _MAIN, r"=migrate_legacy_reward_impl\("
-    PADS_SAMPLES = ("trainer/ppo/v1/trainer_base.py",), r"=upsample_batch_to_divisible_size\("
-    AGENT_LOOP = _AGENT_LOOP, r"prompts\.chunk\(len\(self\.agent_loop_workers"
-    FILTERS_PROMPTS = ("utils/dataset/rl_dataset.py",), r"self\.dataframe=self\.dataframe\[self\.dataframe\.apply"
-    TEMPLATES_IN_DATASET = ("utils/dataset/rl_dataset.py",), r"postprocess_data\("
-    AGENT_LOOP_CUTS_PROMPTS = _AGENT_LOOP, r"prompt_ids=prompt_ids\[-[\w.]*prompt_length:\]|left-truncating"
+    "search-loop": (_TRAINER, r"repeat_times=[\w.]*rollout\.n_agent"),
+    "repeats-before-generating": (_TRAINER, r"=gen_batch\.repeat\("),
+    "loads-gen-batch": (_TRAINER, r"batch_size=[\w.]*get\('gen_batch_size'"),
+    "balances-over-all-gpus": (_TRAINER, r"k_partitions=world_size,equal_size=True"),
+    "pads-validation": (_TRAINER, r"pad_dataproto_to_divisor\(test_gen_batch"),
+    "drops-last-validation": (_TRAINER, r"batch_size=[\w.]*data\.val_batch_size,shuffle=\w+,drop_last=True"),
+    "always-has-reference": (_MAIN, r"Role\.RefPolicy:(ray\.remote\(|ActorRollout)"),
+    "migrates-reward-keys": (_MAIN, r"=migrate_legacy_reward_impl\("),
+    "pads-samples": (("trainer/ppo/v1/trainer_base.py",), r"=upsample_batch_to_divisible_size\("),
+    "agent-loop": (_AGENT_LOOP, r"prompts\.chunk\(len\(self\.agent_loop_workers"),
+    "filters-prompts": (("utils/dataset/rl_dataset.py",), r"self\.dataframe=self\.dataframe\[self\.dataframe\.apply"),
+    "templates-in-dataset": (("utils/dataset/rl_dataset.py",), r"postprocess_data\("),
+    "agent-loop-cuts-prompts": (_AGENT_LOOP, r"prompt_ids=prompt_ids\[-[\w.]*prompt_length:\]|left-truncating"),
     # The workers.
-    FSDP_WORKERS = _FSDP, r"actor\.ppo_mini_batch_size//="
-    ENGINE_WORKERS = _ENGINE, r"deftrain_mini_batch\("
-    FSDP2 = (*_FSDP, *_ENGINE), r"fsdp2|classTrainingWorker"
-    ACTOR_MINI_TIMES_N = _FSDP, r"actor\.ppo_mini_batch_size\*=[\w.]*rollout\.n\b|mini_batch_size\*=[\w.]*rollout\.n"
-    MEGATRON_MINI_TIMES_N = _MEGATRON, r"actor\.ppo_mini_batch_size\*="
-    CRITIC_MINI_TIMES_N = _FSDP, r"config\.ppo_mini_batch_size\*="
-    FLOORS_BEFORE_N = _FSDP, r"actor\.ppo_micro_batch_size\*="
-    CHECKS_PER_GPU_MICRO = _FSDP, r"per_gpuisnotNone:assert[\w.]*actor\.ppo_mini_batch_size%"
-    ITERATES_MINI_BATCHES = _ACTOR, r"data\.make_iterator\("
-    ACTOR_EPOCHS = _ACTOR, r"config\.ppo_epochs"
-    MEGATRON_TOKEN_BATCHES = ("workers/actor/megatron_actor.py",), r"rearrange_micro_batches\("
-    CHECKS_ULYSSES_HEADS = ("models/transformers/monkey_patch.py",), r"num_attention_heads%ulysses_sp_size"
+    "fsdp-workers": (_FSDP, r"actor\.ppo_mini_batch_size//="),
+    "engine-workers": (_ENGINE, r"deftrain_mini_batch\("),
+    "fsdp2": ((*_FSDP, *_ENGINE), r"fsdp2|classTrainingWorker"),
+    "actor-mini-times-n": (
+        _FSDP,
+        r"actor\.ppo_mini_batch_size\*=[\w.]*rollout\.n\b|mini_batch_size\*=[\w.]*rollout\.n",
+    ),
+    "megatron-mini-times-n": (_MEGATRON, r"actor\.ppo_mini_batch_size\*="),
+    "critic-mini-times-n": (_FSDP, r"config\.ppo_mini_batch_size\*="),
+    "floors-before-n": (_FSDP, r"actor\.ppo_micro_batch_size\*="),
+    "checks-per-gpu-micro": (_FSDP, r"per_gpuisnotNone:assert[\w.]*actor\.ppo_mini_batch_size%"),
+    "iterates-mini-batches": (_ACTOR, r"data\.make_iterator\("),
+    "actor-epochs": (_ACTOR, r"config\.ppo_epochs"),
+    "megatron-token-batches": (("workers/actor/megatron_actor.py",), r"rearrange_micro_batches\("),
+    "checks-ulysses-heads": (("models/transformers/monkey_patch.py",), r"num_attention_heads%ulysses_sp_size"),
     # The rollout engine.
-    CHECKS_CHUNKED_PREFILL = _VLLM, r"max_num_batched_tokens<max_model_lenand"
-    FREE_CACHE_NEEDS_EAGER = _VLLM, r"assertnotnotconfig\.enforce_eagerandconfig\.free_cache_engine"
-    REFUSES_SYNC_MODE = _ROLLOUT_CONFIG, r"self\.mode=='sync':raise"
-    REFUSES_ENGINE_PIPELINE = _ROLLOUT_CONFIG, r"pipeline_model_parallel_size>1:ifself\.name"
-    CHECKS_ENGINE_EXPERTS = _ROLLOUT_CONFIG, r"assertself\.expert_parallel_size=="
-    CHECKS_ENGINE_LENGTH = _VLLM_SERVER, r"max_model_len>max_position_embeddings:raise"
+    "checks-chunked-prefill": (_VLLM, r"max_num_batched_tokens<max_model_lenand"),
+    "free-cache-needs-eager": (_VLLM, r"assertnotnotconfig\.enforce_eagerandconfig\.free_cache_engine"),
+    "refuses-sync-mode": (_ROLLOUT_CONFIG, r"self\.mode=='sync':raise"),
+    "refuses-engine-pipeline": (_ROLLOUT_CONFIG, r"pipeline_model_parallel_size>1:ifself\.name"),
+    "checks-engine-experts": (_ROLLOUT_CONFIG, r"assertself\.expert_parallel_size=="),
+    "checks-engine-length": (_VLLM_SERVER, r"max_model_len>max_position_embeddings:raise"),
     # Memory.
-    PASSES_MAX_SEQUENCES = (*_VLLM, *_VLLM_SERVER), r"max_num_seqs[=:][\w.]*config\.max_num_seqs"
-    SORTS_SAMPLES = _TRAINER, r"partition\[::2\]\+partition\[1::2\]\[::-1\]"
-    EXPANDS_SEGMENTS = (*_FSDP, *_ENGINE), r"set_expandable_segments\(True\)"
-    REFERENCE_ON_HOST = _FSDP, r"cpu_offload=Noneifrole=='actor'else"
-    OPTIONAL_ENTROPY = (*_ACTOR, *_ENGINE), r"calculate_entropy|classTrainingWorker\(Worker"
-    COMPILED_ENTROPY = (*_ACTOR, *_ENGINE), r"torch\.compile\(|classTrainingWorker\("
-    TEMPERATURE_COPY = (*_ACTOR, "workers/engine/fsdp/transformer_impl.py"), r"logits(_rmpad)?/temperature"
-    ALWAYS_SLEEPS = _VLLM, r"enable_sleep_mode=True"
-    WAKES_CACHE_IN_SYNC = _SYNC, r"state_dict\(\)(?!.*wake_up\(tags=).*wake_up\(\)"
-    SLEEP_DISCARDS = ("third_party/vllm/__init__.py",), r"VLLM_SLEEP_LEVEL=2"
+    "passes-max-sequences": ((*_VLLM, *_VLLM_SERVER), r"max_num_seqs[=:][\w.]*config\.max_num_seqs"),
+    "sorts-samples": (_TRAINER, r"partition\[::2\]\+partition\[1::2\]\[::-1\]"),
+    "expands-segments": ((*_FSDP, *_ENGINE), r"set_expandable_segments\(True\)"),
+    "reference-on-host": (_FSDP, r"cpu_offload=Noneifrole=='actor'else"),
+    "optional-entropy": ((*_ACTOR, *_ENGINE), r"calculate_entropy|classTrainingWorker\(Worker"),
+    "compiled-entropy": ((*_ACTOR, *_ENGINE), r"torch\.compile\(|classTrainingWorker\("),
+    "temperature-copy": ((*_ACTOR, "workers/engine/fsdp/transformer_impl.py"), r"logits(_rmpad)?/temperature"),
+    "always-sleeps": (_VLLM, r"enable_sleep_mode=True"),
+    "wakes-cache-in-sync": (_SYNC, r"state_dict\(\)(?!.*wake_up\(tags=).*wake_up\(\)"),
+    "sleep-discards": (("third_party/vllm/__init__.py",), r"VLLM_SLEEP_LEVEL=2"),
+}
+MARKERS = {
+    name: Marker(tuple(f"verl/{path}" for path in paths), "", pattern) for name, (paths, pattern) in _PATTERNS.items()
+}
 
 
-def read_traits(read: ReadSource) -> frozenset[Trait]:
-    @cache
-    def squeezed(path: str) -> str:
-        return squeeze(read(f"verl/{path}") or "")
-
-    return frozenset(trait for trait in Trait if any(holds(squeezed(path), trait.value[1]) for path in trait.value[0]))
+def builds_dataclasses(read: ReadSource) -> bool:
+    """From 0.6, sections with a `_target_` become dataclasses, which refuse a `+key` that they have no field for."""
+    pattern = r"omega_conf_to_dataclass\(config\.actor_rollout_ref\.actor\)"
+    return bool(find_traits({"builds": Marker(("verl/utils/config.py",), "validate_config", pattern)}, read))
 
 
 def read_estimators(read: ReadSource) -> tuple[str, ...]:
@@ -123,9 +117,9 @@ def read_vllm_pin(read: ReadSource) -> str | None:
     return None
 
 
-def read_strangeness(read: ReadSource, traits: frozenset[Trait]) -> str | None:
+def read_strangeness(read: ReadSource, traits: frozenset[str]) -> str | None:
     """Why its roles or its arithmetic are no release's."""
-    if not traits & {Trait.FSDP_WORKERS, Trait.ENGINE_WORKERS}:
+    if not traits & {"fsdp-workers", "engine-workers"}:
         return "Its workers divide the batch in their own way"
     workers = re.findall(r"(?m)^class (\w+Worker)\(", "\n".join(read(f"verl/{path}") or "" for path in _FSDP))
     program = read(f"verl/{_MAIN[0]}") or ""

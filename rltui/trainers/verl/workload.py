@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Literal
 
 from rltui.trainers.checks import if_known
-from rltui.trainers.trainer import Job, NotModelledError
+from rltui.trainers.kit.backends import fsdp
+from rltui.trainers.trainer import NotModelledError
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.engine import dtype_of, engine_of
 from rltui.trainers.verl.keys import ACTOR, MODEL
+from rltui.trainers.verl.layout import VerlLayout
 from rltui.trainers.verl.needs import SAVE_KEY, attention
-from rltui.trainers.verl.run import Run
 from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE, OLD_LOG_PROBS, REFERENCE, REWARD, VALUES, Stage
-from rltui.trainers.verl.traits import Trait
 from rltui.workload.roles import Lora, Offload, Pass, Role, RoleKind, Workload
 
 _KINDS: dict[Stage, RoleKind] = {
@@ -33,29 +33,28 @@ ENTROPY_CHUNK_TOKENS = 2048
 RETRIEVER_UNCOUNTED = "The retriever is on other GPUs. With --faiss_gpu it takes about 6 GiB on each of 8."
 
 
-def workload_of(job: Job) -> Workload:
-    run = Run.of(job)
-    _refuse_unmodelled(run)
+def workload(layout: VerlLayout) -> Workload:
+    _refuse_unmodelled(layout)
     # With LoRA the reference is the actor with its adapters switched off.
-    stages = [stage for stage in _KINDS if stage in run.stages and not (stage is REFERENCE and run.lora_rank())]
-    roles, engine = tuple(_role(run, stage) for stage in stages), engine_of(run)
-    is_legacy_megatron = run.is_megatron and not run.uses_engine
+    stages = [stage for stage in _KINDS if stage in layout.stages and not (stage is REFERENCE and layout.lora_rank())]
+    roles, engine = tuple(_role(layout, stage) for stage in stages), engine_of(layout)
+    is_legacy_megatron = layout.is_megatron and not layout.uses_engine
     return Workload(
         roles=roles,
-        lengths=run.lengths,
+        lengths=layout.lengths,
         engine=engine,
-        gpus_per_node=run.config.size(keys.GPUS_PER_NODE),
-        saves_checkpoints=if_known(lambda: run.config.number(SAVE_KEY) > 0) is not False,
-        expandable_segments=run.has(Trait.EXPANDS_SEGMENTS) and not (is_legacy_megatron and engine.kind == "sglang"),
-        assumptions=(RETRIEVER_UNCOUNTED,) if run.searches and run.job.hardware.source != "NVML" else (),
+        gpus_per_node=layout.config.size(keys.GPUS_PER_NODE),
+        saves_checkpoints=if_known(lambda: layout.config.number(SAVE_KEY) > 0) is not False,
+        expandable_segments=layout.has("expands-segments") and not (is_legacy_megatron and engine.kind == "sglang"),
+        assumptions=(RETRIEVER_UNCOUNTED,) if layout.searches and layout.job.hardware.source != "NVML" else (),
     )
 
 
-def _refuse_unmodelled(run: Run) -> None:
-    config = run.config
-    if run.job.release.unfamiliar:
-        raise NotModelledError(run.job.release.unfamiliar)
-    if not config.is_whole:
+def _refuse_unmodelled(layout: VerlLayout) -> None:
+    config = layout.config
+    if layout.release.unfamiliar:
+        raise NotModelledError(layout.release.unfamiliar)
+    if not layout.files.is_whole:
         raise NotModelledError("a config file that it names wasn't read")
     if (strategy := config.text(keys.STRATEGY)) not in ("fsdp", "fsdp2", "megatron"):
         raise NotModelledError(f"the {strategy} back end isn't modelled")
@@ -65,51 +64,52 @@ def _refuse_unmodelled(run: Run) -> None:
         raise NotModelledError("distillation's teacher and top-k logits aren't modelled")
     for section in ("reward_model", "reward.reward_model"):
         shares_gpus = config.flag(f"{section}.enable") and not config.flag(f"{section}.enable_resource_pool")
-        if shares_gpus and not run.has_reward_worker:
+        if shares_gpus and not layout.has_reward_worker:
             raise NotModelledError("a reward model served by a second engine on the same GPUs isn't modelled")
     if config.flag(f"{ACTOR}.megatron.use_megatron_fsdp"):
         raise NotModelledError("Megatron's own FSDP isn't modelled")
     # Asked for so that an unknown switch leaves the estimate unknown, rather than short of a role.
-    _ = run.has_critic, run.has_reference
+    _ = layout.has_critic, layout.has_reference
 
 
-def _role(run: Run, stage: Stage) -> Role:
-    reading = {ACTOR_UPDATE: OLD_LOG_PROBS, CRITIC_UPDATE: VALUES if VALUES in run.stages else CRITIC_UPDATE}
-    train = _pass(run, stage, training=True) if stage.mini_key else None
+def _role(layout: VerlLayout, stage: Stage) -> Role:
+    reading = {ACTOR_UPDATE: OLD_LOG_PROBS, CRITIC_UPDATE: VALUES if VALUES in layout.stages else CRITIC_UPDATE}
+    train = _pass(layout, stage, training=True) if stage.mini_key else None
     role = Role(
         _KINDS[stage],
-        run.model(stage),
+        layout.model(stage),
         "fsdp",
-        run.world,
-        sequence_parallel=run.sequence_parallel(stage),
-        lora=_lora(run, run.model_section(stage)) if train else None,
+        layout.world,
+        sequence_parallel=layout.sequence_parallel(stage),
+        lora=_lora(layout, layout.model_section(stage)) if train else None,
         accumulates=train is not None and (train.sequences is None or train.sequences < (train.available or 0)),
         train=train,
-        infer=_pass(run, reading.get(stage, stage), training=False),
+        infer=_pass(layout, reading.get(stage, stage), training=False),
     )
-    return _on_megatron(run, stage, role) if run.is_megatron else _on_fsdp(run, stage, role)
+    return _on_megatron(layout, stage, role) if layout.is_megatron else _on_fsdp(layout, stage, role)
 
 
 def _idle_if(condition: bool) -> Offload:
     return "idle" if condition else "never"
 
 
-def _on_fsdp(run: Run, stage: Stage, role: Role) -> Role:
-    config, section, model = run.config, run.fsdp_section(stage), run.model_section(stage)
+def _on_fsdp(layout: VerlLayout, stage: Stage, role: Role) -> Role:
+    config, section, model = layout.config, layout.fsdp_section(stage), layout.model_section(stage)
     is_fsdp2 = config.get(f"{stage.owner}.strategy", config.get(keys.STRATEGY)) == "fsdp2"
-    shards = config.integer(f"{section}.fsdp_size", -1)
     role = replace(
         role,
         sharding="fsdp2" if is_fsdp2 else "fsdp",
-        shards=shards if 0 < shards < run.world and run.has(Trait.VALIDATES) else run.world,
+        shards=fsdp.shards_of(layout, f"{section}.fsdp_size", layout.world)
+        if layout.has("validates")
+        else layout.world,
         weight_dtype=dtype_of(config.get(f"{section}.model_dtype"), "fp32" if role.train else "bf16"),
         compute_dtype=dtype_of(config.get(f"{section}.dtype"), "bf16"),
-        attention=attention(run),
+        attention=attention(layout),
         keeps_gathered=is_fsdp2 and not config.flag(f"{section}.reshard_after_forward", True),
         offload_weights=_idle_if(config.flag(f"{section}.param_offload")),
     )
     if not role.train:
-        on_host = stage is REWARD or run.uses_engine or run.has(Trait.REFERENCE_ON_HOST)
+        on_host = stage is REWARD or layout.uses_engine or layout.has("reference-on-host")
         return replace(role, offload_weights="always") if on_host else role
     role = replace(
         role,
@@ -118,24 +118,22 @@ def _on_fsdp(run: Run, stage: Stage, role: Role) -> Role:
         checkpointing=config.flag(f"{model}.enable_gradient_checkpointing"),
         offload_activations=config.flag(f"{model}.enable_activation_offload"),
     )
-    if is_fsdp2 and config.flag(f"{section}.offload_policy"):
-        return replace(role, offload_weights="always", offload_gradients="always", offload_optimizer="always")
-    return role
+    return fsdp.on_the_host(role) if is_fsdp2 and config.flag(f"{section}.offload_policy") else role
 
 
-def _on_megatron(run: Run, stage: Stage, role: Role) -> Role:
-    config, section = run.config, f"{stage.owner}.megatron"
-    tensor, pipeline, _ = (config.size(key, 1) for key in run.parallel_keys(stage))
+def _on_megatron(layout: VerlLayout, stage: Stage, role: Role) -> Role:
+    config, section = layout.config, f"{stage.owner}.megatron"
+    tensor, pipeline, _ = (config.size(key, 1) for key in layout.parallel_keys(stage))
     offloads_weights = config.flag(f"{section}.param_offload") or config.flag(f"{stage.owner}.param_offload")
     on_host = config.flag(f"{stage.owner}.optim.override_optimizer_config.optimizer_cpu_offload")
     recomputes = config.get(f"{section}.override_transformer_config.recompute_granularity") == "full"
-    model = run.model_section(stage)
+    model = layout.model_section(stage)
     # The model's own switch reached Megatron only while it had its own settings beside it.
     has_switch = f"{model}.gradient_checkpointing_kwargs.activations_checkpoint_method" in config
     return replace(
         role,
         sharding="megatron",
-        shards=run.data_parallel(stage),
+        shards=layout.data_parallel(stage),
         weight_dtype="bf16",
         master_weights=role.train is not None,
         tensor_parallel=tensor,
@@ -149,48 +147,48 @@ def _on_megatron(run: Run, stage: Stage, role: Role) -> Role:
     )
 
 
-def _lora(run: Run, model: str) -> Lora | None:
-    if not (rank := run.lora_rank(model)):
+def _lora(layout: VerlLayout, model: str) -> Lora | None:
+    if not (rank := layout.lora_rank(model)):
         return None
-    named = run.config.get(f"{model}.lora.target_modules" if run.is_megatron else f"{model}.target_modules")
+    named = layout.config.get(f"{model}.lora.target_modules" if layout.is_megatron else f"{model}.target_modules")
     names = map(str, named) if isinstance(named, list) else ()
     targets = tuple(target for name in names for target in _MEGATRON_LORA_TARGETS.get(name, (name,)))
-    return Lora(rank, targets, "bf16" if run.is_megatron else "fp32")
+    return Lora(rank, targets, "bf16" if layout.is_megatron else "fp32")
 
 
-def _pass(run: Run, stage: Stage, training: bool) -> Pass:
-    config = run.config
-    held = if_known(lambda: run.rank_samples(stage)) or -(-run.samples // run.data_parallel(stage))
-    is_packed = run.is_megatron or config.flag(f"{run.model_section(stage)}.use_remove_padding")
-    padding: Literal["removed", "longest", "cap"] = "longest" if run.searches or run.uses_engine else "cap"
-    is_fused, by_tokens = config.flag(f"{MODEL}.use_fused_kernels"), run.is_dynamic(stage)
+def _pass(layout: VerlLayout, stage: Stage, training: bool) -> Pass:
+    config = layout.config
+    held = if_known(lambda: layout.rank_samples(stage)) or -(-layout.samples // layout.data_parallel(stage))
+    is_packed = layout.is_megatron or config.flag(f"{layout.model_section(stage)}.use_remove_padding")
+    padding: Literal["removed", "longest", "cap"] = "longest" if layout.searches or layout.uses_engine else "cap"
+    is_fused, by_tokens = config.flag(f"{MODEL}.use_fused_kernels"), layout.is_dynamic(stage)
     return Pass(
-        sequences=None if by_tokens else max(1, run.micro(stage)),
-        token_budget=run.budget(stage) if by_tokens else None,
-        available=max(1, min(held, run.mini(stage))) if training else held,
+        sequences=None if by_tokens else max(1, layout.micro(stage)),
+        token_budget=layout.budget(stage) if by_tokens else None,
+        available=max(1, min(held, layout.mini(stage))) if training else held,
         padding="removed" if is_packed else padding,
-        log_probs="fused" if is_fused else "fp32-in-place" if run.is_megatron else "in-place",
-        temperature_copy=run.has(Trait.TEMPERATURE_COPY) and not run.is_megatron,
-        temperature_in_place=not run.has(Trait.TEMPERATURE_COPY) and not run.is_megatron,
-        scores_response_only=not is_packed and not run.uses_engine,
-        entropy=_entropy(run, stage, is_packed),
+        log_probs="fused" if is_fused else "fp32-in-place" if layout.is_megatron else "in-place",
+        temperature_copy=layout.has("temperature-copy") and not layout.is_megatron,
+        temperature_in_place=not layout.has("temperature-copy") and not layout.is_megatron,
+        scores_response_only=not is_packed and not layout.uses_engine,
+        entropy=_entropy(layout, stage, is_packed),
         chunk_tokens=FUSED_CHUNK_TOKENS if is_fused else ENTROPY_CHUNK_TOKENS,
         budget_omits_padding=by_tokens and not is_packed,
-        sorted_among=held if _stays_sorted(run, stage, training) and not by_tokens else None,
+        sorted_among=held if _stays_sorted(layout, stage, training) and not by_tokens else None,
     )
 
 
-def _stays_sorted(run: Run, stage: Stage, training: bool) -> bool:
+def _stays_sorted(layout: VerlLayout, stage: Stage, training: bool) -> bool:
     """Balancing orders each rank's samples by length, except in the trainers that pad."""
-    shuffles = training and (run.is_megatron or run.uses_engine) and run.config.flag(f"{stage.owner}.shuffle")
-    return run.has(Trait.SORTS_SAMPLES) and run.config.flag("trainer.balance_batch") and not (run.pads or shuffles)
+    shuffles = training and (layout.is_megatron or layout.uses_engine) and layout.config.flag(f"{stage.owner}.shuffle")
+    return layout.has("sorts-samples") and layout.config.flag("trainer.balance_batch") and not (layout.pads or shuffles)
 
 
-def _entropy(run: Run, stage: Stage, is_packed: bool) -> Literal["none", "full", "compiled", "chunked"]:
-    config = run.config
-    if run.has(Trait.ITERATES_MINI_BATCHES):
+def _entropy(layout: VerlLayout, stage: Stage, is_packed: bool) -> Literal["none", "full", "compiled", "chunked"]:
+    config = layout.config
+    if layout.has("iterates-mini-batches"):
         is_computed = stage is ACTOR_UPDATE
-    elif not run.has(Trait.OPTIONAL_ENTROPY):
+    elif not layout.has("optional-entropy"):
         is_computed = stage.owner in (ACTOR, keys.REF)
     else:
         is_asked = config.number(f"{ACTOR}.entropy_coeff", 0) != 0 or config.flag(f"{ACTOR}.calculate_entropy")
@@ -199,5 +197,5 @@ def _entropy(run: Run, stage: Stage, is_packed: bool) -> Literal["none", "full",
         return "none"
     if is_packed and config.flag(f"{ACTOR}.entropy_from_logits_with_chunking"):
         return "chunked"
-    compiles = run.has(Trait.COMPILED_ENTROPY) and config.flag(f"{ACTOR}.use_torch_compile", True)
+    compiles = layout.has("compiled-entropy") and config.flag(f"{ACTOR}.use_torch_compile", True)
     return "compiled" if is_packed and compiles else "full"

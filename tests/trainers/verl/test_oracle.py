@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rltui.trainers.verl.repairs import problems_of
-from rltui.trainers.verl.run import Run
-from rltui.trainers.verl.step_rules import VALIDATION
+from rltui.trainers.verl.checks.batch import VALIDATION
+from rltui.trainers.verl.definition import DEFINITION
 from tests.trainers.verl.jobs import MODEL, ROLLOUT, job
 
 STORED = json.loads((Path(__file__).parent / "verdicts.json").read_text())
@@ -17,19 +16,19 @@ STORED = json.loads((Path(__file__).parent / "verdicts.json").read_text())
 def test_the_rules_agree_with_verls_validation_and_its_workers(name):
     release, config = name.split()
     named = {f"{ROLLOUT}.name": "vllm", f"{MODEL}.path": "unknown/model"}
-    stock = Run.of(job(release, base=named, program=f"verl.trainer.main_ppo --config-name={config}"))
-    base = {key: value for key, value in STORED["base"].items() if key in stock.config}
+    stock = DEFINITION.review(job(release, base=named, program=f"verl.trainer.main_ppo --config-name={config}"))
+    base = {key: value for key, value in STORED["base"].items() if key in stock.layout.config}
     keys = list(STORED["base"])
     for numbered, validates, *worker in STORED[name]:
         changes = {keys[int(index)]: value for index, value in numbered.items()}
-        run = stock.with_values({**base, **changes})
-        errors = [problem for problem in problems_of(run) if problem.severity == "error"]
+        tried = stock.after({**base, **changes})
+        errors = [problem for problem in tried.problems if problem.severity == "error"]
         if not validates or worker[:1] == [False]:
             assert errors, changes
         if validates:
             assert not [error for error in errors if error.sources[0].startswith(VALIDATION)], changes
         if worker[:1] == [True]:
             mini, micro = worker[1:]
-            assert run.mini() == mini, changes
-            assert micro is None or run.micro() == micro, changes
+            assert tried.layout.mini() == mini, changes
+            assert micro is None or tried.layout.micro() == micro, changes
             assert "verl-micro-batch-split" not in {error.id for error in errors}, changes

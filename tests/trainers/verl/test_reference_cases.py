@@ -16,7 +16,7 @@ def test_the_batch_cases_get_their_verdict_and_numbers(shared):
     assert cases
     for case in cases:
         planned = job_of(opened(case["files"][case["entry"]]), case["version"])
-        assert planned.release.trainer == case["trainer"]
+        assert planned.release.title.lower() == case["trainer"]
         if case["valid"]:
             assert errors(planned) == [], case["id"]
             assert case["expect"].items() <= asdict(VERL.batch(planned)).items(), case["id"]
@@ -35,5 +35,5 @@ def test_the_reported_search_script_is_warned_of_its_context(shared):
 @pytest.mark.parametrize("name", ["verl", "search-r1"])
 def test_the_bundled_example_draws_no_finding(name):
     planned = job_of(opened((EXAMPLES / name / "train.sh").read_text()))
-    assert planned.release.trainer == name
+    assert planned.release.title.lower() == name
     assert findings(planned) == []

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from rltui.launchfile import yamlfile, yamltree
 
+MISSING = "???"
+"""OmegaConf's mark for a value that the user must give."""
+
 # Hydra reads `# @name value` lines until the first line of any other kind, a plain comment included.
 _HEADER = re.compile(r"\ufeff?(?:\s*#[ \t]*@.*)*")
 

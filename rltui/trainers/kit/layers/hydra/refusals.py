@@ -10,7 +10,7 @@ from rltui.launchfile.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import Override, apply_override
 from rltui.trainers.interpolation import Resolver
-from rltui.trainers.verl.keys import MISSING
+from rltui.trainers.kit.layers.hydra.documents import MISSING
 
 _ABSENT = object()
 _UNTOLD = Unknown("inside a value that only running could tell")

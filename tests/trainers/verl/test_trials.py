@@ -1,14 +1,30 @@
-"""Skipping the rules that a change can't affect must never change what is found."""
+"""The search for fixes tries values without editing the launch, which must never change what is found."""
 
 import random
 from dataclasses import replace
 
 import pytest
 
-from rltui.trainers.verl.problems import changing
-from rltui.trainers.verl.repairs import first_look, problems_of
-from rltui.trainers.verl.run import Run
-from tests.trainers.verl.jobs import ACTOR, BATCH, DYNAMIC, GLOBAL_MICRO, GPUS, MICRO, MINI, MODEL, ROLLOUT, TP, N, job
+from rltui.trainers.verl.checks.problems import changing
+from rltui.trainers.verl.definition import DEFINITION
+from tests.trainers.verl.jobs import (
+    ACTOR,
+    BATCH,
+    DYNAMIC,
+    GLOBAL_MICRO,
+    GPUS,
+    GRPO,
+    MICRO,
+    MINI,
+    MODEL,
+    ROLLOUT,
+    TP,
+    N,
+    configured,
+    job,
+    opened,
+    script,
+)
 
 SIZES = (None, 1, 1.0, True, 3, 8, 64, 9000, "None", f"${{{MINI}}}")
 CHOICES = {
@@ -26,20 +42,24 @@ CHOICES = {
 
 
 @pytest.mark.parametrize("release", ["0.1", "0.4.1", "0.7.0", "0.9.0"])
-def test_any_change_finds_what_running_every_rule_finds(release):
-    run, draw = Run.of(job(release, {f"{ROLLOUT}.max_model_len": 200_000})), random.Random(release)
-    for _ in range(150):
+def test_a_tried_change_finds_what_writing_it_finds(release):
+    base, draw = {f"{ROLLOUT}.max_model_len": 200_000}, random.Random(release)
+    planned = job(release, base)
+    for _ in range(40):
         changes = {key: draw.choice(CHOICES[key]) for key in draw.sample(sorted(CHOICES), draw.randint(1, 4))}
-        assert problems_of(run, changes) == first_look(run.with_values(changes)), changes
+        written = configured(opened(script({**GRPO, **base, **changes})), planned.release)
+        assert DEFINITION.review(planned).after(changes).problems == DEFINITION.review(written).problems, changes
 
 
 def test_a_proposal_names_the_value_as_it_is_now():
-    texts = [changing(Run.of(job("0.4.1", {MICRO: old})), MICRO, 2).text for old in (1, True, 1.0, 3)]
+    texts = [changing(DEFINITION.layout_of(job("0.4.1", {MICRO: old})), MICRO, 2).text for old in (1, True, 1.0, 3)]
     assert [text.split()[1] for text in texts] == ["1", "True", "1.0", "3"]
 
 
 def test_a_model_found_later_is_judged():
     planned = job("0.4.1", {TP: 8})
-    unseen, seen = (problems_of(Run.of(each), {BATCH: 256}) for each in (replace(planned, models={}), planned))
+    unseen, seen = (
+        DEFINITION.review(each).after({BATCH: 256}).problems for each in (replace(planned, models={}), planned)
+    )
     assert [finding.id for finding in unseen] == []
     assert [finding.id for finding in seen] == ["verl-heads-split"]

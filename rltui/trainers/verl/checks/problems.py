@@ -1,25 +1,23 @@
-"""What the rules are written with: a finding, its authority, and the changes worth trying."""
+"""What the rules are written with: a problem, its authority, and the changes worth trying."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache, wraps
-from typing import TYPE_CHECKING
 
-from rltui.findings import Category, Effect, Finding, Fix, Severity
+from rltui.findings import Category, Effect, Fix, Severity
 from rltui.trainers.checks import divisors, nearest_valid
 from rltui.trainers.config import UnusableValueError
-from rltui.trainers.source import name_releases
-from rltui.trainers.verl.codebase import bundled_table
+from rltui.trainers.kit.layers.hydra.documents import MISSING
+from rltui.trainers.kit.problems import Problem
+from rltui.trainers.kit.releases import TRAIT
 from rltui.trainers.verl.keys import short
+from rltui.trainers.verl.layout import VerlLayout
 from rltui.trainers.verl.stages import CRITIC_UPDATE, Stage
+from rltui.trainers.verl.stock import in_words, verl_table
 
-if TYPE_CHECKING:
-    from rltui.trainers.verl.run import Run
-    from rltui.trainers.verl.traits import Trait
-
-Rule = Callable[["Run"], Iterable[Finding]]
-StageRule = Callable[["Run", Stage], Iterable[Finding]]
+Rule = Callable[[VerlLayout], Iterable[Problem]]
+StageRule = Callable[[VerlLayout, Stage], Iterable[Problem]]
 
 
 def for_stages(wanted: Callable[[Stage], object]) -> Callable[[StageRule], Rule]:
@@ -31,10 +29,10 @@ def for_stages(wanted: Callable[[Stage], object]) -> Callable[[StageRule], Rule]
 
     def decorate(rule: StageRule) -> Rule:
         @wraps(rule)
-        def applied(run: Run) -> Iterator[Finding]:
-            for stage in among(run.stages):
+        def applied(layout: VerlLayout) -> Iterator[Problem]:
+            for stage in among(layout.stages):
                 try:
-                    yield from rule(run, stage)
+                    yield from rule(layout, stage)
                 except UnusableValueError:
                     continue
 
@@ -57,29 +55,29 @@ def problem(
     *,
     severity: Severity = "error",
     category: Category = "batch-split",
-) -> Finding:
-    """`fixes` are only proposals: `repairs.proven` keeps those that work."""
-    return Finding(f"verl-{name}", severity, category, title, cause, tuple(keys), fixes=tuple(fixes), sources=(source,))
+) -> Problem:
+    """`fixes` are only proposals: the kit keeps those that work."""
+    return Problem(f"verl-{name}", "", title, cause, tuple(keys), tuple(fixes), severity, category, (source,))
 
 
 @cache
-def source(where: str, trait: Trait | None = None, without: Trait | None = None) -> str:
+def source(where: str, trait: str = "", without: str = "") -> str:
     """A file and function, with the releases that have one trait and lack another."""
-    table = bundled_table("verl")
-    releases = set(table.releases_with(f"trait|{trait.name}") if trait else table.releases)
-    releases -= set(table.releases_with(f"trait|{without.name}") if without else ())
-    return f"{where} (verl {name_releases(releases, table.releases)})" if releases else f"{where} (Search-R1)"
+    table = verl_table()
+    releases = set(table.releases_with(TRAIT + trait) if trait else table.releases)
+    releases -= set(table.releases_with(TRAIT + without))
+    return f"{where} ({in_words(releases) if releases else 'Search-R1'})"
 
 
-def changing(run: Run, key: str, value: object, effect: Effect = "none") -> Fix:
-    old = run.config.values.get(key)
+def changing(layout: VerlLayout, key: str, value: object, effect: Effect = "none") -> Fix:
+    old = layout.config.values.get(key)
     return _resizing(key, old, value, effect) if type(old) is type(value) is int else _change(key, old, value, effect)
 
 
 def _change(key: str, old: object, value: object, effect: Effect) -> Fix:
     if value is None:
         return Fix(f"Unset {short(key)}", set={key: None}, effect=effect)
-    text = f"Set {short(key)} to {value}" if old in (None, "???") else f"{short(key)} {old} → {value}"
+    text = f"Set {short(key)} to {value}" if old in (None, MISSING) else f"{short(key)} {old} → {value}"
     return Fix(text, set={key: value}, effect=effect)
 
 
@@ -87,17 +85,19 @@ _resizing = lru_cache(maxsize=512)(_change)
 """Every candidate release, and most trials, propose the same sizes."""
 
 
-def to_multiples(run: Run, key: str, step: int, effect: Effect = "experiment") -> list[Fix]:
+def to_multiples(layout: VerlLayout, key: str, step: int, effect: Effect = "experiment") -> list[Fix]:
     """To the nearest multiples of `step` on either side."""
-    current = run.config.size(key)
+    current = layout.config.size(key)
     below, above = (current - 1) // step * step, (current // step + 1) * step
     values = (below, above) if current - below <= above - current else (above, below)
-    return [changing(run, key, value, effect) for value in values if value]
+    return [changing(layout, key, value, effect) for value in values if value]
 
 
-def to_divisors(run: Run, key: str, number: int, effect: Effect = "none", unit: int = 1) -> list[Fix]:
+def to_divisors(layout: VerlLayout, key: str, number: int, effect: Effect = "none", unit: int = 1) -> list[Fix]:
     """To the nearest divisors of `number`, times `unit`, the smaller first since it takes less memory."""
-    return [changing(run, key, value, effect) for value in _nearest_divisors(run.config.size(key, 1), number, unit)]
+    return [
+        changing(layout, key, value, effect) for value in _nearest_divisors(layout.config.size(key, 1), number, unit)
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -105,10 +105,10 @@ def _nearest_divisors(current: int, number: int, unit: int) -> tuple[int, ...]:
     return tuple(sorted(nearest_valid(current, bool, [each * unit for each in divisors(number)])))
 
 
-def micro_batch_effect(run: Run, stage: Stage) -> Effect:
+def micro_batch_effect(layout: VerlLayout, stage: Stage) -> Effect:
     """Before the engine workers, the loss is a mean over each micro-batch's own tokens."""
-    if not stage.mini_key or run.uses_engine:
+    if not stage.mini_key or layout.uses_engine:
         return "none"
-    mode = run.config.get(f"{stage.owner}.loss_agg_mode", "token-mean")
+    mode = layout.config.get(f"{stage.owner}.loss_agg_mode", "token-mean")
     by_sequence = mode in ("seq-mean-token-sum", "seq-mean-token-mean") and stage is not CRITIC_UPDATE
     return "none" if by_sequence else "weighting"

@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rltui.launchfile.yamlfile import keys_inside
-from rltui.trainers.verl.defaults_list import Choice, Load, Selection
-from rltui.trainers.verl.documents import Document, Objection
-from rltui.trainers.verl.keys import MISSING
+from rltui.trainers.kit.layers.hydra.defaults_list import Choice, Load, Selection
+from rltui.trainers.kit.layers.hydra.documents import MISSING, Document, Objection
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Composed:
     values: Mapping[str, object]
     """Flat, with interpolations still as text."""
@@ -28,7 +27,7 @@ class Composed:
     hydra: Mapping[str, object] = field(default_factory=dict)
     """What the files set for Hydra itself."""
     uses_stock: bool = False
-    """Whether one of verl's own files is among them."""
+    """Whether one of the trainer's own files is among them."""
 
 
 def compose(primary: Document, load: Load, choices: Sequence[Choice] = ()) -> Composed:
@@ -39,7 +38,7 @@ def compose(primary: Document, load: Load, choices: Sequence[Choice] = ()) -> Co
         rest = compose(primary, load, [choice for choice in choices if choice not in wrong])
         missing, wrong_choices = (*wrong.values(), *rest.missing), (*wrong.items(), *rest.wrong_choices)
         return replace(rest, missing=missing, wrong_choices=wrong_choices)
-    for document, package in selection.layers:
+    for document, package in selection.files:
         merged.add(document, package)
     return Composed(
         {key: value for key, value in merged.values.items() if not key.startswith("hydra.")},

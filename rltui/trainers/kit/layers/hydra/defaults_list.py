@@ -10,13 +10,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from rltui.trainers.verl.documents import Document, Objection
-from rltui.trainers.verl.keys import MISSING
+from rltui.trainers.kit.layers.hydra.documents import MISSING, Document, Objection
 
 MOST_FILES = 200
 
 Load = Callable[[str], "Document | None"]
-Layer = tuple[Document, str]
+Placed = tuple[Document, str]
 """A file and the package that its keys go under."""
 Options = str | tuple[str, ...] | None
 
@@ -105,7 +104,7 @@ class Selection:
         self._loaded_alone: dict[str, Choice | None] = {}
         appended = [entry for choice in choices if (entry := self._take(choice))]
         root = _Entry("", "", "", "", None, is_choice=False)
-        self.layers = self._expand(primary, "", root.final_package(primary.package), appended)[::-1]
+        self.files = self._expand(primary, "", root.final_package(primary.package), appended)[::-1]
         self._object_to_unused()
 
     def _take(self, choice: Choice) -> _Entry | None:
@@ -125,15 +124,15 @@ class Selection:
 
     def _expand(
         self, document: Document, folder: str, package: str, appended: Sequence[_Entry] = (), is_late: bool = False
-    ) -> list[Layer]:
-        """Last layer first. `is_late` is for a file whose name was interpolated, when all choices are already made."""
+    ) -> list[Placed]:
+        """Last file first. `is_late` is for a file whose name was interpolated, when all choices are already made."""
         self.objections += document.objections
         listed = [_entry(item, folder, package) for item in document.defaults]
         self._note_overrides(listed, document, is_late)
         entries = [each for each in listed if "override" not in each.keywords and each.group_path[:6] != "hydra/"]
         if not any(each.is_self for each in entries):
             entries.append(_entry("_self_", folder, package))
-        parts: list[list[Layer]] = []
+        parts: list[list[Placed]] = []
         waiting: dict[int, _Entry] = {}
         for listed_entry in reversed([*entries, *(replace(each, parent=package) for each in appended)]):
             entry = self._with_override(listed_entry)
@@ -151,7 +150,7 @@ class Selection:
         for at, entry in waiting.items():
             named = replace(entry, group=_filled(entry.group, known), option=_filled(str(entry.option), known))
             parts[at] = self._include(named, document, is_late=True)
-        return [layer for part in parts for layer in part]
+        return [file for part in parts for file in part]
 
     def _note_overrides(self, entries: Sequence[_Entry], document: Document, is_late: bool) -> None:
         last = None
@@ -174,7 +173,7 @@ class Selection:
         option, source = self._overrides[entry.key]
         return replace(entry, option=option, chosen_by=source if isinstance(source, Choice) else None)
 
-    def _include(self, entry: _Entry, lister: Document, is_late: bool) -> list[Layer]:
+    def _include(self, entry: _Entry, lister: Document, is_late: bool) -> list[Placed]:
         if (entry.is_choice and not self._choose(entry, lister)) or not isinstance(entry.option, str):
             return []
         name = posixpath.join(entry.group_path, entry.option)

@@ -5,26 +5,27 @@ A value that is unknown, or a division that verl would refuse, raises UnusableVa
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from math import lcm, prod
 
-from rltui.findings import Finding
+from rltui.findings import Fix
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
-from rltui.trainers.memo import by_identity, cached_property
-from rltui.trainers.trainer import Job
+from rltui.trainers.kit.layers.hydra.findings import has_unknown_arguments
+from rltui.trainers.kit.layers.hydra.layers import ComposedFiles
+from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.problems import Problem
+from rltui.trainers.kit.settings import Settings
 from rltui.trainers.verl import keys
-from rltui.trainers.verl.codebase import Codebase
 from rltui.trainers.verl.keys import ACTOR, MODEL, REF, ROLLOUT
-from rltui.trainers.verl.release import as_verl
-from rltui.trainers.verl.settings import Settings, as_settings
 from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE, OLD_LOG_PROBS, REFERENCE, REWARD, VALUES, Stage
-from rltui.trainers.verl.traits import Trait
+from rltui.trainers.verl.stock import VerlRelease
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Lengths
 
+LEFT_UNSET = ("verl-micro-batch-unset", "verl-engine-unset")
+"""The findings on a key that has no default."""
 _MEGATRON_SIZES = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "context_parallel_size")
 _V1_CRITIC_BUDGET = ("critic.ppo_infer_max_token_len_per_gpu", 32768)
 
@@ -34,27 +35,12 @@ def _megatron_keys(owner: str) -> tuple[str, ...]:
     return tuple(f"{owner}.megatron.{name}" for name in _MEGATRON_SIZES)
 
 
-@dataclass(frozen=True)
-class Run:
-    job: Job
-    config: Settings
-    codebase: Codebase
-    problems_after: dict[str, list[Finding]] = field(default_factory=dict)
-    """What the rules found, by the changes tried: the findings and the tree try the same ones."""
+class VerlLayout(Layout[VerlRelease]):
+    tells_warnings_elsewhere = False
 
-    @staticmethod
-    @by_identity
-    def of(job: Job) -> Run:
-        return Run(job, as_settings(job.config), as_verl(job.release).codebase)
-
-    def with_values(self, changes: Mapping[str, object]) -> Run:
-        return Run(self.job, self.config.with_values(changes), self.codebase)
-
-    def under(self, rival: Codebase) -> Run:
-        return Run(self.job, self.config.as_read_by(rival), rival)
-
-    def has(self, trait: Trait) -> bool:
-        return trait in self.codebase.traits
+    @cached_property
+    def files(self) -> ComposedFiles:
+        return self.config.layer(ComposedFiles)
 
     def first_key(self, *candidates: str) -> str:
         """Of the names that a setting has had, the one that this release uses."""
@@ -63,25 +49,25 @@ class Run:
     def is_set(self, key: str) -> bool:
         return self.config.values.get(key) is not None
 
-    @cached_property
+    @property
     def program(self) -> str:
-        return as_verl(self.job.release).entry.path
+        return self.release.entry.path
 
     @cached_property
     def uses_engine(self) -> bool:
         """Whether the workers are those of `engine_workers.py`, which floor nothing."""
-        wanted = self.config.get("trainer.use_legacy_worker_impl") == "disable" or not self.has(Trait.FSDP_WORKERS)
-        return self.has(Trait.ENGINE_WORKERS) and wanted
+        wanted = self.config.get("trainer.use_legacy_worker_impl") == "disable" or not self.has("fsdp-workers")
+        return self.has("engine-workers") and wanted
 
     @cached_property
     def pads(self) -> bool:
         """Whether the trainer pads the step with dummy samples until it splits."""
-        is_v1 = self.has(Trait.PADS_SAMPLES) and self.config.flag("trainer.use_v1") and "main_ppo.py" in self.program
+        is_v1 = self.has("pads-samples") and self.config.flag("trainer.use_v1") and "main_ppo.py" in self.program
         return is_v1 or self.program.endswith("main_ppo_sync.py")
 
     @cached_property
     def searches(self) -> bool:
-        return self.has(Trait.SEARCH_LOOP) and self.config.flag("do_search", True)
+        return self.has("search-loop") and self.config.flag("do_search", True)
 
     @cached_property
     def is_async(self) -> bool:
@@ -90,7 +76,7 @@ class Run:
     @cached_property
     def auto_pads(self) -> bool:
         asked = self.job.environment.get("VERL_AUTO_PADDING", "").upper() in ("TRUE", "1")
-        return asked and self.has(Trait.FSDP2)
+        return asked and self.has("fsdp2")
 
     @cached_property
     def has_critic(self) -> bool:
@@ -99,7 +85,7 @@ class Run:
     @cached_property
     def has_reference(self) -> bool:
         uses_kl = self.config.flag(f"{ACTOR}.use_kl_loss") or self.config.flag("algorithm.use_kl_in_reward")
-        return uses_kl or self.has(Trait.ALWAYS_HAS_REFERENCE)
+        return uses_kl or self.has("always-has-reference")
 
     @cached_property
     def has_reward_worker(self) -> bool:
@@ -124,11 +110,7 @@ class Run:
         return tuple(present)
 
     def model(self, stage: Stage) -> ModelShape:
-        key = self.model_key(stage)
-        shape = self.job.models.get(self.config.text(key))
-        if shape is None:
-            raise UnusableValueError(key)
-        return shape
+        return self.model_at(self.model_key(stage))
 
     def model_key(self, stage: Stage) -> str:
         own = f"{stage.owner}.model.path"
@@ -193,17 +175,17 @@ class Run:
 
     @cached_property
     def group_key(self) -> str:
-        return keys.AGENTS if self.has(Trait.SEARCH_LOOP) else keys.GROUP
+        return keys.AGENTS if self.has("search-loop") else keys.GROUP
 
     @cached_property
     def group(self) -> int:
         """Samples per prompt."""
-        return self.n * (self.config.size(keys.AGENTS, 1) if self.has(Trait.SEARCH_LOOP) else 1)
+        return self.n * (self.config.size(keys.AGENTS, 1) if self.has("search-loop") else 1)
 
     @cached_property
     def loaded_key(self) -> str:
         """The key that counts the prompts sent to the engine at once."""
-        is_read = self.has(Trait.LOADS_GEN_BATCH) and self.is_set(keys.GEN_BATCH) and not self.pads
+        is_read = self.has("loads-gen-batch") and self.is_set(keys.GEN_BATCH) and not self.pads
         follows = self.config.raw.get(keys.GEN_BATCH) == f"${{{keys.TRAIN_BATCH}}}"
         return keys.GEN_BATCH if is_read and not follows else keys.TRAIN_BATCH
 
@@ -241,9 +223,9 @@ class Run:
     def mini_factor(self, stage: Stage) -> int:
         """What the mini-batch key is multiplied by to count samples."""
         if stage is CRITIC_UPDATE:
-            trait = Trait.CRITIC_MINI_TIMES_N
+            trait = "critic-mini-times-n"
         else:
-            trait = Trait.MEGATRON_MINI_TIMES_N if self.is_megatron else Trait.ACTOR_MINI_TIMES_N
+            trait = "megatron-mini-times-n" if self.is_megatron else "actor-mini-times-n"
         return self.n if self.uses_engine or self.has(trait) else 1
 
     def mini_total(self, stage: Stage = ACTOR_UPDATE) -> int:
@@ -251,12 +233,12 @@ class Run:
 
     def mini(self, stage: Stage = ACTOR_UPDATE) -> int:
         """Samples in one update on one rank, floored as verl floors it."""
-        if self.has(Trait.FLOORS_BEFORE_N):
+        if self.has("floors-before-n"):
             return self.config.size(stage.mini_key) // self.data_parallel(stage) * self.mini_factor(stage)
         return self.mini_total(stage) // self.data_parallel(stage)
 
     def epochs(self) -> int:
-        repeats = self.uses_engine or self.is_megatron or self.has(Trait.ACTOR_EPOCHS)
+        repeats = self.uses_engine or self.is_megatron or self.has("actor-epochs")
         return self.config.size(f"{ACTOR}.ppo_epochs", 1) if repeats else 1
 
     def is_dynamic(self, stage: Stage = ACTOR_UPDATE) -> bool:
@@ -264,10 +246,10 @@ class Run:
         if self.uses_engine:
             # The critic's engine is never told the key, and token batching is its default.
             return stage is CRITIC_UPDATE or self.config.flag(stage.dynamic_key)
-        return self.config.flag(stage.dynamic_key) and (not self.is_megatron or self.has(Trait.MEGATRON_TOKEN_BATCHES))
+        return self.config.flag(stage.dynamic_key) and (not self.is_megatron or self.has("megatron-token-batches"))
 
     def budget_key(self, stage: Stage) -> str:
-        is_v1_critic = stage is CRITIC_UPDATE and self.pads and self.has(Trait.PADS_SAMPLES)
+        is_v1_critic = stage is CRITIC_UPDATE and self.pads and self.has("pads-samples")
         return _V1_CRITIC_BUDGET[0] if is_v1_critic else stage.budget_key
 
     def budget(self, stage: Stage) -> int:
@@ -287,7 +269,7 @@ class Run:
     def micro(self, stage: Stage = ACTOR_UPDATE) -> int:
         """Sequences in one pass on one rank. Zero when a global size floors to that."""
         each = self.config.size(self.micro_key(stage)) // self.micro_unit(stage)
-        return each * self.n if self.has(Trait.FLOORS_BEFORE_N) and stage.owner in (ACTOR, REF) else each
+        return each * self.n if self.has("floors-before-n") and stage.owner in (ACTOR, REF) else each
 
     @cached_property
     def engine_lengths(self) -> Lengths:
@@ -306,3 +288,35 @@ class Run:
         turn = caps.response + self.config.size(keys.OBSERVATION_LENGTH)
         response = min(caps.prompt, self.config.integer(keys.TURNS) * turn + caps.response)
         return Lengths(prompt, response, prompt + response)
+
+    @property
+    def extends_context(self) -> bool:
+        return any("max_position_embeddings" in key or "rope_scaling" in key for key in self.config.origins)
+
+    # What the kit asks when it words findings and fixes.
+
+    @property
+    def most_fixes(self) -> int:
+        return 3
+
+    @property
+    def most_fixes_elsewhere(self) -> int:
+        return 1
+
+    def short(self, key: str) -> str:
+        return keys.short(key)
+
+    def offered(self, fix: Fix) -> Fix:
+        """A deprecated key is better removed than set to null, where null is its default."""
+        nulls = (key for key, value in fix.set.items() if value is None and key in self.config.origins)
+        removable = tuple(key for key in nulls if self.files.composed.values.get(key) is None)
+        return replace(fix, set={key: value for key, value in fix.set.items() if key not in removable}, unset=removable)
+
+    def doubt(self, problem: Problem) -> str | None:
+        if not self.files.is_whole:
+            return "A config file wasn't read, and may change this."
+        is_maybe_set = problem.id in LEFT_UNSET and has_unknown_arguments(self.job.launch)
+        return "An unknown argument may set it." if is_maybe_set else None
+
+    def config_under(self, rival: VerlRelease) -> Settings:
+        return self.config.over_only(self.files.composer.over(rival.code.configs)[0].values)

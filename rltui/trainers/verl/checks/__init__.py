@@ -1,0 +1,1 @@
+"""What verl refuses, or silently gets wrong."""
