@@ -1,7 +1,7 @@
 """The bash that gives the agent, and so the job, the environment that the user has after logging in.
 
-The login happens in a shell of its own, which only reports its variables. So whatever the user's start-up files do
-(read input, print, exec another shell, never return), they can't take the connection with them.
+The login happens in a shell of its own, which only reports its variables and limits. So whatever the user's start-up
+files do (read input, print, exec another shell, never return), they can't take the connection with them.
 """
 
 from __future__ import annotations
@@ -19,7 +19,8 @@ SECOND_CHANCE_SECONDS = 4
 # `ask` and `again` are read by the user's shell, which may be csh or fish. A shell that a start-up file execs has lost
 # its arguments, so it gets them on its input; and `again` starts it anew, as the interactive one that the user gets.
 _SCRIPT = r"""
-export RLTUI_TELL='unset RLTUI_TELL RLTUI_ASK RLTUI_AGAIN; printf "\0told\0"; export -p; export -pf; printf "\0"'
+export RLTUI_TELL='unset RLTUI_TELL RLTUI_ASK RLTUI_AGAIN; printf "\0told\0"; export -p; export -pf; umask -p
+  for limit in c l n s u v; do printf "ulimit -S -$limit "; ulimit -S -$limit; done; printf "\0"'
 export RLTUI_ASK=" exec $BASH --norc -c 'eval \"\$RLTUI_TELL\"'"
 export RLTUI_AGAIN='echo "$RLTUI_ASK" | "$(readlink /proc/$PPID/exe)" -i -c "$RLTUI_ASK"'
 rltui_again=" $BASH --norc -c 'eval \"\$RLTUI_AGAIN\"'"

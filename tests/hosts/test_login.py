@@ -43,6 +43,11 @@ def test_what_follows_ubuntus_early_return_reaches_the_job(sshd, capsys):
     assert capsys.readouterr().err == ""
 
 
+def test_so_do_its_limits(sshd):
+    interactively(sshd, "ulimit -S -n 777")
+    assert open_host("box").call("machine.describe")["open_files"] == 777
+
+
 @pytest.mark.parametrize(("shell", "rc"), [("bash", ".bashrc"), ("zsh", ".zshrc")])
 def test_a_profile_that_execs_another_shell_gives_that_shells_environment(sshd, shell, rc, capsys):
     path = shutil.which(shell) or pytest.skip(f"{shell} is not installed")
