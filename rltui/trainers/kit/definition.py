@@ -93,8 +93,14 @@ class Definition(Generic[R, L]):
         return review.findings
 
     def _batch(self, job: Job) -> BatchSplit:
-        layout = self.layout_of(job)
-        return layout.split() if job.config.is_trial else marked(layout, self._findings(job))
+        review = self.review(job)
+        if job.config.is_trial:
+            return review.layout.split()
+        findings = self._findings(job)
+        if not review.layout.tells_warnings_elsewhere:
+            own = {problem.identity for problem in review.problems}
+            findings = [finding for finding in findings if (finding.id, *finding.keys[:1]) in own]
+        return marked(review.layout, findings)
 
     def _key_help(self, job: Job) -> Sequence[KeyHelp]:
         return self.layout_of(job).key_help(self.keys)

@@ -31,7 +31,7 @@ class Layout(Generic[R]):
     breaks: ClassVar[Mapping[str, int]] = {}
     """The line of the batch tree that each rule's finding marks. Without any, its first key decides."""
     tells_warnings_elsewhere: ClassVar[bool] = True
-    """Whether a warning of only a less likely release is worth an info. Its errors are always told."""
+    """Whether a warning of only a less likely release is worth an info, and its findings a note in the tree."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
