@@ -20,47 +20,50 @@ from typing import Any
 from git_releases import git, releases
 from packaging.version import Version
 
+from rltui.trainers.kit.layers.python_call import PythonFile
 from rltui.trainers.kit.schemas.dataclasses import Classes, Module, joined
+from rltui.trainers.kit.traits import ReadSource
 from rltui.trainers.source import ReleaseTable
-from rltui.trainers.trl.habits import read_habits
-from rltui.trainers.trl.traits import CONFIG_CLASSES, Read, class_entries, describe, traits_in
+from rltui.trainers.trl.program import LIBRARIES
+from rltui.trainers.trl.script_traits import read_script_traits
+from rltui.trainers.trl.traits import CONFIG_CLASSES, class_entries, describe, traits_in
 
 TABLES = Path(__file__).parents[1] / "rltui/trainers/trl/tables"
 
 
-def git_reader(repo: Path, ref: str) -> Read:
+def git_reader(repo: Path, ref: str) -> ReadSource:
     return cache(lambda path: git(repo, "show", f"{ref}:{path}"))
 
 
-def wheel_readers(folder: Path, name: str) -> dict[str, Read]:
-    def reader(wheel: zipfile.ZipFile) -> Read:
+def wheel_readers(folder: Path, name: str) -> dict[str, ReadSource]:
+    def reader(wheel: zipfile.ZipFile) -> ReadSource:
         return lambda path: wheel.read(path).decode() if path in wheel.NameToInfo else None
 
     return {path.name.split("-")[1]: reader(zipfile.ZipFile(path)) for path in folder.glob(f"{name}-*.whl")}
 
 
-def oldest_first(readers: dict[str, Read]) -> dict[str, Read]:
+def oldest_first(readers: dict[str, ReadSource]) -> dict[str, ReadSource]:
     return dict(sorted(readers.items(), key=lambda pair: Version(pair[0])))
 
 
-def trl_readers(repo: Path, wheels: Path) -> dict[str, Read]:
+def trl_readers(repo: Path, wheels: Path) -> dict[str, ReadSource]:
     tagged = {tag: git_reader(repo, f"v{tag}") for tag in releases(repo, "0.14")}
     return oldest_first(wheel_readers(wheels, "trl") | tagged)
 
 
-def x_r1_entries(trl: Path, read: Read) -> dict[str, Any]:
+def x_r1_entries(trl: Path, read: ReadSource) -> dict[str, Any]:
     """The fields of the TRL commit that X-R1 pins, with its own script and trainer."""
     pinned = re.findall(r"trl\.git@(\w+)", read("requirements.txt") or "")[0]
     entries = {name: value for name, value in describe(git_reader(trl, pinned), "grpo").items() if ":" not in name}
     script = ast.parse(read("src/x_r1/grpo.py") or "")
-    habits = read_habits(script)
-    classes = Classes(lambda path: read(f"src/x_r1/{path}"), ("trl", "transformers"))
-    own = joined(classes.lineage(name, Module(script)) for name in habits.parsed)
+    traits = read_script_traits(PythonFile(script))
+    classes = Classes(lambda path: read(f"src/x_r1/{path}"), LIBRARIES)
+    own = joined(classes.lineage(name, Module(script)) for name in traits.parsed)
     entries = {name: value for name, value in entries.items() if not name.startswith("GRPOScriptArguments.")}
     entries |= {f"GRPO{name}": value for name, value in entries.items() if name.startswith("ScriptArguments.")}
     entries |= {f"GRPOScriptArguments.{key}": field.to_json() for key, field in own.fields.items()}
     entries |= {f"grpo:{trait}": True for trait in traits_in(read("src/x_r1/x_grpo_trainer.py") or "")}
-    return entries | {"grpo script": asdict(habits)}
+    return entries | {"grpo script": asdict(traits)}
 
 
 def main() -> None:

@@ -19,8 +19,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from rltui.trainers.trl.release import fields_in, table
-from rltui.trainers.trl.traits import CONFIG_CLASSES, algorithm_file
+from rltui.trainers.trl.releases import table
+from rltui.trainers.trl.traits import CONFIG_CLASSES, algorithm_file, fields_in
 from scripts.git_releases import read
 from tests.trainers.trl.generated import configs, settings_for
 

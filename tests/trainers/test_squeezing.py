@@ -9,8 +9,8 @@ import pytest
 
 from rltui.trainers.kit.traits import find_traits
 from rltui.trainers.squeezing import holds, squeeze
-from rltui.trainers.trl.release import table, traits_of
-from rltui.trainers.trl.traits import describe, traits_in
+from rltui.trainers.trl.releases import table
+from rltui.trainers.trl.traits import describe, traits_in, traits_of
 from rltui.trainers.verl.traits import MARKERS
 
 ONE_LINE = 'if rows % self.n != 0: raise ValueError(f"rows ({rows}) must be divisible by n", code)\n'

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from rltui.findings import Finding
 from rltui.trainers.checks import if_known
 from rltui.trainers.colossalchat.releases import ColossalRelease
 from rltui.trainers.kit.batch import with_valid_values
 from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.processes import Processes, count_processes
 from rltui.trainers.trainer import Job
 from rltui.workload.batch import BatchSplit, SplitLevel
 
@@ -34,18 +36,13 @@ class _Script(Layout[ColossalRelease]):
 class Buffer(_Script):
     """Sizes are for one GPU. A step is one filling of the buffer."""
 
-    @property
-    def nodes(self) -> int:
-        return self.config.size("num_nodes" if "num_nodes" in self.config else "nnodes", 1)
-
-    @property
-    def per_node(self) -> int:
-        every_gpu = self.config.get("nproc_per_node") in ("gpu", "auto") and self.job.hardware.gpus
-        return len(self.job.hardware.gpus) if every_gpu else self.config.size("nproc_per_node", 1)
+    @cached_property
+    def processes(self) -> Processes:
+        return count_processes(self.job, "colossalai" if "num_nodes" in self.config else "torchrun")
 
     @property
     def world(self) -> int:
-        return self.per_node * self.nodes
+        return self.processes.total
 
     @property
     def model_parallel(self) -> int:

@@ -10,6 +10,7 @@ from rltui.trainers.colossalchat.layout import (
     Pipeline,
     Script,
 )
+from rltui.trainers.kit.processes import nproc_per_node
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 from rltui.workload.roles import Lengths
 
@@ -51,8 +52,8 @@ def _for_buffers(buffer: Buffer, base: Needs) -> Needs:
         base,
         # The prompts are tokenized beforehand, so only their files are looked for.
         data=(DataNeed(key, tuple(map(str, paths))),) if isinstance(paths, list) and paths else (),
-        gpus_per_node=if_known(lambda: buffer.per_node),
-        nodes=if_known(lambda: buffer.nodes),
+        gpus_per_node=if_known(lambda: nproc_per_node(buffer.job, config)),
+        nodes=if_known(lambda: buffer.processes.nodes),
         gpu_keys=("nproc_per_node",) if "nproc_per_node" in config else (),
         bf16=config.values.get("mixed_precision") == "bf16",
         flash_attention=config.values.get("use_flash_attn") is True,

@@ -94,7 +94,7 @@ def _of_buffers(buffer: Buffer) -> Workload:
         if script != "grpo":
             roles.append(replace(actor, kind="critic", model=scorer, infer=whole))
     engine = Engine("transformers", actor.model, dtype=dtype, sync="none", sequences=generated)
-    return Workload(tuple(roles), lengths(buffer), engine, buffer.per_node)
+    return Workload(tuple(roles), lengths(buffer), engine, buffer.processes.per_node)
 
 
 def _of_pipeline(pipeline: Pipeline) -> Workload:

@@ -9,9 +9,11 @@ from typing import ClassVar
 
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.checks import if_known
-from rltui.trainers.config import UnusableValueError
+from rltui.trainers.config import Config, UnusableValueError
 from rltui.trainers.kit.batch import MICRO_BATCH, RANK, STEP, UPDATE, StepSizes
+from rltui.trainers.kit.layers.launcher import given_options
 from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.processes import COUNTS, count_processes
 from rltui.trainers.openrlhf.releases import RAY_SCRIPT, OpenRlhfRelease
 from rltui.workload.model import ModelShape
 from rltui.workload.roles import Lengths, RoleKind
@@ -210,15 +212,12 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
     @cached_property
     def _launched(self) -> tuple[int, int]:
         started = invocation(self.job.launch.words)
-        options = {name: option.value or "" for name, option in started.options.items()} if started else {}
-        nodes = options.get("num_nodes") or options.get("nnodes") or ("" if {"hostfile", "H"} & {*options} else "1")
-        slots = (options.get("include") or options.get("i") or "").split("@")
-        if all(":" in host for host in slots):
-            return len(slots), slots[0].count(",") + 1
-        if not nodes.isdecimal() or not int(nodes) or {"exclude", "e"} & {*options}:
-            raise UnusableValueError(LAUNCHER_GPUS)
-        visible = len(self.job.hardware.gpus) if self.job.hardware.count_known else 0
-        return int(nodes), self.config.size(LAUNCHER_GPUS, visible)
+        launcher = "torchrun" if started and started.launcher == "torchrun" else "deepspeed"
+        options = given_options(self.job.launch, started, started.options) if started else Config({})
+        if LAUNCHER_GPUS in self.config:  # It may be a value that is only being tried.
+            options = options.with_values({COUNTS[launcher][0]: self.config.values[LAUNCHER_GPUS]})
+        count = count_processes(self.job, launcher, options)
+        return count.nodes, count.per_node
 
     def model_key(self, kind: RoleKind) -> str:
         """The critic starts from the reward model, or failing that from the actor."""

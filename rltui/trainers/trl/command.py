@@ -1,49 +1,31 @@
-"""What a launch starts, and which files configure it."""
+"""What a launch starts, which files configure it, and whether it is TRL's or X-R1's."""
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rltui.findings import InputError
-from rltui.launchfile import yamlfile
 from rltui.launchfile.launchers import Invocation, invocation
+from rltui.trainers.flag_style import flag_names
+from rltui.trainers.kit.layers.yaml_file import ConfigFile
+from rltui.trainers.kit.trainer import Bid
 from rltui.trainers.trl.script import Script, read_script
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
 
+FILE_KEYS = ("config", "config_file", "accelerate_config", "deepspeed", "deepspeed_config_file")
+
+_TELLING_KEYS = {
+    "rloo": {"rloo_k", "normalize_advantages"},
+    "ppo": {"num_ppo_epochs", "total_episodes", "local_rollout_forward_batch_size", "missing_eos_penalty", "vf_coef"},
+    "grpo": {"num_generations", "generation_batch_size", "steps_per_generation", "reward_funcs", "vllm_device"},
+}
+_TRAINING_ARGUMENTS = {"per_device_train_batch_size", "model_name_or_path", "output_dir", "max_completion_length"}
+_X_R1 = re.compile(r"(?<![a-z])x[-_]r1", re.IGNORECASE)
 _STOCK_SCRIPT = re.compile(r"(?:^|[/.])trl[/.]scripts[/.](grpo|rloo)(?:\.py)?$")
-
-
-@dataclass(frozen=True)
-class ConfigFile:
-    name: str
-    """As the command names it."""
-    path: str | None = None
-    """Its key in `Launch.files`; None when it wasn't found."""
-    text: str = ""
-
-    @cached_property
-    def problem(self) -> str | None:
-        """Why the trainer couldn't parse it."""
-        try:
-            data = yamlfile.load(self.text, self.name)
-        except InputError as error:
-            return str(error)
-        return None if isinstance(data, dict) or self.path is None else f"{self.name} holds no `key: value` lines."
-
-    @property
-    def readable(self) -> bool:
-        return self.path is not None and self.problem is None
-
-    @cached_property
-    def data(self) -> Mapping[str, Any]:
-        return {str(key): value for key, value in yamlfile.load(self.text).items()} if self.readable else {}
 
 
 @dataclass(frozen=True)
@@ -84,15 +66,18 @@ class Command:
     def script_path(self) -> str | None:
         return self.locate(self.script_name) if self.script_name else None
 
+    @property
+    def script_text(self) -> str:
+        return self.launch.files[self.script_path] if self.script_path else ""
+
     @cached_property
     def script(self) -> Script | None:
-        return read_script(self.launch.files[self.script_path]) if self.script_path else None
+        return read_script(self.script_text) if self.script_path else None
 
     @cached_property
     def recipe(self) -> ConfigFile | None:
         if self.launch.kind == "yaml":
-            path = self.launch.path
-            return ConfigFile(posixpath.basename(path), path, self.launch.files.get(path, ""))
+            return ConfigFile.opened(self.launch)
         return self.file(self.argument("config"))
 
     @cached_property
@@ -104,7 +89,7 @@ class Command:
 
     @cached_property
     def deepspeed(self) -> ConfigFile | None:
-        fixed = self.script.settings.get("deepspeed") if self.script else None
+        fixed = self.script.config.settings.get("deepspeed") if self.script else None
         section = self.accelerate.data.get("deepspeed_config") if self.accelerate else None
         names = (
             fixed.value if fixed else None,
@@ -114,6 +99,38 @@ class Command:
         )
         name = next(filter(None, names), None)
         return self.file(name) if isinstance(name, str) and not name.startswith("{") else None
+
+    @cached_property
+    def written_keys(self) -> set[str]:
+        flags = {name.lstrip("-").replace("-", "_") for name in flag_names(self.launch, self.arguments_start)}
+        in_script = self.script.config.settings if self.script else ()
+        return {*flags, *(self.recipe.data if self.recipe else ()), *in_script}
+
+    @cached_property
+    def algorithm(self) -> str | None:
+        if algorithm := self.stock_algorithm or (self.script.algorithm if self.script else None):
+            return algorithm
+        keys, name = self.written_keys, (self.target or self.launch.path).rpartition("/")[2].lower()
+        named = re.search(r"(?<![a-z])(grpo|rloo|ppo)(?![a-z])", name)
+        if named and (keys & {*_TRAINING_ARGUMENTS, "config"} or (self.launcher == "accelerate" and not self.script)):
+            return named[1]
+        told = next((algorithm for algorithm, telling in _TELLING_KEYS.items() if keys & telling), None)
+        return told if keys & _TRAINING_ARGUMENTS else None
+
+    def bid_for_trl(self) -> Bid:
+        if self.launcher == "trl" or self.stock_algorithm:
+            return Bid.ENTRY if self.stock_algorithm else Bid.NONE
+        if self.script and self.script.algorithm and re.search(r"(?m)^\s*(from|import) trl\b", self.script_text):
+            return Bid.ENTRY
+        # A name isn't enough, since other trainers take `run_grpo.py --config FILE` too.
+        is_telling = self.written_keys & _TRAINING_ARGUMENTS or self.launcher in ("accelerate", "deepspeed")
+        return Bid.COMMON_KEYS if self.algorithm and is_telling else Bid.NONE
+
+    def bid_for_x_r1(self) -> Bid:
+        if self.script:
+            return Bid.FORK if self.script.trainer_class == "XGRPOTrainer" else Bid.NONE
+        name = self.launch.path if self.launcher == "yaml" else self.target
+        return Bid.FORK if _X_R1.search(name) and self.algorithm == "grpo" else Bid.NONE
 
     def option(self, name: str) -> str | None:
         return option.value if self.call and (option := self.call.options.get(name)) else None
@@ -131,10 +148,7 @@ class Command:
         return self.argument(name) or (self.recipe.data.get(name) if self.recipe else None)
 
     def file(self, name: object) -> ConfigFile | None:
-        if not isinstance(name, str) or not name:
-            return None
-        path = self.locate(name)
-        return ConfigFile(name, path, self.launch.files[path] if path else "")
+        return ConfigFile.named(self.launch, name)
 
     def locate(self, name: str) -> str | None:
         path = self.launch.resolve(name)

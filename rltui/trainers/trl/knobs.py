@@ -2,147 +2,138 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from rltui.trainers.checks import divisors, if_known
-from rltui.trainers.config import UnusableValueError
-from rltui.trainers.trainer import Job, Knob
-from rltui.trainers.trl.groups import (
+from rltui.trainers.kit.backends.deepspeed import sizes_freed
+from rltui.trainers.kit.knobs import ALL_PHASES, PASSES, UPDATES
+from rltui.trainers.trainer import Knob
+from rltui.trainers.trl.layout import (
     ACCUMULATION,
     EVAL_MICRO,
     GENERATION_BATCH,
-    GROUP,
     MICRO,
-    groups_of,
-    same_global_batch,
+    TENSOR_PARALLEL,
 )
-from rltui.trainers.trl.models import dtype_key, liger_key, prompt_cap, requested_dtype, response_key
-from rltui.trainers.trl.processes import processes, resized
-from rltui.trainers.trl.release import release_of
-from rltui.trainers.trl.sharding import freeing_deepspeed, layout_of
-from rltui.trainers.trl.vllm import TENSOR_PARALLEL, length_key, placement
-from rltui.workload.estimate import PhaseName
-
-_UPDATES: tuple[PhaseName, ...] = ("actor-update", "critic-update")
-_PASSES: tuple[PhaseName, ...] = (*_UPDATES, "log-probs")
-_ALL: tuple[PhaseName, ...] = (*_PASSES, "start-up", "weight-sync", "rollout", "checkpoint")
+from rltui.trainers.trl.steps import Groups, Step
 
 
-def knobs(job: Job) -> list[Knob]:
-    found: list[Knob] = []
-    for source in (_micro_batch, _recomputing, _engine, _sharding, _mending, _experiment):
-        with suppress(UnusableValueError):
-            for knob in source(job):
-                freed = freeing_deepspeed(job.config, {knob.key, *knob.along_with})
-                found.append(replace(knob, along_with={**knob.along_with, **freed}))
-    return [knob for knob in found if knob.values]
-
-
-def resize(job: Job, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
+def resize(layout: Step, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
     """Where it can, accumulation makes up for the GPUs, so that the global batch stays."""
-    try:
-        spare = placement(job) == "spare" and gpus_per_node > 1
-        world = (gpus_per_node - spare) * nodes
-        changes = dict(resized(job, gpus_per_node - spare, nodes))
-        passes = processes(job).total * job.config.size(ACCUMULATION)
-    except UnusableValueError:
-        return {}
-    if changes and world > 0 and passes // world != job.config.size(ACCUMULATION):
+    per_node = gpus_per_node - (layout.placement == "spare" and gpus_per_node > 1)
+    changes, accumulation = layout.resized(per_node, nodes), layout.config.size(ACCUMULATION)
+    passes, world = layout.processes.total * accumulation, per_node * nodes
+    if changes and world > 0 and passes // world != accumulation:
         changes[ACCUMULATION] = max(1, round(passes / world))
-    return changes | freeing_deepspeed(job.config, changes)
+    return layout.with_deepspeed_following(changes)
 
 
-def _others(job: Job, key: str, values: tuple[object, ...] | list[int]) -> tuple[object, ...]:
-    return tuple(value for value in values if value != job.config.get(key))
+def _others(layout: Step, key: str, values: tuple[object, ...] | list[int]) -> tuple[object, ...]:
+    return tuple(value for value in values if value != layout.config.get(key))
 
 
-def _micro_batch(job: Job) -> Iterator[Knob]:
-    turn, current = same_global_batch(job), job.config.size(MICRO)
-    phases = _PASSES if release_of(job).has("accumulation_counts") else (*_PASSES, "rollout")
-    for micro in (size for size in reversed(turn.among) if size != current):
-        keeps = {key: job.config.size(key) * current // micro for key in turn.against}
-        yield Knob(MICRO, (micro,), turn.effect, "more passes per update", phases, keeps, micro_batch=True)
-    if release_of(job).has("episodes"):
+def _micro_batch(layout: Step) -> Iterator[Knob]:
+    others, current = layout.same_global_batch(), layout.config.size(MICRO)
+    phases = PASSES if layout.has("accumulation_counts") else (*PASSES, "rollout")
+    for micro, keeps in reversed(others.items()):
+        if micro != current:
+            effect = layout.micro_batch_effect
+            yield Knob(MICRO, (micro,), effect, "more passes per update", phases, keeps, micro_batch=True)
+    if layout.has("episodes"):
         key = "local_rollout_forward_batch_size"
         sizes = [2**power for power in range(7)]
-        yield Knob(key, _others(job, key, sizes), "none", "slower generation", ("rollout", "log-probs"))
+        yield Knob(key, _others(layout, key, sizes), "none", "slower generation", ("rollout", "log-probs"))
 
 
-def _recomputing(job: Job) -> Iterator[Knob]:
-    release, key = release_of(job), "gradient_checkpointing"
-    heeded = key not in release.forced and not release.has("episodes")
-    if heeded and not job.config.flag(key):
-        yield Knob(key, (True,), "none", "about a third more compute", _UPDATES)
-    liger = liger_key(job)
-    if liger and not job.config.flag(liger) and "liger-kernel" in job.versions:
+def _recomputing(layout: Step) -> Iterator[Knob]:
+    release, key = layout.release, "gradient_checkpointing"
+    heeded = key not in release.forced and not layout.has("episodes")
+    if heeded and not layout.config.flag(key):
+        yield Knob(key, (True,), "none", "about a third more compute", UPDATES)
+    liger = layout.liger_key
+    if liger and not layout.config.flag(liger) and "liger-kernel" in layout.job.versions:
         yield Knob(liger, (True,), "none", "uses Liger's fused loss", ("actor-update",))
 
 
-def _engine(job: Job) -> Iterator[Knob]:
-    where, release = placement(job), release_of(job)
+def _engine(layout: Step) -> Iterator[Knob]:
+    where = layout.placement
     if where not in ("spare", "colocate"):
         return
-    if where == "colocate" and release.uses(key := "vllm_enable_sleep_mode") and not job.config.flag(key):
-        yield Knob(key, (True,), "none", "wakes vLLM every step", _PASSES)
+    if where == "colocate" and layout.uses(key := "vllm_enable_sleep_mode") and not layout.config.flag(key):
+        yield Knob(key, (True,), "none", "wakes vLLM every step", PASSES)
     key = "vllm_gpu_memory_utilization"
     shares = tuple(tenths / 10 for tenths in range(1, 10))
-    yield Knob(key, _others(job, key, shares), "none", "a smaller KV cache", _ALL)
+    yield Knob(key, _others(layout, key, shares), "none", "a smaller KV cache", ALL_PHASES)
     if where == "colocate":
-        sizes = _others(job, TENSOR_PARALLEL, divisors(processes(job).per_node))
-        yield Knob(TENSOR_PARALLEL, sizes, "none", "slower generation", _ALL)
-    if (limit := length_key(job)) and (prompt := prompt_cap(job)):
-        enough = prompt + job.config.size(response_key(job))
-        yield Knob(limit, _others(job, limit, [enough]), "none", "nothing", ("start-up", "rollout"))
+        sizes = _others(layout, TENSOR_PARALLEL, divisors(layout.processes.per_node))
+        yield Knob(TENSOR_PARALLEL, sizes, "none", "slower generation", ALL_PHASES)
+    if (limit := layout.engine_length_key) and (prompt := layout.prompt_cap):
+        enough = prompt + layout.response
+        yield Knob(limit, _others(layout, limit, [enough]), "none", "nothing", ("start-up", "rollout"))
 
 
-def _sharding(job: Job) -> Iterator[Knob]:
-    layout, release = layout_of(job), release_of(job)
+def _sharding(layout: Step) -> Iterator[Knob]:
+    plan, release = layout.sharding, layout.release
     cost = "more communication"
-    if layout.stage_key:
-        higher = tuple(stage for stage in (2, 3) if stage > job.config.integer(layout.stage_key, 2))
-        yield Knob(layout.stage_key, higher, "none", cost, _ALL)
-    if layout.optimizer_key and not layout.offloads_optimizer and layout.sharding != "ddp":
-        yield Knob(layout.optimizer_key, ("cpu",), "none", "a slower update, on the host", _ALL)
-    if layout.weights_key and not layout.offloads_weights and layout.sharding == "zero3":
-        yield Knob(layout.weights_key, ("cpu",), "none", "much slower passes", _ALL)
-    plain = layout.sharding == "ddp" and not layout.deepspeed and release.launcher == "accelerate"
-    if plain and not job.config.flag("multi_gpu") and ("deepspeed" in job.versions or not job.versions):
+    if plan.stage_key:
+        higher = tuple(stage for stage in (2, 3) if stage > layout.config.integer(plan.stage_key, 2))
+        yield Knob(plan.stage_key, higher, "none", cost, ALL_PHASES)
+    if plan.optimizer_key and not plan.offloads_optimizer and plan.sharding != "ddp":
+        yield Knob(plan.optimizer_key, ("cpu",), "none", "a slower update, on the host", ALL_PHASES)
+    if plan.weights_key and not plan.offloads_weights and plan.sharding == "zero3":
+        yield Knob(plan.weights_key, ("cpu",), "none", "much slower passes", ALL_PHASES)
+    plain = plan.sharding == "ddp" and not plan.deepspeed and release.launcher == "accelerate"
+    if (
+        plain
+        and not layout.config.flag("multi_gpu")
+        and ("deepspeed" in layout.job.versions or not layout.job.versions)
+    ):
         along = {"distributed_type": "DEEPSPEED"}
-        yield Knob("zero_stage", (2, 3), "none", f"needs DeepSpeed; {cost}", _ALL, along)
+        yield Knob("zero_stage", (2, 3), "none", f"needs DeepSpeed; {cost}", ALL_PHASES, along)
 
 
-def _mending(job: Job) -> Iterator[Knob]:
+def _validity(layout: Step) -> Iterator[Knob]:
     """Keys that only make the split valid."""
     nearby = list(range(1, 17))
-    if not release_of(job).has("episodes"):
-        split = groups_of(job)
-        if split.evaluates:
-            yield Knob(EVAL_MICRO, _others(job, EVAL_MICRO, [*nearby, split.eval_group]), "none", "nothing")
-        if batch := split.chosen(GENERATION_BATCH):
-            unit = split.micro * split.world
+    if isinstance(layout, Groups):
+        if layout.evaluates:
+            yield Knob(EVAL_MICRO, _others(layout, EVAL_MICRO, [*nearby, layout.eval_group]), "none", "nothing")
+        if batch := layout.chosen(GENERATION_BATCH):
+            unit = layout.per_pass
             near = [unit * count for count in range(max(1, batch // unit - 8), batch // unit + 9)]
-            yield Knob(GENERATION_BATCH, _others(job, GENERATION_BATCH, near), "experiment", "another batch size")
-    accumulation = job.config.size(ACCUMULATION)
+            yield Knob(GENERATION_BATCH, _others(layout, GENERATION_BATCH, near), "experiment", "another batch size")
+    accumulation = layout.config.size(ACCUMULATION)
     near = list(range(max(1, accumulation - 8), accumulation + 9))
-    yield Knob(ACCUMULATION, _others(job, ACCUMULATION, near), "experiment", "another batch size")
+    yield Knob(ACCUMULATION, _others(layout, ACCUMULATION, near), "experiment", "another batch size")
 
 
-def _experiment(job: Job) -> Iterator[Knob]:
-    release, config = release_of(job), job.config
-    in_fp32 = requested_dtype(job) in (None, "float32") and not layout_of(job).deepspeed
-    if in_fp32 and release.habits.dtype == "setting" and dtype_key(job) in release.arguments:
-        yield Knob(dtype_key(job), ("bfloat16",), "experiment", "weights and moments in bf16", _ALL)
+def _experiment(layout: Step) -> Iterator[Knob]:
+    release, config = layout.release, layout.config
+    in_fp32 = layout.requested_dtype in (None, "float32") and not layout.sharding.deepspeed
+    if in_fp32 and layout.script.dtype == "setting" and layout.dtype_key in release.program.arguments:
+        yield Knob(layout.dtype_key, ("bfloat16",), "experiment", "weights and moments in bf16", ALL_PHASES)
     micro = config.size(MICRO)
-    same_batch = same_global_batch(job).among
+    same_batch = layout.same_global_batch()
     others = [size for size in range(1, min(micro, 32) + 9) if size not in same_batch]
-    yield Knob(MICRO, _others(job, MICRO, others), "experiment", "another batch size", _PASSES)
-    group = "rloo_k" if release.has("episodes") else GROUP
-    if release.uses(group):
-        phases = () if release.has("repeats_prompts") or release.has("episodes") else _PASSES
+    yield Knob(MICRO, _others(layout, MICRO, others), "experiment", "another batch size", PASSES)
+    group = layout.group_key
+    if layout.uses(group):
+        phases = () if layout.has("repeats_prompts") or layout.has("episodes") else PASSES
         sizes = list(range(2, min(2 * config.size(group), 64) + 1))
-        yield Knob(group, _others(job, group, sizes), "experiment", "another group size", phases)
-    response = if_known(lambda: config.size(response_key(job))) or 0
+        yield Knob(group, _others(layout, group, sizes), "experiment", "another group size", phases)
+    response = if_known(lambda: config.size(layout.response_key)) or 0
     shorter = [length for length in (response * 3 // 4, response // 2, response // 4) if length >= 16]
-    yield Knob(response_key(job), tuple(shorter), "experiment", "shorter responses", _ALL)
+    yield Knob(layout.response_key, tuple(shorter), "experiment", "shorter responses", ALL_PHASES)
+
+
+def _with_deepspeed_following(source: Callable[[Step], Iterator[Knob]]) -> Callable[[Step], Iterator[Knob]]:
+    def knobs(layout: Step) -> Iterator[Knob]:
+        for knob in source(layout):
+            freed = sizes_freed(layout.config, {knob.key, *knob.along_with})
+            yield replace(knob, along_with={**knob.along_with, **freed})
+
+    return knobs
+
+
+KNOBS = tuple(map(_with_deepspeed_following, (_micro_batch, _recomputing, _engine, _sharding, _validity, _experiment)))

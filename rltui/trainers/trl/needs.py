@@ -7,42 +7,35 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from rltui.trainers.checks import if_known
+from rltui.trainers.kit.layers.python_call import span
+from rltui.trainers.kit.processes import on_cpu, visible_gpus
 from rltui.trainers.kit.schemas.dataclasses import literal
-from rltui.trainers.trainer import Job
-from rltui.trainers.trl.command import Command
-from rltui.trainers.trl.episodes import episode_split
-from rltui.trainers.trl.groups import groups_of
-from rltui.trainers.trl.habits import calls_in
-from rltui.trainers.trl.models import actor_key, attention, fuses_loss, prompt_cap, response_key, reward_key, uses_lora
-from rltui.trainers.trl.processes import on_cpu, processes, visible_gpus
-from rltui.trainers.trl.release import release_of
-from rltui.trainers.trl.script import Script, read_script, span
-from rltui.trainers.trl.sharding import layout_of
-from rltui.trainers.trl.vllm import engine_gpu, placement
+from rltui.trainers.trl.script import Script, read_script
+from rltui.trainers.trl.steps import Episodes, Step
 from rltui.workload.needs import CheckpointNeed, DataNeed, Insertion, ModelNeed, Needs
 from rltui.workload.roles import Lengths
 
 
-def needs(job: Job) -> Needs:
-    config, count, cpu = job.config, if_known(lambda: processes(job)), on_cpu(job)
-    models = ((key, config.values.get(key)) for key in (actor_key(job), reward_key(job)))
+def needs(layout: Step) -> Needs:
+    config, count, cpu = layout.config, if_known(lambda: layout.processes), on_cpu(layout.job)
+    models = ((key, config.values.get(key)) for key in (layout.actor_key, layout.reward_key))
     steps, name = config.values.get("max_steps"), config.values.get("run_name")
     silent = config.values.get("logging_strategy") == "no"
     revision = config.values.get("model_revision")
-    revisions = {actor_key(job): revision} if isinstance(revision, str) else {}
+    revisions = {layout.actor_key: revision} if isinstance(revision, str) else {}
     return Needs(
         models=tuple(ModelNeed(key, path, revisions.get(key)) for key, path in models if isinstance(path, str)),
-        data=if_known(lambda: tuple(_data(job))) or (),
-        lengths=if_known(lambda: _lengths(job)),
-        length_keys=(response_key(job), *filter(release_of(job).uses, ["max_prompt_length"])),
-        gpus_per_node=0 if cpu else if_known(lambda: _gpus_per_node(job)),
+        data=if_known(lambda: tuple(_data(layout))) or (),
+        lengths=if_known(lambda: _lengths(layout)),
+        length_keys=(layout.response_key, *filter(layout.uses, ["max_prompt_length"])),
+        gpus_per_node=0 if cpu else if_known(lambda: _gpus_per_node(layout)),
         nodes=count.nodes if count else None,
         gpu_keys=count.keys if count else (),
         bf16=not cpu and (config.values.get("bf16") is True or config.values.get("mixed_precision") == "bf16"),
-        flash_attention=if_known(lambda: attention(job)) == "flash_attention_2",
-        engine="vllm" if if_known(lambda: placement(job)) not in (None, "none") else None,
-        packages=tuple(_packages(job)),
-        checkpoints=if_known(lambda: _checkpoints(job)),
+        flash_attention=if_known(lambda: layout.attention) == "flash_attention_2",
+        engine="vllm" if if_known(lambda: layout.placement) not in (None, "none") else None,
+        packages=tuple(_packages(layout)),
+        checkpoints=if_known(lambda: _checkpoints(layout)),
         log_to_console={"logging_strategy": "steps"} if silent else {},
         total_steps=steps if isinstance(steps, int) and steps > 0 else None,
         experiment=name if isinstance(name, str) else None,
@@ -50,38 +43,38 @@ def needs(job: Job) -> Needs:
     )
 
 
-def _gpus_per_node(job: Job) -> int:
+def _gpus_per_node(layout: Step) -> int:
     """A spare GPU that is missing is left out, since its own rule says so better."""
-    training = processes(job).per_node
-    engine = if_known(lambda: engine_gpu(job) if placement(job) == "spare" else None)
-    visible = if_known(lambda: visible_gpus(job))
+    training = layout.processes.per_node
+    engine = if_known(lambda: layout.engine_gpu if layout.placement == "spare" else None)
+    visible = if_known(lambda: visible_gpus(layout.job))
     return training if engine is None or (visible is not None and engine >= visible) else max(training, engine + 1)
 
 
-def _lengths(job: Job) -> Lengths:
-    prompt, response = prompt_cap(job) or 0, job.config.size(response_key(job))
+def _lengths(layout: Step) -> Lengths:
+    prompt, response = layout.prompt_cap or 0, layout.response
     return Lengths(prompt, response, prompt + response)
 
 
-def _packages(job: Job) -> Iterator[str]:
+def _packages(layout: Step) -> Iterator[str]:
     yield "trl"
     wanted = {
-        "deepspeed": lambda: layout_of(job).deepspeed,
-        "peft": lambda: uses_lora(job),
-        "liger-kernel": lambda: fuses_loss(job),
+        "deepspeed": lambda: layout.sharding.deepspeed,
+        "peft": lambda: layout.uses_lora,
+        "liger-kernel": lambda: layout.fuses_loss,
     }
     yield from (package for package, used in wanted.items() if if_known(used))
 
 
-def _data(job: Job) -> Iterator[DataNeed]:
-    config, release = job.config, release_of(job)
+def _data(layout: Step) -> Iterator[DataNeed]:
+    config, release = layout.config, layout.release
     column = config.get("dataset_prompt_column") or ("problem" if release.title == "X-R1" else None)
-    if config.get("datasets") or not (release.habits.dataset or column):
+    if config.get("datasets") or not (layout.script.dataset or column):
         return
-    as_is = release.habits.dataset == "as-is"
+    as_is = layout.script.dataset == "as-is"
     prompt_column = "prompt" if as_is else str(column) if column else None
     subset, streams = config.get("dataset_config"), config.flag("dataset_streaming")
-    rows = if_known(lambda: _prompts_at_once(job))
+    rows = if_known(lambda: _prompts_at_once(layout))
     yield DataNeed(
         "dataset_name",
         (config.text("dataset_name"),),
@@ -90,40 +83,42 @@ def _data(job: Job) -> Iterator[DataNeed]:
         hub_config=subset if isinstance(subset, str) else None,
         columns=("prompt",) if as_is else (),
         prompt_column=prompt_column,
-        system_prompt=None if as_is else _system_prompt(job),
+        system_prompt=None if as_is else _system_prompt(layout),
         minimum_rows=rows if as_is and not streams else None,
         minimum_rows_key="per_device_train_batch_size",
-        overlong="cut" if prompt_cap(job) else "kept",
-        length_limit=prompt_cap(job),
-        length_key="max_prompt_length" if prompt_cap(job) else None,
+        overlong="cut" if layout.prompt_cap else "kept",
+        length_limit=layout.prompt_cap,
+        length_key="max_prompt_length" if layout.prompt_cap else None,
     )
 
 
-def _prompts_at_once(job: Job) -> int | None:
+def _prompts_at_once(layout: Step) -> int | None:
     """The samplers drop a last batch that isn't full, so a smaller dataset gives no batch at all."""
-    release = release_of(job)
-    if release.has("episodes"):
-        return episode_split(job).prompts_per_step
-    split = groups_of(job)
-    return split.samples // split.group if release.has("accumulation_counts") else None
+    if isinstance(layout, Episodes):
+        return layout.prompts
+    return layout.samples // layout.group if layout.has("accumulation_counts") else None
 
 
-def _system_prompt(job: Job) -> str | None:
-    script = Command(job.launch).script
-    text = literal(script.constants.get("SYSTEM_PROMPT")) if script else None
-    return next((text for text in (text, job.config.get("system_prompt")) if isinstance(text, str)), None)
+def _system_prompt(layout: Step) -> str | None:
+    script = layout.command.script
+    text = literal(script.file.constants.get("SYSTEM_PROMPT")) if script else None
+    return next((text for text in (text, layout.config.get("system_prompt")) if isinstance(text, str)), None)
 
 
-def _checkpoints(job: Job) -> CheckpointNeed:
-    config, release = job.config, release_of(job)
+def _checkpoints(layout: Step) -> CheckpointNeed:
+    config = layout.config
     folder, kept = config.values.get("output_dir"), config.values.get("save_total_limit")
-    restorable = not release.has("episodes") and not config.flag("save_only_model")
-    resumes = release.habits.resumes if restorable else "never"
-    layout, command = if_known(lambda: layout_of(job)), Command(job.launch)
+    restorable = not layout.has("episodes") and not config.flag("save_only_model")
+    resumes = layout.script.resumes if restorable else "never"
+    plan, command = if_known(lambda: layout.sharding), layout.command
     own_script = command.script_path if restorable else None
-    code = _asking_to_resume(own_script, job.launch.files[own_script]) if own_script and resumes == "never" else None
+    code = (
+        _asking_to_resume(own_script, layout.job.launch.files[own_script])
+        if own_script and resumes == "never"
+        else None
+    )
     # A script that finds the last checkpoint by itself may still take one that it is given.
-    also_told = own_script is not None and ".resume_from_checkpoint" in job.launch.files[own_script]
+    also_told = own_script is not None and ".resume_from_checkpoint" in layout.job.launch.files[own_script]
     can_be_told = resumes == "when-told" or code is not None or (resumes == "automatically" and also_told)
     return CheckpointNeed(
         saves=config.text("save_strategy") != "no",
@@ -135,7 +130,7 @@ def _checkpoints(job: Job) -> CheckpointNeed:
         kept=kept if isinstance(kept, int) else None,
         resumes=resumes,
         resume_with={"resume_from_checkpoint": "{checkpoint}"} if can_be_told else {},
-        same_gpu_count=layout is None or layout.sharding != "ddp",
+        same_gpu_count=plan is None or plan.sharding != "ddp",
         whole_with=("trainer_state.json",),  # Trainer._save_checkpoint writes it after the weights and the optimizer.
         resume_code=code,
     )
@@ -147,7 +142,7 @@ def _asking_to_resume(path: str, text: str) -> Insertion | None:
     script = read_script(text)
     if script is None or (trainer := _trainer_name(script)) is None:
         return None
-    calls = [call for call in calls_in(script.module) if ast.unparse(call) == f"{trainer}.train()"]
+    calls = [call for call in script.file.calls if ast.unparse(call) == f"{trainer}.train()"]
     if len(calls) != 1:
         return None
     end = span(text, calls[0])[1] - 1
@@ -156,7 +151,7 @@ def _asking_to_resume(path: str, text: str) -> Insertion | None:
 
 def _trainer_name(script: Script) -> str | None:
     """The variable that holds the trainer, since `model.train()` is something else."""
-    for node in ast.walk(script.module):
+    for node in ast.walk(script.file.module):
         if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call):
             made_by = ast.unparse(node.value.func)
             if made_by == script.trainer_class or (script.trainer_class is None and "trainer" in made_by.lower()):

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from rltui.trainers.argparse_source import parse_python
-from rltui.trainers.kit.schemas.dataclasses import classes_in, inherited_fields
+from rltui.trainers.kit.keys import Keys
+from rltui.trainers.kit.layers.python_call import PythonFile
+from rltui.trainers.kit.releases import named
+from rltui.trainers.kit.schemas.argparse import parse_python
+from rltui.trainers.kit.schemas.dataclasses import Field, classes_in, inherited_fields
+from rltui.trainers.kit.traits import ReadSource
 from rltui.trainers.squeezing import holds, squeeze
-from rltui.trainers.trl.habits import read_habits
+from rltui.trainers.trl.script_traits import read_script_traits
 
-Read = Callable[[str], str | None]
+KEYS = Keys(Path(__file__).parent)
 
 CONFIG_CLASSES = {"grpo": "GRPOConfig", "rloo": "RLOOConfig", "ppo": "PPOConfig"}
 SHARED_CLASSES = ("ModelConfig", "ScriptArguments", "DatasetMixtureConfig")
@@ -75,7 +80,15 @@ def traits_in(source: str) -> list[str]:
     return [name for name, marker in TRAITS.items() if holds(squeezed, marker)]
 
 
-def algorithm_file(read: Read, algorithm: str, kind: str) -> str | None:
+def traits_of(entries: Mapping[str, Any], algorithm: str) -> frozenset[str]:
+    return frozenset(named(entries, f"{algorithm}:"))
+
+
+def fields_in(entries: Mapping[str, Any], class_name: str) -> dict[str, Field]:
+    return {key: Field.from_json(row) for key, row in named(entries, f"{class_name}.").items()}
+
+
+def algorithm_file(read: ReadSource, algorithm: str, kind: str) -> str | None:
     """`kind` is `config` or `trainer`. PPO moved to `experimental`, leaving a shim behind for a while."""
     name = f"{algorithm}_{kind}.py"
     return (read(f"trl/experimental/ppo/{name}") if algorithm == "ppo" else None) or read(f"trl/trainer/{name}")
@@ -90,7 +103,7 @@ def class_entries(sources: Iterable[str | None], names: Iterable[str]) -> dict[s
     }
 
 
-def describe(read: Read, algorithm: str) -> dict[str, Any]:
+def describe(read: ReadSource, algorithm: str) -> dict[str, Any]:
     """One release's table entries for an algorithm: `Class.field`, `grpo:trait` and `grpo script`. Empty without it."""
     config, trainer = algorithm_file(read, algorithm, "config"), algorithm_file(read, algorithm, "trainer")
     if not config or not trainer:
@@ -103,5 +116,5 @@ def describe(read: Read, algorithm: str) -> dict[str, Any]:
     text = "\n".join(filter(None, [config, trainer, engine, *map(read, _SHARED_FILES)]))
     entries |= {f"{algorithm}:{trait}": True for trait in traits_in(text)}
     if script and (module := parse_python(script)):
-        entries[f"{algorithm} script"] = asdict(read_habits(module))
+        entries[f"{algorithm} script"] = asdict(read_script_traits(PythonFile(module)))
     return entries

@@ -81,7 +81,7 @@ def test_releases_that_disagree_give_a_warning_that_names_them(tmp_path):
     sizes = {"per_device_train_batch_size": 1, "gradient_accumulation_steps": 8, "num_generations": 8}
     bench = open_recipe(tmp_path, None, processes=7, **sizes)
     assert not errors(bench.plan)
-    assert "In TRL 0.15.0 to 0.16.1:" in found(bench, "uneven-groups").cause
+    assert "It fails on TRL 0.15.0 to 0.16.1;" in found(bench, "uneven-groups").cause
 
 
 def test_keys_narrow_the_release_until_the_error_is_certain(tmp_path):

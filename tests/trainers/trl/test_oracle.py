@@ -45,8 +45,9 @@ def test_every_fix_mends_its_finding_and_breaks_nothing(tmp_path, name):
     for _, settings, job in list(jobs(tmp_path, algorithm, f"trl@{release}"))[:80]:
         before = {finding.id: finding for finding in TRL.check(job)}
         for finding in before.values():
-            for fix in (fix for fix in finding.fixes if fix.set):
-                after = TRL.check(replace(job, config=job.config.with_values(fix.set)))
+            for fix in finding.fixes:
+                changes = {**dict.fromkeys(fix.unset), **fix.set}
+                after = TRL.check(replace(job, config=job.config.with_values(changes)))
                 assert {other.id for other in after} <= before.keys() - {finding.id}, (settings, fix.text)
                 offered += 1
     assert offered > 20
@@ -79,8 +80,8 @@ def test_flags_and_defaults_read_as_text_equal_the_real_parsers(tmp_path):
     release = open_files(tmp_path, {"train.sh": "trl grpo --output_dir out\n"}, python=sys.executable).plan.release
     assert release.source == "installed"
     actions = [action for action in make_parser()._actions if action.dest != "help"]
-    assert {name for action in actions for name in action.option_strings} <= release.flags.by_name.keys()
-    flags = (release.flags.by_name[action.option_strings[0]] for action in actions)
+    assert {name for action in actions for name in action.option_strings} <= release.program.flags.by_name.keys()
+    flags = (release.program.flags.by_name[action.option_strings[0]] for action in actions)
     pairs = [(action, flag) for action, flag in zip(actions, flags, strict=True) if flag.type != "other"]
     assert [action.dest for action, flag in pairs if flag.nargs != action.nargs] == []
     known = [(action, flag) for action, flag in pairs if flag.default is not None and action.nargs != 0]

@@ -10,6 +10,7 @@ from rltui.trainers.source import ReleaseTable, Version, parse_version
 
 if TYPE_CHECKING:
     from rltui.trainers.kit.layout import Layout
+    from rltui.workload.model import ModelShape
 
 
 def share_meaning(vllm: Version) -> Literal["total", "total-with-others", "total-must-be-free"]:
@@ -32,3 +33,20 @@ def step_holds_a_sequence(layout: Layout[Any], key: str, longest: int, cause: st
         title = f"max_num_batched_tokens {tokens:,} is under a sequence of {longest:,}"
         proposals, sources = [setting({key: longest})], ("vLLM's SchedulerConfig",)
         yield Problem("batched-tokens", "", title, cause, (key,), proposals, "error", "sequence-length", sources)
+
+
+def length_fits_the_context(layout: Layout[Any], model: ModelShape, key: str, length: int) -> Iterator[Problem]:
+    """`length` is the engine's `max_model_len`, and `key` is that or a part of it."""
+    context = model.max_positions
+    if context and length > context and not layout.job.environment.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN"):
+        lower = layout.config.size(key) - (length - context)
+        yield Problem(
+            "engine-length",
+            "",
+            f"vLLM is asked for {length:,} tokens, but the model has {context:,}",
+            "It refuses to start with a max_model_len beyond the model's context.",
+            (key,),
+            [setting({key: lower}, "experiment")] if lower > 0 else [],
+            category="sequence-length",
+            sources=("vLLM: config, _get_and_verify_max_len",),
+        )

@@ -60,6 +60,9 @@ class ConfigFile:
         """By dotted key."""
         return yamlfile.flatten(self.data) if self.data else {}
 
+    def holds(self, place: str) -> bool:
+        return self.readable and place in yamlfile.key_lines(self.text)
+
     def origin(self, place: str) -> Origin:
         return Origin(self.path, yamlfile.line_of(self.text, place))
 
@@ -112,4 +115,4 @@ class YamlFile(Layer):
 
     def _written_place(self, key: str) -> str | None:
         place = self.place_of(key)
-        return place if self.file.readable and place in yamlfile.key_lines(self.file.text) else None
+        return place if place and self.file.holds(place) else None

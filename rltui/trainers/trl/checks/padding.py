@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rltui.findings import Finding, Fix, Severity
+from rltui.findings import Fix, Severity
 from rltui.trainers.checks import change
+from rltui.trainers.kit.problems import Problem
 from rltui.trainers.source import Version, parse_version
-from rltui.trainers.trainer import Job
-from rltui.trainers.trl.groups import groups_of
-from rltui.trainers.trl.models import actor_shape, attention, checkpoints_activations, init_option
-from rltui.trainers.trl.release import release_of
+from rltui.trainers.trl.steps import Groups
 
 FIXED_IN: Version = (4, 53, 0)
 # The first release in which each architecture's `_update_causal_mask` has the check, of those that run GRPO.
@@ -21,37 +19,37 @@ _CHECKED_FROM: dict[str, Version] = {
 }
 
 
-def log_probs_survive_right_padding(job: Job) -> Iterator[Finding]:
-    release = release_of(job)
-    if release.has("log_probs_without_cache") or not release.has("repeats_prompts"):
+def log_probs_survive_right_padding(layout: Groups) -> Iterator[Problem]:
+    release = layout.release
+    if layout.has("log_probs_without_cache") or not layout.has("repeats_prompts"):
         return
-    if attention(job) != "flash_attention_2" or checkpoints_activations(job):
+    if layout.attention != "flash_attention_2" or layout.checkpoints_activations:
         return
-    cache_on = True if init_option(job, "use_cache") else release.habits.cache_on
-    model = actor_shape(job)
-    first, installed = _CHECKED_FROM.get(model.model_type), parse_version(job.versions.get("transformers"))
-    split = groups_of(job)
+    cache_on = True if layout.init_option("use_cache") else layout.script.cache_on
+    model = layout.actor
+    first, installed = _CHECKED_FROM.get(model.model_type), parse_version(layout.job.versions.get("transformers"))
     # A lone completion is never padded.
-    if cache_on is False or first is None or split.generated_at_once < 2 * split.world:
+    if cache_on is False or first is None or layout.generated_at_once < 2 * layout.processes.total:
         return
     if installed is None or not first <= installed < FIXED_IN:
         return
     severity: Severity = "error" if cache_on else "warning"
-    fixes = [Fix("Install a transformers without the check", command=f"pip install {_good_release(job, first)}")]
-    if release.habits.attention == "setting":
+    fixes = [Fix("Install a transformers without the check", command=f"pip install {_good_release(layout, first)}")]
+    if layout.script.attention == "setting":
         fixes.insert(0, change("attn_implementation", "flash_attention_2", "sdpa"))
     if "gradient_checkpointing" not in release.forced:
         fixes.append(Fix("Turn on gradient checkpointing, which turns the cache off", {"gradient_checkpointing": True}))
     fixes.append(Fix("Pass use_cache=False to the model in _get_per_token_logps"))
-    yield Finding(
+    yield Problem(
         "padding-side",
-        severity,
-        "dependency",
-        f"transformers {job.versions['transformers']} will refuse the padded completions",
+        "",
+        f"transformers {layout.job.versions['transformers']} will refuse the padded completions",
         f"With flash_attention_2 and the KV cache on, its {model.model_type} model raises \"padding_side='right'\" in "
         "the log-prob pass. Completions are rightly padded there, so changing the tokenizer doesn't help.",
         ("attn_implementation", "gradient_checkpointing"),
-        fixes=tuple(fixes),
+        fixes,
+        severity,
+        "dependency",
         sources=(
             f"transformers {first[0]}.{first[1]} to 4.52: modeling_{model.model_type}.py, _update_causal_mask",
             *release.cite("trainer/{}_trainer.py, _get_per_token_logps"),
@@ -59,6 +57,9 @@ def log_probs_survive_right_padding(job: Job) -> Iterator[Finding]:
     )
 
 
-def _good_release(job: Job, first: Version) -> str:
-    pinned_is_good = release_of(job).title == "X-R1" and first == (4, 49, 0)
+RULES = (log_probs_survive_right_padding,)
+
+
+def _good_release(layout: Groups, first: Version) -> str:
+    pinned_is_good = layout.release.title == "X-R1" and first == (4, 49, 0)
     return "transformers==4.48.2" if pinned_is_good else "'transformers>=4.53,<4.54'"

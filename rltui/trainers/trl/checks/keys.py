@@ -6,65 +6,57 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rltui.findings import Finding, Fix, Severity
-from rltui.launchfile import yamlfile
 from rltui.trainers.config import Config, Origin
-from rltui.trainers.flag_findings import flag_findings
 from rltui.trainers.flags import guess_value
+from rltui.trainers.kit.layers.flag_findings import flag_findings
+from rltui.trainers.kit.layers.flags_over_file import FlagsOverFile
+from rltui.trainers.kit.layers.yaml_file import ConfigFile
 from rltui.trainers.source import name_releases, release_for
 from rltui.trainers.spelling import closest_key, unknown_key
-from rltui.trainers.trainer import Job
-from rltui.trainers.trl.command import Command, ConfigFile
-from rltui.trainers.trl.models import dtype_key
-from rltui.trainers.trl.processes import LAUNCHER_KEYS
-from rltui.trainers.trl.release import TrlRelease, release_of, table
-from rltui.trainers.trl.settings import RENAMED, arguments_reach_launcher, flag_line, is_preset, means_none
-from rltui.trainers.trl.traits import CONFIG_CLASSES
+from rltui.trainers.trl.command import Command
+from rltui.trainers.trl.layers import is_preset, means_none
+from rltui.trainers.trl.layout import Trl
+from rltui.trainers.trl.program import LAUNCHER_KEYS
+from rltui.trainers.trl.releases import TrlRelease, table
+from rltui.trainers.trl.traits import CONFIG_CLASSES, KEYS
 
-_OTHER_NAME = {**RENAMED, **{new: old for old, new in RENAMED.items()}, "warmup_ratio": "warmup_steps"}
-_FOR_THE_LAUNCHER = {*LAUNCHER_KEYS["trl"], "accelerate_config", "config_file", "main_process_port", "machine_rank"}
+_FOR_THE_LAUNCHER = {*LAUNCHER_KEYS, "accelerate_config", "config_file", "main_process_port", "machine_rank"}
 _TRL_PARSER = ("TRL: trl/scripts/utils.py, TrlParser.parse_args_and_config",)
 
 
-def check_keys(job: Job) -> Iterator[Finding]:
-    command = Command(job.launch)
+def check_keys(layout: Trl) -> Iterator[Finding]:
     for check in (_files, _flags, _recipe_keys, _recipe_types, _script_keywords, _required, _without_effect):
-        yield from check(job, command)
+        yield from check(layout, layout.command)
 
 
 def _certain(release: TrlRelease) -> bool:
     """Whether the parser that will run is known."""
-    return release.arguments_complete and release.source != "inferred"
+    return release.program.is_complete and release.source != "inferred"
 
 
-def _files(job: Job, command: Command) -> Iterator[Finding]:
+def _files(layout: Trl, command: Command) -> Iterator[Finding]:
     named = {"config": command.recipe, "config_file": command.accelerate, "deepspeed": command.deepspeed}
     for key, file in named.items():
-        if file is None or (is_preset(file) and command.launcher != "accelerate"):
-            continue
-        if file.problem:
-            title = f"{file.name} can't be parsed"
-            yield Finding("config-unparsable", "error", "config", title, file.problem, (key,), file.path)
-        elif file.path is None:
-            cause = f"It isn't in {job.launch.cwd}, so what it sets is unknown. Start rltui where the job starts."
-            yield Finding("config-missing", "warning", "config", f"Can't find {file.name}", cause, (key,))
+        if file and not is_preset(file, command.launcher):
+            yield from file.findings(layout.job.launch, key)
 
 
-def _flags(job: Job, command: Command) -> Iterator[Finding]:
-    release = release_of(job)
-    line = flag_line(command, release)
+def _flags(layout: Trl, command: Command) -> Iterator[Finding]:
+    release = layout.release
+    line = layout.config.layer(FlagsOverFile).line
     given = line.given()
-    refuses = release.habits.unknown_keys != "ignored" or (release.launcher == "trl" and release.has("cli_forwards"))
+    refuses = layout.script.unknown_keys != "ignored" or (release.launcher == "trl" and layout.has("cli_forwards"))
     for finding in flag_findings(line, "error" if _certain(release) else "warning"):
         key = finding.keys[0] if finding.keys else ""
-        unsure = finding.id in ("stray-argument", "flag-ambiguous") and not (release.arguments_complete and refuses)
-        if not unsure and not (finding.id == "flag-type" and means_none(key, given.values.get(key), release)):
+        unsure = finding.id in ("stray-argument", "flag-ambiguous") and not (release.program.is_complete and refuses)
+        if not unsure and not (finding.id == "flag-type" and means_none(release, key, given.values.get(key))):
             yield finding
     for use in line.unrecognized:
-        if not job.launch.words[use.index].unknowns and not (
+        if not layout.job.launch.words[use.index].unknowns and not (
             release.launcher == "trl" and _is_launcher_option(use.key)
         ):
             yield from _unknown(release, use.key, given, refuses)
-    if release.launcher == "trl" and not release.has("cli_forwards"):
+    if release.launcher == "trl" and not layout.has("cli_forwards"):
         for key in _FOR_THE_LAUNCHER.intersection(given.values):
             outcome = "refuses" if refuses else "ignores"
             title, cause = f"`trl {command.target}` {outcome} --{key}", "Use `accelerate launch` with this release."
@@ -78,41 +70,40 @@ def _is_launcher_option(key: str) -> bool:
     return key in _FOR_THE_LAUNCHER or key.startswith(prefixes) or key in ("standalone", "same_network", "tee")
 
 
-def _recipe_keys(job: Job, command: Command) -> Iterator[Finding]:
-    release, recipe = release_of(job), command.recipe
+def _recipe_keys(layout: Trl, command: Command) -> Iterator[Finding]:
+    release, recipe = layout.release, command.recipe
     if recipe is None or not recipe.readable:
         return
-    refuses = release.habits.unknown_keys == "parser-decides" and release.has("parser_refuses_yaml")
+    refuses = layout.script.unknown_keys == "parser-decides" and layout.has("parser_refuses_yaml")
     for key, value in recipe.data.items():
         if (
-            key in release.flags.by_key
+            key in release.program.flags.by_key
             or key == "env"
-            or (arguments_reach_launcher(release) and _is_launcher_option(key))
+            or (release.forwards_options and _is_launcher_option(key))
         ):
             continue
-        origin = Origin(recipe.path, yamlfile.line_of(recipe.text, key))
+        origin = recipe.origin(key)
         if key in _FOR_THE_LAUNCHER and not refuses:
-            yield from _meant_for_launcher(job, key, value, recipe, origin)
+            yield from _meant_for_launcher(layout, key, value, recipe, origin)
         else:
-            written = Config({key: value}, {**job.config.origins, key: origin})
+            written = Config({key: value}, {**layout.config.origins, key: origin})
             yield from _unknown(
-                release, key, written, refuses or (release.launcher == "trl" and release.has("cli_forwards"))
+                release, key, written, refuses or (release.launcher == "trl" and layout.has("cli_forwards"))
             )
 
 
-def _meant_for_launcher(job: Job, key: str, value: object, recipe: ConfigFile, origin: Origin) -> Iterator[Finding]:
-    if (used := job.config.values.get(key)) != value:
+def _meant_for_launcher(layout: Trl, key: str, value: object, recipe: ConfigFile, origin: Origin) -> Iterator[Finding]:
+    if (used := layout.config.values.get(key)) != value:
         cause = "The launcher never reads the recipe." + ("" if used is None else f" It uses {used}.")
         title = f"{key}: {value} in {recipe.name.rpartition('/')[2]} has no effect"
         yield Finding("launcher-key-in-recipe", "info", "config", title, cause, (key,), origin.file, origin.line)
 
 
 def _unknown(release: TrlRelease, key: str, written: Config, refused: bool, keyword: bool = False) -> Iterator[Finding]:
-    known = release.fields if keyword else release.flags.by_key
-    other = _OTHER_NAME.get(key)
+    known = release.fields if keyword else release.program.flags.by_key
     elsewhere = _releases_with(release, key)
-    renamed = other if other in known else None
-    complete = keyword or release.arguments_complete
+    renamed = KEYS.other_name(key, known)
+    complete = keyword or release.program.is_complete
     # A word more or fewer, as in `hub_model_revision`, is more likely a script's own key than a slip.
     misspelt = (closest_key(key, known) or "").count("_") == key.count("_") and closest_key(key, known)
     if not complete and not (renamed or elsewhere or misspelt):
@@ -142,7 +133,7 @@ def _unknown(release: TrlRelease, key: str, written: Config, refused: bool, keyw
 
 def _needs_one_value(release: TrlRelease, key: str, value: object) -> bool:
     """Whether a list would be given to a key that takes a single value."""
-    field = release.arguments.get(key)
+    field = release.program.arguments.get(key)
     return isinstance(value, list) and field is not None and field.type[0] != "[" and field.item_type != "other"
 
 
@@ -167,10 +158,10 @@ def _only_later(release: TrlRelease, key: str) -> bool:
     return False
 
 
-def _recipe_types(job: Job, command: Command) -> Iterator[Finding]:
-    release, config = release_of(job), job.config
+def _recipe_types(layout: Trl, command: Command) -> Iterator[Finding]:
+    release, config = layout.release, layout.config
     for key in command.recipe.data if command.recipe else ():
-        field, value, origin = release.arguments.get(key), config.values.get(key), config.origins.get(key)
+        field, value, origin = release.program.arguments.get(key), config.values.get(key), config.origins.get(key)
         if field is None or origin is None or origin.word is not None or field.type[0] == "[":
             continue
         # Text that converts has been converted already.
@@ -184,31 +175,31 @@ def _recipe_types(job: Job, command: Command) -> Iterator[Finding]:
             )
             kind = {"int": "a whole number", "float": "a number", "bool": "true or false"}[field.item_type]
             title, cause = f"{key} takes {kind}, not {value[:30]!r}", "The argument parser stops the job at start-up."
-            severity: Severity = "error" if release.arguments_complete else "warning"
+            severity: Severity = "error" if release.program.is_complete else "warning"
             yield Finding("key-type", severity, "config", title, cause, (key,), origin.file, origin.line, fixes=fixes)
 
 
-def _script_keywords(job: Job, command: Command) -> Iterator[Finding]:
-    release, script = release_of(job), command.script
-    if script and script.config_call and release.stock_config:
-        for keyword in script.config_call.keywords:
+def _script_keywords(layout: Trl, command: Command) -> Iterator[Finding]:
+    release, script = layout.release, command.script
+    if script and script.config.call and release.program.makes_stock_config:
+        for keyword in script.config.call.keywords:
             if keyword.arg and keyword.arg not in release.fields:
-                yield from _unknown(release, keyword.arg, job.config, refused=True, keyword=True)
+                yield from _unknown(release, keyword.arg, layout.config, refused=True, keyword=True)
 
 
-def _required(job: Job, command: Command) -> Iterator[Finding]:
-    release = release_of(job)
-    hidden = any(word.unknowns for word in job.launch.words) or (command.recipe and not command.recipe.readable)
+def _required(layout: Trl, command: Command) -> Iterator[Finding]:
+    release = layout.release
+    hidden = any(word.unknowns for word in layout.job.launch.words) or (command.recipe and not command.recipe.readable)
     if _certain(release) and not hidden and release.launcher != "yaml":
-        for key, field in release.arguments.items():
-            if field.note == "required" and key not in job.config.origins:
+        for key, field in release.program.arguments.items():
+            if field.note == "required" and key not in layout.config.origins:
                 yield Finding(
                     "key-required", "error", "config", f"{key} is required", "The parser stops without it.", (key,)
                 )
 
 
-def _without_effect(job: Job, command: Command) -> Iterator[Finding]:
-    release, config = release_of(job), job.config
+def _without_effect(layout: Trl, command: Command) -> Iterator[Finding]:
+    release, config = layout.release, layout.config
 
     def ignored(key: str, cause: str, severity: Severity = "warning") -> Finding:
         origin = config.origins.get(key, Origin(None, None))
@@ -217,15 +208,25 @@ def _without_effect(job: Job, command: Command) -> Iterator[Finding]:
         )
 
     for key in config.origins:
-        if key in release.fields and not release.uses(key) and key not in RENAMED and key.startswith(("vllm", "max_")):
+        if (
+            key in release.fields
+            and not layout.uses(key)
+            and key not in KEYS.renamed
+            and key.startswith(("vllm", "max_"))
+        ):
             yield ignored(key, f"{release.label} still takes it, but no longer uses it.")
-    dtype = next((key for key in (dtype_key(job), "torch_dtype") if key in config.origins), None)
-    if dtype and release.habits.dtype is None and release.known_script:
+    dtype = next((key for key in (layout.dtype_key, "torch_dtype") if key in config.origins), None)
+    if dtype and layout.script.dtype is None and release.program.is_stock:
         yield ignored(dtype, f"The script of {release.label} doesn't pass it on when it loads the model.")
     fixed = (
-        {key: setting.value for key, setting in command.script.settings.items()} if command.script else release.forced
+        {key: setting.value for key, setting in command.script.config.settings.items()}
+        if command.script
+        else release.forced
     )
-    asked = {**(command.recipe.data if command.recipe else {}), **flag_line(command, release).given().values}
+    asked = {
+        **(command.recipe.data if command.recipe else {}),
+        **layout.config.layer(FlagsOverFile).line.given().values,
+    }
     for key, value in fixed.items():
         if (
             key in asked

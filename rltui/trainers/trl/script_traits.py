@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rltui.trainers.kit.layers.python_call import PythonFile, keywords_of
 from rltui.trainers.kit.schemas.dataclasses import last_name, literal
 
 _PARSERS = ("TrlParser", "HfArgumentParser", "H4ArgumentParser")
@@ -15,7 +16,7 @@ _RESHAPERS = {"map", "rename_column", "rename_columns", "with_transform", "set_t
 
 
 @dataclass(frozen=True)
-class Habits:
+class ScriptTraits:
     """The defaults are what is assumed of a script that can't be read."""
 
     parsed: Sequence[str] = ()
@@ -34,16 +35,8 @@ class Habits:
     """`as-is` when `dataset_name` goes straight to the trainer, `own` when the script reshapes it first."""
 
 
-def calls_in(tree: ast.AST) -> list[ast.Call]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-
-
-def keywords_of(call: ast.Call) -> dict[str | None, ast.expr]:
-    return {keyword.arg: keyword.value for keyword in call.keywords}
-
-
-def read_habits(module: ast.Module) -> Habits:
-    calls = calls_in(module)
+def read_script_traits(file: PythonFile) -> ScriptTraits:
+    module, calls = file.module, file.calls
     called = {last_name(call.func) for call in calls}
     attributes = {node.attr for node in ast.walk(module) if isinstance(node, ast.Attribute)}
     loaders = [call for call in calls if _loads_policy(call)]
@@ -53,7 +46,7 @@ def read_habits(module: ast.Module) -> Habits:
     finds_checkpoint = "get_last_checkpoint" in called or any(
         ast.unparse(keyword) == "resume_from_checkpoint=True" for call in calls for keyword in call.keywords
     )
-    return Habits(
+    return ScriptTraits(
         parsed=_parsed_classes(module, calls),
         unknown_keys=_unknown_keys(calls),
         dtype=_choice(options, _DTYPE_KEYS, delegates),

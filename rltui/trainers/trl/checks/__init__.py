@@ -1,0 +1,1 @@
+"""What TRL and X-R1 refuse, or silently get wrong."""
