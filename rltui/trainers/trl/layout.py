@@ -52,7 +52,7 @@ class Trl(Layout[TrlRelease]):
 
     def chosen(self, key: str) -> int | None:
         """A size that is optional, and that this release may lack."""
-        return self.config.size(key) if self.uses(key) and self.config.get(key) is not None else None
+        return self.config.size(key) if self.config.values.get(key) is not None and self.uses(key) else None
 
     @cached_property
     def command(self) -> Command:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -28,32 +29,32 @@ MINI_BATCHES, EPOCHS, LEAVE_ONE_OUT = "num_mini_batches", "num_ppo_epochs", "rlo
 FEWEST_WHITENED = 8
 
 
-class Step(Trl):
+class Step(Trl, ABC):
     """Each loop gives these sizes, and says which of its rules they break."""
 
     @property
-    def group(self) -> int:
-        raise NotImplementedError
+    @abstractmethod
+    def group(self) -> int: ...
 
     @property
+    @abstractmethod
     def micro(self) -> int:
         """Samples in one pass."""
-        raise NotImplementedError
 
     @property
-    def samples(self) -> int:
-        raise NotImplementedError
+    @abstractmethod
+    def samples(self) -> int: ...
 
     @property
-    def updates(self) -> float:
-        raise NotImplementedError
+    @abstractmethod
+    def updates(self) -> float: ...
 
+    @abstractmethod
     def tests(self) -> Mapping[str, Callable[[], object]]:
         """By each rule's id, whether it is broken."""
-        raise NotImplementedError
 
-    def tree(self) -> Iterator[SplitLevel]:
-        raise NotImplementedError
+    @abstractmethod
+    def tree(self) -> Iterator[SplitLevel]: ...
 
     @cached_property
     def faults(self) -> set[str]:
@@ -119,7 +120,7 @@ class Groups(Step):
             return batch // self.per_pass
         return self.chosen(GENERATION_STEPS) or self.config.size(ACCUMULATION)
 
-    @property
+    @cached_property
     def samples(self) -> int:
         return self.chosen(GENERATION_BATCH) or self.per_pass * self.passes
 
@@ -164,6 +165,7 @@ class Groups(Step):
         return {
             "small-group": lambda: self.group < 2,
             "generation-sized-twice": lambda: all(self.uses(key) and self.config.get(key) is not None for key in sizes),
+            # The findings name the GPUs, so nothing is said while their number is unknown.
             "uneven-groups": lambda: self.per_pass and self.generated_at_once % self.group,
             "uneven-generation-batch": lambda: self.samples % self.per_pass,
             "uneven-eval-groups": lambda: (

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from rltui.findings import Severity
-from rltui.trainers.kit.problems import Problem
-from rltui.trainers.trl.checks.proposals import in_turn, other_divisor, other_factor
+from rltui.trainers.kit.problems import Problem, Proposal
+from rltui.trainers.trl.checks.proposals import InTurn, other_divisor, other_factor
 from rltui.trainers.trl.layout import ACCUMULATION, MICRO
 from rltui.trainers.trl.steps import FEWEST_WHITENED, LEAVE_ONE_OUT, MINI_BATCHES, Episodes
 
@@ -21,10 +21,13 @@ def episodes_split_evenly(layout: Episodes) -> Iterator[Problem]:
         rule: str, severity: Severity, title: str, cause: str, key: str, fits: Callable[[int], bool]
     ) -> Problem:
         """`fits` is asked about a GPU's samples."""
-        by_key = [other_divisor(layout, key, per_gpu, 2 if key == LEAVE_ONE_OUT else 1)]
-        by_key += [other_factor(layout, each, per_gpu, fits) for each in (ACCUMULATION, MICRO)]
+
+        def by_key() -> list[list[Proposal]]:
+            factors = (other_factor(layout, each, per_gpu, fits) for each in (ACCUMULATION, MICRO))
+            return [other_divisor(layout, key, per_gpu, 2 if key == LEAVE_ONE_OUT else 1), *factors]
+
         keys, sources = (key, MICRO, ACCUMULATION), layout.release.cite("trainer/{}_trainer.py, __init__", "episodes")
-        return Problem(rule, "", title, cause, keys, in_turn(layout, by_key), severity, sources=sources, ranked=True)
+        return Problem(rule, "", title, cause, keys, InTurn(layout, by_key), severity, sources=sources, ranked=True)
 
     if (rule := "uneven-mini-batches") in faults:
         title = f"{per_gpu} samples don't make {parts} equal mini-batches"

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import Any
 
 from rltui.findings import Effect
-from rltui.trainers.checks import divisors
+from rltui.trainers.checks import divisors, if_known
 from rltui.trainers.kit.problems import Proposal, nearest
 from rltui.trainers.trl.layout import Trl
 
 NEARBY = 64
+
+ByKey = Callable[[], Sequence[Sequence[Proposal]]]
 
 
 def other_factor(
@@ -25,7 +30,23 @@ def other_divisor(layout: Trl, key: str, total: int, least: int = 1, effect: Eff
     return nearest(key, layout.config.size(key), [value for value in divisors(total) if value >= least], effect)
 
 
-def in_turn(layout: Trl, by_key: Iterable[Sequence[Proposal]]) -> list[Proposal]:
-    """Each key's nearest value comes before any key's second. DeepSpeed's copies of the sizes follow."""
-    ranked = sorted(((rank, each) for options in by_key for rank, each in enumerate(options)), key=lambda pair: pair[0])
-    return [Proposal([*map(layout.with_deepspeed_following, each.trials)], each.effect) for _, each in ranked]
+class InTurn(Sequence[Proposal]):
+    """Each key's nearest value comes before any key's second. DeepSpeed's copies of the sizes follow.
+
+    They are worked out when first read, since most problems are found only in a trial or under a rival release.
+    """
+
+    def __init__(self, layout: Trl, by_key: ByKey) -> None:
+        self._layout, self._by_key = layout, by_key
+
+    @cached_property
+    def _all(self) -> list[Proposal]:
+        rounds = zip_longest(*(if_known(self._by_key) or ()))
+        follow = self._layout.with_deepspeed_following
+        return [Proposal([*map(follow, each.trials)], each.effect) for each in chain(*rounds) if each]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all[index]
+
+    def __len__(self) -> int:
+        return len(self._all)
