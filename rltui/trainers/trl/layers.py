@@ -1,6 +1,6 @@
 """Where a TRL launch writes its settings.
 
-From weakest to strongest: defaults, accelerate's YAML, the recipe, the script's flags, the launcher's options, the
+From weakest to strongest: defaults, accelerate's YAML, the launcher's options, the recipe, the script's flags, the
 script's own code, and DeepSpeed's JSON.
 """
 
@@ -60,8 +60,8 @@ def layers(launch: Launch, release: TrlRelease) -> list[Layer]:
         _Refusing(partial(_why_there_is_no_place, command, release)),
         Defaults({**release.defaults, **counts}),
         *_accelerate_file(command, release),
-        given,
         *_launcher_options(command, [key for key in options if command.option(key) or key not in arguments]),
+        given,
         *_unseen(command, release, given),
         *_script(command, release, given),
         DeepSpeedFile(launch, command.deepspeed) if command.deepspeed else InlineDeepSpeed(),

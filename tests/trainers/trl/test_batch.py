@@ -143,6 +143,7 @@ def test_a_lone_recipe_is_not_failed_on_an_assumed_gpu_count(tmp_path):
     assert bench.plan.trainer.name == "x-r1"
     assert found(bench, "uneven-groups").severity == "warning"
     assert bench.plan.memory.verdict == "unknown"
+    assert found(bench, "processes-assumed").title == "Assuming 7 training GPUs"
 
 
 def test_an_unknown_value_silences_only_the_checks_that_need_it(tmp_path):

@@ -138,6 +138,14 @@ def test_a_recipe_key_is_an_error_only_where_the_parser_refuses_it(tmp_path, rel
     assert_fixes_cure(bench, finding)
 
 
+def test_removing_a_launchers_key_from_the_recipe_leaves_the_launchers_own(tmp_path):
+    bench = open_recipe(
+        tmp_path, "trl@0.19.1", command=ACCELERATE.replace("launch", "launch --num_processes 4"), num_processes=2
+    )
+    bench.apply(found(bench, "unknown-key").fixes[-1])
+    assert (errors(bench.plan), bench.plan.batch.world_size) == ([], 4)
+
+
 def test_an_unseen_scripts_own_keys_are_left_alone(tmp_path):
     command = ACCELERATE.replace("trl/scripts", "src/open_r1")
     own = {"system_prompt": "Think.", "hub_model_revision": "v1", "cosine_max_len": 9}

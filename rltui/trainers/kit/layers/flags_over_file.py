@@ -59,9 +59,7 @@ class FlagsOverFile(Layer):
         return self.line.with_value(key, value)
 
     def remove(self, key: str) -> Launch | None:
-        """From both places, so that the key gets the parser's default."""
-        if key in self.ignored:
-            return None
+        """From both places, so that the key gets the parser's default. An ignored key can be removed too."""
         if self.file and self.file.holds(key):
             return self.file.without(self.line.without(key), key)
         return self.line.without(key) if key in self.given else None

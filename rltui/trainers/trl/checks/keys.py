@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rltui.findings import Finding, Fix, Severity
+from rltui.trainers.checks import if_known
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.flags import guess_value
 from rltui.trainers.kit.layers.flag_findings import flag_findings
@@ -27,6 +28,13 @@ _TRL_PARSER = ("TRL: trl/scripts/utils.py, TrlParser.parse_args_and_config",)
 def check_keys(layout: Trl) -> Iterator[Finding]:
     for check in (_files, _flags, _recipe_keys, _recipe_types, _script_keywords, _required, _without_effect):
         yield from check(layout, layout.command)
+    yield from _processes_untold(layout)
+
+
+def _processes_untold(layout: Trl) -> Iterator[Finding]:
+    if layout.release.launcher == "yaml" and (count := if_known(lambda: layout.processes)) and count.assumed:
+        cause = "A recipe doesn't say how it is launched. Open the script that starts it to be sure."
+        yield Finding("processes-assumed", "info", "hardware", f"Assuming {count.total} training GPUs", cause)
 
 
 def _certain(release: TrlRelease) -> bool:

@@ -32,13 +32,6 @@ def one_process_has_one_gpu(layout: Trl) -> Iterator[Problem]:
         )
 
 
-def recipe_tells_its_processes(layout: Trl) -> Iterator[Problem]:
-    if layout.release.launcher == "yaml" and layout.processes.assumed:
-        title = f"Assuming {layout.processes.total} training GPUs"
-        cause = "A recipe doesn't say how it is launched. Open the script that starts it to be sure."
-        yield Problem("processes-assumed", "", title, cause, (), severity="info", category="hardware")
-
-
 def accelerate_starts_what_is_asked(layout: Trl) -> Iterator[Problem]:
     for problem in accelerate.starts_what_is_asked(layout.config):
         # One process is just what this preset asks for.
@@ -59,7 +52,6 @@ def deepspeed_is_set_once(layout: Trl) -> Iterator[Problem]:
 
 RULES = (
     one_process_has_one_gpu,
-    recipe_tells_its_processes,
     accelerate_starts_what_is_asked,
     deepspeed_agrees,
     deepspeed_is_set_once,
