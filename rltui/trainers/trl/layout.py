@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from math import gcd
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -20,7 +21,7 @@ from rltui.trainers.trl.program import LAUNCHER_KEYS
 from rltui.trainers.trl.releases import TrlRelease
 
 if TYPE_CHECKING:
-    from rltui.findings import Effect, Finding
+    from rltui.findings import Effect, Finding, Fix
     from rltui.trainers.kit.problems import Changes
     from rltui.trainers.trl.script_traits import ScriptTraits
     from rltui.workload.model import ModelShape
@@ -215,6 +216,10 @@ class Trl(Layout[TrlRelease]):
 
     def break_note(self, finding: Finding) -> str:
         return with_valid_values(finding)
+
+    def offered(self, fix: Fix) -> Fix:
+        """DeepSpeed's keys are too long to list after the change that they follow."""
+        return replace(fix, text=re.sub(r"(, deepspeed[\w.]+ \d+ → auto)+", ", DeepSpeed's copy → auto", fix.text))
 
     def can_turn(self, key: str) -> bool:
         """A key of accelerate's or DeepSpeed's file is absent until it is written."""

@@ -108,6 +108,7 @@ def test_deepspeeds_json_must_agree_and_follows_a_fix(tmp_path):
     sizes = {"per_device_train_batch_size": 1, "gradient_accumulation_steps": 2, "num_generations": 3}
     bench = open_recipe(tmp_path, "trl@1.9.0", files=files, deepspeed="ds.json", **sizes)
     assert_fixes_cure(bench, found(bench, "uneven-groups"))
+    assert found(bench, "uneven-groups").fixes[1].text == "gradient_accumulation_steps 2 → 3, DeepSpeed's copy → auto"
 
 
 def test_accelerate_refuses_settings_beside_a_deepspeed_file(tmp_path):
