@@ -2,7 +2,7 @@
 
 import pytest
 
-from rltui.trainers.versioning import own_table, tables_around
+from rltui.trainers.kit.versioning import own_table, tables_around
 from tests.trainers.trl.launches import errors, open_recipe
 from tests.trainers.verl import jobs
 from tests.trainers.verl.test_checkouts import checkout

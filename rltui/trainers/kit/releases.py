@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from rltui.trainers.kit.versioning import own_table, stated_version
 from rltui.trainers.source import (
     ReleaseTable,
     SourceTree,
@@ -20,7 +21,6 @@ from rltui.trainers.source import (
     requested_release,
 )
 from rltui.trainers.trainer import Release
-from rltui.trainers.versioning import own_table, stated_version
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

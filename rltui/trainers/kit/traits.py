@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from rltui.trainers.squeezing import holds, squeeze
+from rltui.trainers.kit.squeezing import holds, squeeze
 
 ReadSource = Callable[[str], str | None]
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rltui.trainers.kit.layers.accelerate import saved_default
 from rltui.trainers.kit.releases import KitRelease, Releases, least
+from rltui.trainers.kit.versioning import own_table, tables_around
 from rltui.trainers.source import ReleaseTable, SourceTree, find_source, load_table, name_releases, release_for
 from rltui.trainers.trl.command import Command
 from rltui.trainers.trl.program import Program, read_program
@@ -27,7 +28,6 @@ from rltui.trainers.trl.traits import (
     traits_in,
     traits_of,
 )
-from rltui.trainers.versioning import own_table, tables_around
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

@@ -12,6 +12,7 @@ from rltui.trainers.kit.layers.hydra.refusals import refusals
 from rltui.trainers.kit.releases import Releases, least
 from rltui.trainers.kit.review import Review
 from rltui.trainers.kit.settings import Settings
+from rltui.trainers.kit.versioning import own_table, tables_around
 from rltui.trainers.source import SourceTree, release_for
 from rltui.trainers.spelling import closest_key
 from rltui.trainers.trainer import Job
@@ -22,7 +23,6 @@ from rltui.trainers.verl.layout import LEFT_UNSET, VerlLayout
 from rltui.trainers.verl.stages import REWARD
 from rltui.trainers.verl.stock import SEARCH_R1_TABLE, VERL_TABLE, Code, VerlRelease, bundled_code, read_code
 from rltui.trainers.verl.traits import MARKERS, read_strangeness
-from rltui.trainers.versioning import own_table, tables_around
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

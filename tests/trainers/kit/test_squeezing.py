@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from rltui.trainers.kit.squeezing import holds, squeeze
 from rltui.trainers.kit.traits import find_traits
-from rltui.trainers.squeezing import holds, squeeze
 from rltui.trainers.trl.releases import table
 from rltui.trainers.trl.traits import describe, traits_in, traits_of
 from rltui.trainers.verl.traits import MARKERS
