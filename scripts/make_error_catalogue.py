@@ -11,9 +11,9 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
-from rltui.diagnosis.rule import Rule, RuleFix
-from rltui.diagnosis.rulebook import bundled_files
-from rltui.diagnosis.templates import SCALINGS
+from rltui.diagnosis.matching.installed import bundled_files
+from rltui.diagnosis.matching.rule import Rule, RuleFix
+from rltui.diagnosis.matching.templates import SCALINGS
 
 PAGE = Path(__file__).parents[1] / "docs" / "errors.md"
 

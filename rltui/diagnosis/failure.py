@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rltui.diagnosis.rule import Rule
+from rltui.diagnosis.matching.rule import Rule
 from rltui.diagnosis.snapshot import Recovered
 from rltui.logs.errors import Frame
 from rltui.logs.metrics import Metrics

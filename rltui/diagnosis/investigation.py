@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rltui.diagnosis.courtesy import Courtesy
-from rltui.diagnosis.pace import Pace
+from rltui.diagnosis.health.step_time import StepTimer
+from rltui.diagnosis.scan.throttle import Throttle
 from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
 from rltui.findings import InputError
 from rltui.logs.line import printable
@@ -20,9 +20,9 @@ from rltui.logs.source import ByteSource
 from rltui.logs.view import LineView
 
 if TYPE_CHECKING:
-    from rltui.diagnosis.card import Keys
-    from rltui.diagnosis.remedy import OpenLaunch, Remedies
-    from rltui.diagnosis.survey import Survey
+    from rltui.diagnosis.cause.explain import Keys
+    from rltui.diagnosis.fixes.from_plan import OpenLaunch, Remedies
+    from rltui.diagnosis.scan.scan import Scan
 
 POLL_SECONDS = 0.2
 PIPE_POLL_SECONDS = 0.01
@@ -56,15 +56,15 @@ class Investigation:
         self._log = MergedLog(sources)
         self._job, self._trainer, self._clock = job, trainer, clock
         self._samples: deque[MemorySample] = deque(maxlen=MAX_SAMPLES)
-        self._survey: Survey | None = None
-        self._pace = Pace()
+        self._scan: Scan | None = None
+        self._timer = StepTimer()
         self._snapshot = Snapshot()
         self._reviewed: tuple[object, ...] = ()
         self._reviewed_at = self._changed_at = clock()
         self._shows_end = False
         self._closed, self._wake = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
-        self._courtesy = Courtesy()
+        self._throttle = Throttle()
         self.view = LineView(Pages(self._log), lambda: self._snapshot.marks)
 
     def snapshot(self) -> Snapshot:
@@ -142,63 +142,63 @@ class Investigation:
         while not self._closed.is_set():
             self._log.refresh(final=final)
             # The view has its last page by now, so the rules load while the user is already reading.
-            if self._survey is None:
+            if self._scan is None:
                 self._give_way(FIRST_PAGE_SECONDS)
-            from rltui.diagnosis.summing_up import tally
+            from rltui.diagnosis.build_snapshot import tally
 
-            survey = self._current_survey()
-            backlog, shown_at = self._log.size - survey.position, time.monotonic()
-            while not self._closed.is_set() and survey.advance():
-                if survey.position < self._log.size:
+            scan = self._current_scan()
+            backlog, shown_at = self._log.size - scan.position, time.monotonic()
+            while not self._closed.is_set() and scan.advance():
+                if scan.position < self._log.size:
                     self._give_way(BETWEEN_BLOCKS_SECONDS)
                 if time.monotonic() - shown_at > POLL_SECONDS:
-                    self._show_progress(tally(survey))
+                    self._show_progress(tally(scan))
                     shown_at = time.monotonic()
             if backlog < BACKLOG_BYTES or (self._snapshot.caught_up and not final):
                 break
-        if final and self._survey:
-            self._survey.finish()
+        if final and self._scan:
+            self._scan.finish()
 
     def _give_way(self, at_most: float) -> None:
         if self._thread:
-            self._courtesy.give_way(at_most)
+            self._throttle.give_way(at_most)
 
     def _show_progress(self, counts: Snapshot) -> None:
         if self._snapshot.caught_up:
             counts = replace(self._snapshot, progress=counts.progress, lines=counts.lines)
         self._publish(counts)
 
-    def _current_survey(self) -> Survey:
-        from rltui.diagnosis.dialects import all_dialects
-        from rltui.diagnosis.rulebook import load_rulebook
-        from rltui.diagnosis.survey import Survey
+    def _current_scan(self) -> Scan:
+        from rltui.diagnosis.matching.installed import load_rulebook
+        from rltui.diagnosis.matching.log_format_file import all_log_formats
+        from rltui.diagnosis.scan.scan import Scan
 
-        if self._survey is None or self._survey.restarts != self._log.restarts:
-            rulebook = self._survey.rulebook if self._survey else load_rulebook()
-            self._survey = Survey(self._log, rulebook, all_dialects(), self._trainer)
-            self._pace = Pace()
+        if self._scan is None or self._scan.restarts != self._log.restarts:
+            rulebook = self._scan.rulebook if self._scan else load_rulebook()
+            self._scan = Scan(self._log, rulebook, all_log_formats(), self._trainer)
+            self._timer = StepTimer()
             self._publish(Snapshot())
-        return self._survey
+        return self._scan
 
     def _review(self, job: JobStatus) -> None:
-        from rltui.diagnosis.summing_up import SummingUp
+        from rltui.diagnosis.build_snapshot import SnapshotBuilder
 
-        survey, now = self._current_survey(), self._clock()
-        inputs = (survey, survey.position, survey.progress_count, job)
+        scan, now = self._current_scan(), self._clock()
+        inputs = (scan, scan.position, scan.progress_count, job)
         if inputs != self._reviewed:
             self._changed_at = now
         snapshot = self._snapshot
         if inputs != self._reviewed or now - self._reviewed_at >= IDLE_REVIEW_SECONDS or snapshot.trouble:
-            summing_up = SummingUp(survey, self._pace, job, list(self._samples), now)
-            self._reviewed, self._reviewed_at, self._shows_end = inputs, now, summing_up.verdict.is_final
-            snapshot = self._with_remedies(summing_up.snapshot(), summing_up.keys)
+            builder = SnapshotBuilder(scan, self._timer, job, list(self._samples), now)
+            self._reviewed, self._reviewed_at, self._shows_end = inputs, now, builder.outcome.is_final
+            snapshot = self._with_remedies(builder.snapshot(), builder.keys)
         has_gone_quiet = self._shows_end and now - self._changed_at > LAST_WORDS_SECONDS
         self._publish(replace(snapshot, over=job.ended or (job == NOTHING_KNOWN and has_gone_quiet)))
 
     def _with_remedies(self, snapshot: Snapshot, keys: Keys | None) -> Snapshot:
         if snapshot.failure is None:
             return snapshot
-        from rltui.diagnosis.remedy import Remedies
+        from rltui.diagnosis.fixes.from_plan import Remedies
 
         self._remedies = self._remedies or Remedies(self._launch, self._gpus)
         return self._remedies.added_to(snapshot, keys)

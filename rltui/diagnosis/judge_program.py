@@ -12,13 +12,13 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rltui.diagnosis.hearing import Hearing
-from rltui.diagnosis.matching import Rulebook
-from rltui.diagnosis.pace import Pace
-from rltui.diagnosis.recognition import Dialect
-from rltui.diagnosis.rule import Rule
+from rltui.diagnosis.cause.judgement import Judgement
+from rltui.diagnosis.health.step_time import StepTimer
+from rltui.diagnosis.matching.log_format import LogFormat
+from rltui.diagnosis.matching.rule import Rule
+from rltui.diagnosis.matching.rulebook import Rulebook
+from rltui.diagnosis.scan.scan import Scan
 from rltui.diagnosis.snapshot import JobStatus
-from rltui.diagnosis.survey import Survey
 from rltui.findings import InputError
 from rltui.logs.merged import MergedLog
 from rltui.logs.source import FileSource
@@ -28,7 +28,7 @@ TURN_SECONDS = 2.0
 
 class Knowledge(NamedTuple):
     rules: Sequence[Rule]
-    dialects: Sequence[Dialect]
+    log_formats: Sequence[LogFormat]
     trainer: str | None
 
 
@@ -53,27 +53,27 @@ class _Reader:
         self._start_over()
 
     def _start_over(self) -> None:
-        self._survey = Survey(self._log, self._rulebook, self._knowledge.dialects, self._knowledge.trainer)
+        self._scan = Scan(self._log, self._rulebook, self._knowledge.log_formats, self._knowledge.trainer)
         written = [os.path.getmtime(path) for path in self._paths if os.path.isfile(path) and os.path.getsize(path)]
         age = max(0.0, time.time() - max(written, default=time.time()))
-        self._pace = Pace(self._least_silence, time.monotonic() - age)
+        self._timer = StepTimer(self._least_silence, time.monotonic() - age)
 
     def answer(self, job: JobStatus) -> dict[str, Any] | None:
         """None while there is more to read, so that a long log doesn't keep the supervisor from its other work."""
         self._log.refresh(final=job.ended)
-        if self._survey.restarts != self._log.restarts:
+        if self._scan.restarts != self._log.restarts:
             self._start_over()
         until = time.monotonic() + TURN_SECONDS
-        while self._survey.advance():
+        while self._scan.advance():
             if time.monotonic() > until:
                 return None
         if job.ended:
-            self._survey.finish()
-        hearing = Hearing(self._survey, self._pace, job, time.monotonic())
+            self._scan.finish()
+        judgement = Judgement(self._scan, self._timer, job, time.monotonic())
         return {
-            "state": hearing.verdict.state,
-            "step": self._survey.steps.step,
-            "total_steps": self._survey.steps.total,
-            "transient": hearing.transient,
-            "stalled_seconds": hearing.stalled_seconds,
+            "state": judgement.outcome.state,
+            "step": self._scan.steps.step,
+            "total_steps": self._scan.steps.total,
+            "transient": judgement.transient,
+            "stalled_seconds": judgement.stalled_seconds,
         }

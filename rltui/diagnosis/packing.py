@@ -12,8 +12,8 @@ from pathlib import Path
 
 import rltui
 from rltui.diagnosis import judge_program
-from rltui.diagnosis.dialects import all_dialects
-from rltui.diagnosis.rulebook import load_rulebook
+from rltui.diagnosis.matching.installed import load_rulebook
+from rltui.diagnosis.matching.log_format_file import all_log_formats
 
 OLDEST_PYTHONS_PROTOCOL = 4
 _KNOWLEDGE = "knowledge.pickle"
@@ -28,7 +28,7 @@ _IMPORT = re.compile(r"^from (rltui[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 def packed_judge(trainer: str | None) -> bytes:
     # It writes no cards, so it needs no words.
     rules = [replace(rule, cause="", fixes=(), sources=(), samples=()) for rule in load_rulebook().rules.values()]
-    knowledge = judge_program.Knowledge(rules, all_dialects(), trainer)
+    knowledge = judge_program.Knowledge(rules, all_log_formats(), trainer)
     members = {
         **_sources(),
         "__main__.py": _MAIN.encode(),

@@ -47,21 +47,6 @@ class ByteSource(ABC):
         """Release whatever is held open."""
 
 
-class MemorySource(ByteSource):
-    def __init__(self, data: bytes = b"", name: str = "log") -> None:
-        self.name = name
-        self._data = bytearray(data)
-
-    def append(self, data: bytes) -> None:
-        self._data += data
-
-    def size(self) -> int:
-        return len(self._data)
-
-    def read(self, offset: int, size: int) -> bytes:
-        return bytes(self._data[offset : offset + size])
-
-
 class SpoolSource(ByteSource):
     """Keeps what is appended in a temporary file, so that a stream of any length can be paged."""
 

@@ -46,7 +46,7 @@ class LogWatch(Watch):
         """Nothing is known of it but its log."""
 
     def workbench(self) -> Workbench | None:
-        from rltui.diagnosis.remedy import launch_in_log
+        from rltui.diagnosis.fixes.from_plan import launch_in_log
 
         return open_fixable(self._config) or launch_in_log(self.investigation.snapshot().recovered, self._gpus)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from rltui.agent.records import Record
-from rltui.diagnosis.lengths import cut_share, logged_lengths
+from rltui.diagnosis.health.logged_lengths import cut_share, logged_lengths
 from rltui.findings import InputError
 from rltui.logs.metrics import Metrics
 from rltui.runs.known import KnownRun

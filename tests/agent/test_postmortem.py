@@ -8,8 +8,8 @@ import pytest
 from rltui.agent.postmortem import Judge
 from rltui.agent.runfolder import JUDGE, RunFolder
 from rltui.diagnosis.investigation import Investigation
+from rltui.diagnosis.matching.installed import load_rulebook, user_rules_folder
 from rltui.diagnosis.packing import packed_judge
-from rltui.diagnosis.rulebook import load_rulebook, user_rules_folder
 from rltui.diagnosis.snapshot import JobStatus
 from rltui.logs.source import FileSource
 from tests.diagnosis.endings import END, ENDINGS, FAILED, GAVE_UP, OOM, PIPED, STEPS, TIMEOUT, UNSEEN

@@ -5,7 +5,7 @@ import random
 from rltui.diagnosis.investigation import Investigation
 from rltui.diagnosis.snapshot import JobStatus
 from rltui.logs.scanner import HEAD_BYTES
-from rltui.logs.source import MemorySource
+from tests.logs.memory_source import MemorySource
 
 RUNNER = "\x1b[36m(TaskRunner pid=11)\x1b[0m "
 WORKER = "\x1b[36m(WorkerDict pid=22)\x1b[0m "

@@ -7,8 +7,9 @@ import pytest
 from rltui.diagnosis.events import FindingEvent, StateEvent, StepEvent, events_between
 from rltui.diagnosis.investigation import Investigation
 from rltui.diagnosis.snapshot import JobStatus, MemorySample
-from rltui.logs.source import FileSource, MemorySource
+from rltui.logs.source import FileSource
 from tests.diagnosis.reading import PAST_THE_HEAD, WORKER, prefixed, traceback, verl_steps
+from tests.logs.memory_source import MemorySource
 
 
 class Live:

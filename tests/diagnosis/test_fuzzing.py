@@ -5,13 +5,13 @@ import random
 import pytest
 
 from rltui.diagnosis.investigation import Investigation
-from rltui.diagnosis.rulebook import bundled_files
+from rltui.diagnosis.matching.installed import bundled_files
 from rltui.findings import InputError
-from rltui.logs.source import MemorySource
+from tests.diagnosis.cause.test_root_cause import CAUSE, CONTEXT
+from tests.diagnosis.health.test_metrics import CONSOLES
 from tests.diagnosis.reading import as_bytes, scan, scan_in_pieces
-from tests.diagnosis.test_metrics import CONSOLES
-from tests.diagnosis.test_root_cause import CAUSE, CONTEXT
 from tests.diagnosis.wrappings import WRAPPINGS
+from tests.logs.memory_source import MemorySource
 
 SAMPLES = [sample for file in bundled_files() for rule in file.rules for sample in rule.samples]
 SEEDS = [*SAMPLES, *[log for _, log in CONSOLES] * 4, *[CAUSE, CONTEXT] * 8]

@@ -7,7 +7,8 @@ from rltui.findings import InputError
 from rltui.hosts.local import LocalHost
 from rltui.logs.merged import MergedLog
 from rltui.logs.opening import open_logs
-from rltui.logs.source import FileSource, HostFileSource, MemorySource, PipeSource
+from rltui.logs.source import FileSource, HostFileSource, PipeSource
+from tests.logs.memory_source import MemorySource
 
 TEXT = "première ligne ✅\nsecond\n"
 

@@ -6,10 +6,10 @@ from rltui.diagnosis.investigation import Investigation
 from rltui.logs.marks import Marks
 from rltui.logs.merged import MergedLog
 from rltui.logs.pages import PAGE_BYTES, Pages
-from rltui.logs.source import MemorySource
 from rltui.logs.view import Filter, LineView
 from tests.diagnosis.reading import RUNNER, WORKER, prefixed, traceback
 from tests.diagnosis.wrappings import ranks_interleaved
+from tests.logs.memory_source import MemorySource
 
 DIED = traceback("ray.exceptions.ActorDiedError: The actor died unexpectedly.", "generate")
 

@@ -3,7 +3,7 @@ import pytest
 from rltui.planning.allocator import against_fragmentation
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from tests.diagnosis.test_remedy import oom, out_of_memory
+from tests.diagnosis.fixes.test_from_plan import oom, out_of_memory
 from tests.planning.launches import MODEL, ROLLOUT, bench, finding, write_environment
 
 EXPORT = "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True,max_split_size_mb:64"

@@ -10,7 +10,6 @@ import pytest
 from rltui.agent.runfolder import PLAN, RUN, RunFolder
 from rltui.diagnosis.investigation import Investigation
 from rltui.hosts import open_host
-from rltui.logs.source import MemorySource
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 from rltui.runs.known import KnownRun
@@ -20,6 +19,7 @@ from rltui.runs.run import Run
 from rltui.store.folders import state_folder
 from rltui.store.run_notes import write_note
 from rltui.workload.hardware import GIB
+from tests.logs.memory_source import MemorySource
 from tests.planning.launches import MICRO, ROLLOUT, write_parquet, write_script
 
 CAP = "data.max_response_length"

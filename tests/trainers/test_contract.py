@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from rltui.bundled import bundled_folder
-from rltui.diagnosis.dialects import all_dialects
-from rltui.diagnosis.rulebook import load_rulebook
+from rltui.diagnosis.matching.installed import load_rulebook
+from rltui.diagnosis.matching.log_format_file import all_log_formats
 from rltui.facts.situation import job_of
 from rltui.findings import InputError, has_error
 from rltui.planning.request import PlanRequest
@@ -148,6 +148,6 @@ def test_a_release_that_is_asked_for_is_shown_as_asked_or_refused(trainer, bench
 
 
 def test_its_logs_are_read_and_rules_can_name_its_keys(trainer, bench):
-    assert any(trainer.name in dialect.signs for dialect in all_dialects())
+    assert any(trainer.name in log_format.signs for log_format in all_log_formats())
     settings = load_rulebook().settings[trainer.name]
     assert any(key in bench.plan.config for key in settings["micro_batch"])

@@ -1,0 +1,1 @@
+"""The fixes that only the planner can work out."""

@@ -1,0 +1,122 @@
+"""Reads and checks one YAML file of rules."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from rltui.diagnosis.matching.checked_yaml import Fields, load_file
+from rltui.diagnosis.matching.rule import Condition, Role, Rule, RuleFix
+from rltui.diagnosis.matching.templates import BUILT_IN_NAMES, RELATIVE_VALUES, placeholders_in
+from rltui.findings import Category, Effect, Fix
+from rltui.workload.estimate import PhaseName
+
+VERSION = 1
+SHORTEST_LITERAL = 6
+
+RULE_FIELDS = (
+    *("id", "category", "role", "transient", "ends_job", "fallback", "trainers", "match"),
+    *("title", "cause", "keys", "fixes", "sources", "sample"),
+)
+MATCH_FIELDS = ("exception", "message", "line", "frame", "phase", "before")
+FIX_FIELDS = ("text", "set", "unset", "env", "command", "effect", "confirmed", "trainers")
+
+Settings = Mapping[str, Mapping[str, tuple[str, ...]]]
+"""By trainer, then by abstract name: the keys that have held that setting, the likeliest first."""
+
+
+@dataclass(frozen=True)
+class RuleFile:
+    rules: list[Rule]
+    settings: Settings
+
+
+def read_rule_file(path: Path, trainers: Collection[str], family: tuple[str, ...] = ()) -> RuleFile:
+    """`family` is the trainers that the rules are for unless they say otherwise. Raises RuleFileError."""
+    data = load_file(path) or {"version": VERSION}
+    # A bare list of rules is taken as the first version of the format.
+    top = Fields({"version": 1, "rules": data} if isinstance(data, list) else data, "The file", None, path, 1)
+    if top.values.get("version") != VERSION:
+        raise top.error(f"must say `version: {VERSION}`, the only version that this rltui reads")
+    top = top.child(top.values, "The file", ("version", "rules", "settings"))
+    rules: dict[str, Rule] = {}
+    for entry in top.items("rules"):
+        name = top.child(entry, "A rule").text("id")
+        fields = top.child(entry, f"Rule {name}", RULE_FIELDS)
+        if name in rules:
+            raise fields.error("is in the file twice. Rename one")
+        rules[name] = _rule(fields, trainers, family)
+    by_trainer = top.child(top.values.get("settings", {}), "settings", trainers)
+    settings = {trainer: by_trainer.mapping(trainer) for trainer in by_trainer.values}
+    return RuleFile(
+        list(rules.values()),
+        {trainer: {name: keys.texts(name) for name in keys.values} for trainer, keys in settings.items()},
+    )
+
+
+def _rule(fields: Fields, trainers: Collection[str], family: tuple[str, ...]) -> Rule:
+    name = fields.text("id")
+    conditions = tuple(_condition(fields.child(m, f"Rule {name}: match", MATCH_FIELDS)) for m in fields.items("match"))
+    if not conditions:
+        raise fields.error("needs a match")
+    fixes = (fields.child(fix, f"Rule {name}: a fix", FIX_FIELDS) for fix in fields.items("fixes"))
+    rule = Rule(
+        id=name,
+        category=fields.choice("category", Category),
+        conditions=conditions,
+        title=fields.text("title"),
+        cause=fields.text("cause").strip(),
+        role=fields.choice("role", Role, "cause"),
+        transient=fields.flag("transient"),
+        ends_job=fields.flag("ends_job"),
+        fallback=fields.flag("fallback"),
+        trainers=fields.texts("trainers", trainers) if "trainers" in fields.values else family,
+        keys=fields.texts("keys"),
+        fixes=tuple(RuleFix(_fix(fix), fix.texts("trainers", trainers)) for fix in fixes),
+        sources=fields.texts("sources"),
+        samples=fields.texts("sample"),
+    )
+    captured = {name for c in conditions for pattern in (c.text, c.before) if pattern for name in pattern.names}
+    for text in _texts_of(rule):
+        for placeholder in placeholders_in(text):
+            fields.check_choice("placeholder", placeholder, (*sorted(captured), *BUILT_IN_NAMES, *RELATIVE_VALUES))
+    return rule
+
+
+def _texts_of(rule: Rule) -> Iterator[str]:
+    yield from (rule.title, rule.cause, *rule.keys)
+    for fix in (fix.template for fix in rule.fixes):
+        yield from (fix.text, fix.command or "", *fix.set, *fix.unset, *fix.env.values())
+        yield from (value for value in fix.set.values() if isinstance(value, str))
+
+
+def _condition(fields: Fields) -> Condition:
+    message, line = fields.pattern("message"), fields.pattern("line")
+    exceptions = fields.texts("exception")
+    if message and line:
+        raise fields.error("has both message and line. Keep one, or make a list of two matches")
+    if not (message or line or exceptions):
+        raise fields.error("needs an exception, a message or a line")
+    if line and min(map(len, line.literals), default=0) < SHORTEST_LITERAL:
+        raise fields.error(f"needs {SHORTEST_LITERAL} plain characters in a row in its line, to scan for")
+    phases = fields.texts("phase", get_args(PhaseName))
+    return Condition(exceptions, message or line, bool(line), fields.texts("frame"), phases, fields.pattern("before"))
+
+
+def _fix(fields: Fields) -> Fix:
+    changes, variables = fields.mapping("set"), fields.mapping("env")
+    for key, value in changes.values.items():
+        if not all(isinstance(item, str | int | float | None) for item in changes.items(key)):
+            raise changes.error(f"needs a plain value or a list for {key}, not {type(value).__name__}. Quote it")
+    numbers = {name: str(value) for name, value in variables.values.items() if type(value) in (int, float)}
+    return Fix(
+        text=fields.text("text"),
+        set={str(key): value for key, value in changes.values.items()},
+        unset=fields.texts("unset"),
+        env={str(name): numbers.get(name) or variables.text(name, "") for name in variables.values},
+        command=fields.text("command", "").strip() or None,
+        effect=fields.choice("effect", Effect, "none"),
+        confirmed=fields.flag("confirmed", True),
+    )

@@ -1,0 +1,1 @@
+"""One pass over a log: its steps, its errors and where it states the launch."""
