@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from rltui.diagnosis.matching.installed import bundled_files
 from rltui.diagnosis.matching.rule import Rule, RuleFix
+from rltui.diagnosis.matching.rule_file import rules_in
 from rltui.diagnosis.matching.templates import SCALINGS
 
 PAGE = Path(__file__).parents[1] / "docs" / "errors.md"
@@ -83,7 +84,7 @@ def catalogue(rules: Iterable[Rule]) -> str:
 
 
 def bundled_catalogue() -> str:
-    return catalogue(rule for file in bundled_files() for rule in file.rules)
+    return catalogue(rules_in(bundled_files()).values())
 
 
 if __name__ == "__main__":

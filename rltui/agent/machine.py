@@ -13,13 +13,12 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 
 
 def describe() -> dict[str, Any]:
-    soft, hard = (None if limit < 0 else limit for limit in resource.getrlimit(resource.RLIMIT_NOFILE))
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     shared_memory = disk("/dev/shm") if os.path.isdir("/dev/shm") else None
     return {
         "ram_bytes": _ram_bytes(),
         "shared_memory_bytes": shared_memory["free_bytes"] if shared_memory else None,
-        "open_files": soft,
-        "open_files_hard": hard,
+        "open_files_hard": None if hard < 0 else hard,
         "ray_head_pid": _own_ray_head(),
     }
 

@@ -22,7 +22,7 @@ exit codes: 0 nothing wrong, 1 an error finding, 2 bad usage or unreadable input
   rltui plan train.sh --gpus 2xA100-40GB --fit --write
   rltui plan --example verl""",
     "run": """rltui run train.sh --devices 2,3
-  rltui run train.sh --host gpu1 --workdir '~/verl' --detach --retry 2
+  rltui run train.sh --host gpu1 --workdir '~/project' --detach --retry 2
   rltui run train.sh --ray http://127.0.0.1:8265
   rltui run train.sh --slurm --sbatch='--time=8:00:00 -p gpu'""",
     "tail": """rltui tail                      the latest run or Ray session
@@ -97,6 +97,15 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+class _TrainerNames:
+    """Looked up only when help is shown, since finding entry points would slow every command's start."""
+
+    def __str__(self) -> str:
+        from rltui.trainers.folders import trainer_names
+
+        return ", ".join(trainer_names())
+
+
 def _add_plan_options(parser: argparse.ArgumentParser) -> None:
     where = parser.add_argument_group("where it runs").add_argument
     where("--gpus", metavar="SPEC", help="plan for this hardware per node: 8xH100, 4xA100-40GB, 2x24GB")
@@ -105,7 +114,7 @@ def _add_plan_options(parser: argparse.ArgumentParser) -> None:
     where("--workdir", metavar="DIR", help="the folder that the script starts in")
     _takes_files(where("--python", metavar="PATH", help="the trainer's interpreter, when the script doesn't say"))
     tell = parser.add_argument_group("what the file doesn't say").add_argument
-    tell("--trainer", metavar="NAME[@VERSION]", help="verl, search-r1, trl, x-r1, nemo-rl, openrlhf or colossalchat")
+    vars(tell("--trainer", metavar="NAME[@VERSION]", help="one of %(trainers)s"))["trainers"] = _TrainerNames()
     _takes_files(tell("--model", metavar="NAME|DIR", help="when the script's path doesn't exist here"))
     tell("--var", metavar="NAME=VALUE", action="append", default=[], type=_pair, help="supply a shell variable")
     tell("--prompt-tokens", metavar="MEAN[:MAX]", help="real prompt lengths, for the memory estimate")

@@ -33,6 +33,8 @@ class _Printer:
             self._disconnected = observation.disconnected
             note(f"{self._disconnected} Reconnecting." if self._disconnected else "Reconnected.")
         now = watch.investigation.snapshot()
+        if now.planning:  # A finding is printed once, so it waits for its fixes.
+            return
         for event in events_between(self._before, now):
             if self._as_json:
                 show_json(dumps(event_json(event), one_line=True))

@@ -5,14 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rltui.diagnosis.cause.explain import explain, explain_cut_off, explain_early_end, explain_exit, explain_full_disk
+from rltui.diagnosis.cause.explain import (
+    Planned,
+    category_of,
+    explain,
+    explain_cut_off,
+    explain_early_end,
+    explain_exit,
+    explain_full_disk,
+)
 from rltui.diagnosis.cause.judgement import Judgement
 from rltui.diagnosis.failure import Failure
 from rltui.diagnosis.health import metric_checks
-from rltui.diagnosis.health.step_time import StepTimer
 from rltui.diagnosis.logged_launch import stated_settings
-from rltui.diagnosis.matching.phases import phase_of
 from rltui.diagnosis.matching.templates import Filler
+from rltui.diagnosis.recovered import Recovered
 from rltui.diagnosis.scan.error_groups import ErrorGroup
 from rltui.diagnosis.scan.scan import Scan
 from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
@@ -22,59 +29,55 @@ from rltui.logs.marks import Marks
 from rltui.logs.view import DRIVER
 
 MAX_LESSER_FINDINGS = 8
+SET_OFF_BY_A_CLUSTER = ("interrupted", "communication", "cluster", "host-memory")
+"""What a scheduler's signal makes the trainer print is no cause, but an error before a hang may well be."""
 
 
 def tally(scan: Scan) -> Snapshot:
     """The counts and series alone, which are cheap enough to show while the scan runs."""
     return Snapshot(
         progress=scan.position / scan.log.size if scan.log.size else 1.0,
-        trainer=scan.recognizer.trainer,
+        trainer=scan.gathered.recognizer.trainer,
         lines=scan.lines,
-        steps=scan.steps.step,
-        total_steps=scan.steps.total,
-        metrics=scan.metrics(),
-        actors=(DRIVER, *scan.actors),
-        marks=Marks(scan.folds, is_harmless=scan.rulebook.is_harmless),
+        steps=scan.gathered.steps.step,
+        total_steps=scan.gathered.steps.total,
+        metrics=scan.gathered.metrics(),
+        actors=(DRIVER, *scan.gathered.actors),
+        marks=Marks(scan.gathered.folds, is_harmless=scan.rulebook.is_harmless),
     )
 
 
 class SnapshotBuilder:
     def __init__(
-        self, scan: Scan, timer: StepTimer, job: JobStatus, samples: Sequence[MemorySample], now: float
+        self, scan: Scan, judgement: Judgement, job: JobStatus, recovered: Recovered, samples: Sequence[MemorySample]
     ) -> None:
-        self._scan, self._timer, self._job, self._samples = scan, timer, job, samples
-        self._judgement = Judgement(scan, timer, job, now)
-        self.outcome = self._judgement.outcome
-        log_format = scan.recognizer.log_format
-        recovered = replace(scan.launch_lines.recovered(scan.log), program=log_format.program if log_format else None)
+        self._scan, self._judgement, self._job, self._samples = scan, judgement, job, samples
+        self._outcome = outcome = judgement.outcome
         self._base = base = replace(tally(scan), recovered=recovered)
-        self._settings = stated_settings(base.recovered)
+        self._settings = stated_settings(recovered)
         self.keys = scan.rulebook.settings.get(base.trainer) if base.trainer else None
+        self.failure = self._failure(outcome.root) if outcome.root and not judgement.blames_disk else None
+        """The logged error that is the root cause, if one is."""
+        if self.failure and job.cluster_cause and category_of(self.failure) in SET_OFF_BY_A_CLUSTER:
+            self.failure = None
         self._anchors: dict[int, Finding] = {}
 
-    def snapshot(self) -> Snapshot:
-        base, outcome, judgement = self._base, self.outcome, self._judgement
-        failure = self._failure(outcome.root) if outcome.root and not judgement.blames_disk else None
+    def snapshot(self, planned: Planned | None) -> Snapshot:
+        """`planned` is what the planner found for `failure`, once that is known."""
+        base, outcome, judgement, failure = self._base, self._outcome, self._judgement, self.failure
         lesser = self._lesser_findings()
         unhealthy, stalled = self._health(lesser), self._stall()
-        root = (
-            explain(failure, self.keys) if failure else explain_exit(self._job) if outcome.state == "failed" else None
-        )
-        if judgement.blames_disk and self._job.full_disk:
-            root = explain_full_disk(self._job.full_disk, is_cause=True)
-            lesser += [self._lesser(outcome.root, survived=False)] if outcome.root else []
-        elif root and outcome.root:
+        root = self._root_cause(planned)
+        if root and outcome.root and judgement.blames_disk:
+            lesser.append(self._lesser(outcome.root, survived=False))
+        elif root and outcome.root and failure:
             self._anchors[outcome.root.place.position] = root
-        if cause := self._job.cluster_cause:
-            # What Slurm's signal made the trainer print is no cause, but an error before a hang may well be.
-            if root and failure and root.category not in ("interrupted", "communication", "cluster", "host-memory"):
-                lesser.append(cause)
-            else:
-                root, failure = cause, None
+        if self._job.cluster_cause and failure:
+            lesser.append(self._job.cluster_cause)
         root = root or next((finding for finding in unhealthy if finding.severity == "error"), None)
         others = (*self._gaps(), *unhealthy, *stalled, *self._rule_problems(), *lesser)
         rest = [finding for finding in others if finding is not root]
-        step_seconds = self._timer.step_seconds
+        step_seconds = self._judgement.step_seconds
         steps_left = base.total_steps - base.steps if base.total_steps and base.steps is not None else 0
         halted = failure or stalled or self._job.exit_code is not None
         going_on = outcome.state in ("running", "unknown") and not halted and steps_left > 0
@@ -87,11 +90,21 @@ class SnapshotBuilder:
             breakdown=judgement.breakdown,
             root_cause=root,
             failure=failure,
+            planning=failure is not None and planned is None,
             transient=judgement.transient,
             findings=((root,) if root else ()) + worst_first(rest),
             stalled_seconds=judgement.stalled_seconds,
             marks=replace(base.marks, open_folds=judgement.open_folds, findings=self._anchors),
         )
+
+    def _root_cause(self, planned: Planned | None) -> Finding | None:
+        if self.failure:
+            return explain(self.failure, self.keys, planned)
+        if self._job.cluster_cause:
+            return self._job.cluster_cause
+        if self._judgement.blames_disk and self._job.full_disk:
+            return explain_full_disk(self._job.full_disk, is_cause=True)
+        return explain_exit(self._job) if self._outcome.state == "failed" else None
 
     def _failure(self, group: ErrorGroup) -> Failure:
         incident, base = group.incident, self._base
@@ -101,7 +114,7 @@ class SnapshotBuilder:
             message=raised.message,
             frames=raised.frames,
             chained=tuple(dict.fromkeys(o.message for o in incident.error.chain if o.message != raised.message)),
-            phase=phase_of(raised.frames, incident.error.tasks),
+            phase=self._scan.rulebook.phases.of(raised.frames, incident.error.tasks),
             cut_off=incident.error.cut_off,
             rule=incident.match.rule if incident.match else None,
             captures=incident.match.captures if incident.match else {},
@@ -118,9 +131,9 @@ class SnapshotBuilder:
         )
 
     def _lesser_findings(self) -> list[Finding]:
-        others = [group for group in self.outcome.others if not group.incident.is_stray]
-        keys = {group.incident.key for group in (*others, self.outcome.root) if group}
-        survived = [group for group in self.outcome.survived if group.incident.key not in keys]
+        others = [group for group in self._outcome.others if not group.incident.is_stray]
+        keys = {group.incident.key for group in (*others, self._outcome.root) if group}
+        survived = [group for group in self._outcome.survived if group.incident.key not in keys]
         return [
             *(self._lesser(group, survived=group.recurring) for group in others[:MAX_LESSER_FINDINGS]),
             *(self._lesser(group, survived=True) for group in survived[:MAX_LESSER_FINDINGS]),
@@ -133,7 +146,7 @@ class SnapshotBuilder:
             return finding
         if survived:
             return replace(finding, severity="info", title=f"Survived: {finding.title}")
-        if self.outcome.root is None:
+        if self._outcome.root is None:
             return replace(finding, severity="warning", title=f"Outcome unknown: {finding.title}")
         if group.incident.role == "cause":
             return replace(finding, severity="info", title=f"Also logged: {finding.title}")
@@ -146,8 +159,8 @@ class SnapshotBuilder:
         for index, finding in enumerate(findings):
             if finding.severity == "error":
                 findings[index] = self._placed(finding, lesser)
-        if self.outcome.state == "running" and metrics.count:
-            findings += metric_checks.check_samples(self._samples, self._timer.step_seconds or 0)
+        if self._outcome.state == "running" and metrics.count:
+            findings += metric_checks.check_samples(self._samples, self._judgement.step_seconds or 0)
         return findings
 
     def _placed(self, finding: Finding, lesser: Sequence[Finding]) -> Finding:
@@ -167,13 +180,13 @@ class SnapshotBuilder:
 
     def _stall(self) -> list[Finding]:
         quiet = self._judgement.stalled_seconds
-        return [] if quiet is None or self.outcome.root else [metric_checks.stall(quiet, self._timer.step_seconds)]
+        return [] if quiet is None or self._outcome.root else [metric_checks.stall(quiet, self._judgement.step_seconds)]
 
     def _gaps(self) -> list[Finding]:
         gaps = [explain_cut_off(printable(source.name)) for source in self._scan.log.sources if source.cut_off]
         if self._job.full_disk and not self._judgement.blames_disk:
             gaps.append(explain_full_disk(self._job.full_disk, is_cause=False))
-        if self.outcome.state == "unknown" and self._job.exit_code == 0:
+        if self._outcome.state == "unknown" and self._job.exit_code == 0:
             gaps.append(explain_early_end(self._base.steps or 0, self._base.total_steps or 0))
         return gaps
 

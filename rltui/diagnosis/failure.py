@@ -1,4 +1,4 @@
-"""Everything known about one logged error: the input to its card."""
+"""Everything known about one logged error: all that its finding is made from."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rltui.diagnosis.matching.rule import Rule
-from rltui.diagnosis.snapshot import Recovered
+from rltui.diagnosis.recovered import Recovered
 from rltui.logs.errors import Frame
 from rltui.logs.metrics import Metrics
 from rltui.workload.estimate import PhaseName

@@ -20,8 +20,11 @@ from rltui.logs.source import ByteSource
 from rltui.logs.view import LineView
 
 if TYPE_CHECKING:
-    from rltui.diagnosis.cause.explain import Keys
-    from rltui.diagnosis.fixes.from_plan import OpenLaunch, Remedies
+    from rltui.diagnosis.cause.explain import Keys, Planned
+    from rltui.diagnosis.failure import Failure
+    from rltui.diagnosis.fixes.from_plan import OpenLaunch
+    from rltui.diagnosis.fixes.worker import FixWorker
+    from rltui.diagnosis.logged_launch import LoggedLaunch
     from rltui.diagnosis.scan.scan import Scan
 
 POLL_SECONDS = 0.2
@@ -52,7 +55,8 @@ class Investigation:
     ) -> None:
         """`launch` opens the launch that fixes are computed for, and `gpus` names the hardware that it ran on."""
         self._launch, self._gpus = launch, gpus
-        self._remedies: Remedies | None = None
+        self._fix_worker: FixWorker | None = None
+        self._logged_launch: LoggedLaunch | None = None
         self._log = MergedLog(sources)
         self._job, self._trainer, self._clock = job, trainer, clock
         self._samples: deque[MemorySample] = deque(maxlen=MAX_SAMPLES)
@@ -80,7 +84,7 @@ class Investigation:
             self._samples.append(sample)
 
     def scan(self) -> Snapshot:
-        """Read to the end, waiting for any pipe to close. Raises InputError."""
+        """Read to the end, waiting for any pipe to close and for the planned fixes. Raises InputError."""
         try:
             while not self._closed.is_set():
                 self._read_available(final=False)
@@ -176,32 +180,57 @@ class Investigation:
         if self._scan is None or self._scan.restarts != self._log.restarts:
             rulebook = self._scan.rulebook if self._scan else load_rulebook()
             self._scan = Scan(self._log, rulebook, all_log_formats(), self._trainer)
-            self._timer = StepTimer()
+            self._timer, self._fix_worker, self._logged_launch = StepTimer(), None, None
             self._publish(Snapshot())
         return self._scan
 
     def _review(self, job: JobStatus) -> None:
-        from rltui.diagnosis.build_snapshot import SnapshotBuilder
-
-        scan, now = self._current_scan(), self._clock()
-        inputs = (scan, scan.position, scan.progress_count, job)
+        scan, now, snapshot = self._current_scan(), self._clock(), self._snapshot
+        inputs = (scan, scan.position, scan.gathered.progress_count, job)
         if inputs != self._reviewed:
             self._changed_at = now
-        snapshot = self._snapshot
-        if inputs != self._reviewed or now - self._reviewed_at >= IDLE_REVIEW_SECONDS or snapshot.trouble:
-            builder = SnapshotBuilder(scan, self._timer, job, list(self._samples), now)
-            self._reviewed, self._reviewed_at, self._shows_end = inputs, now, builder.outcome.is_final
-            snapshot = self._with_remedies(builder.snapshot(), builder.keys)
+        is_due = now - self._reviewed_at >= IDLE_REVIEW_SECONDS or (
+            snapshot.planning and self._planned(snapshot.failure)
+        )
+        if inputs != self._reviewed or is_due or snapshot.trouble:
+            snapshot = self._build_snapshot(scan, job, now)
+            self._reviewed, self._reviewed_at = inputs, now
         has_gone_quiet = self._shows_end and now - self._changed_at > LAST_WORDS_SECONDS
-        self._publish(replace(snapshot, over=job.ended or (job == NOTHING_KNOWN and has_gone_quiet)))
+        is_over = job.ended or (job == NOTHING_KNOWN and has_gone_quiet)
+        self._publish(replace(snapshot, over=is_over and not snapshot.planning))
 
-    def _with_remedies(self, snapshot: Snapshot, keys: Keys | None) -> Snapshot:
-        if snapshot.failure is None:
-            return snapshot
-        from rltui.diagnosis.fixes.from_plan import Remedies
+    def _build_snapshot(self, scan: Scan, job: JobStatus, now: float) -> Snapshot:
+        from rltui.diagnosis.build_snapshot import SnapshotBuilder
+        from rltui.diagnosis.cause.judgement import Judgement
+        from rltui.diagnosis.logged_launch import LoggedLaunch
 
-        self._remedies = self._remedies or Remedies(self._launch, self._gpus)
-        return self._remedies.added_to(snapshot, keys)
+        judgement = Judgement(scan, self._timer, job, now)
+        self._shows_end = judgement.outcome.is_final
+        self._logged_launch = self._logged_launch or LoggedLaunch(scan)
+        builder = SnapshotBuilder(scan, judgement, job, self._logged_launch.recovered(), list(self._samples))
+        failure = builder.failure
+        if failure is None or (self._fix_worker and self._fix_worker.is_for(failure)):
+            return builder.snapshot(self._planned(failure))
+        worker = self._fix_worker = self._worker_for(failure, builder.keys)
+        if self._thread is None:  # Nobody looks until this returns.
+            worker.run()
+            return builder.snapshot(worker.planned())
+        self._publish(builder.snapshot(None))
+        worker.start()
+        return self._snapshot
+
+    def _worker_for(self, failure: Failure, keys: Keys | None) -> FixWorker:
+        from rltui.diagnosis.fixes.worker import FixWorker
+
+        def plan() -> Planned:
+            from rltui.diagnosis.fixes.from_plan import plan_fixes
+
+            return plan_fixes(failure, keys, self._launch, self._gpus)
+
+        return FixWorker(failure, plan, self._wake.set)
+
+    def _planned(self, failure: Failure | None) -> Planned | None:
+        return self._fix_worker.planned() if self._fix_worker and self._fix_worker.is_for(failure) else None
 
     def _publish(self, snapshot: Snapshot) -> None:
         before = self._snapshot

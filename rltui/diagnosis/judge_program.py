@@ -1,4 +1,4 @@
-"""The program that judges a run for its supervisor: the scan of `tail`, with no screen, cards or fixes.
+"""The program that judges a run for its supervisor: the scan of `tail`, with no screen, findings or fixes.
 
 It may run on a bare Python 3.8, and so may all that it imports. `packing` puts those into one file.
 """
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from rltui.diagnosis.cause.judgement import Judgement
 from rltui.diagnosis.health.step_time import StepTimer
 from rltui.diagnosis.matching.log_format import LogFormat
+from rltui.diagnosis.matching.phases import Phases
 from rltui.diagnosis.matching.rule import Rule
 from rltui.diagnosis.matching.rulebook import Rulebook
 from rltui.diagnosis.scan.scan import Scan
@@ -48,7 +49,7 @@ def main(knowledge: Knowledge) -> None:
 class _Reader:
     def __init__(self, knowledge: Knowledge, paths: Sequence[str], least_silence: float) -> None:
         self._knowledge, self._paths, self._least_silence = knowledge, paths, least_silence
-        self._rulebook = Rulebook(knowledge.rules, {})
+        self._rulebook = Rulebook(knowledge.rules, {}, Phases(knowledge.log_formats))
         self._log = MergedLog([FileSource(path) for path in paths])
         self._start_over()
 
@@ -72,8 +73,8 @@ class _Reader:
         judgement = Judgement(self._scan, self._timer, job, time.monotonic())
         return {
             "state": judgement.outcome.state,
-            "step": self._scan.steps.step,
-            "total_steps": self._scan.steps.total,
+            "step": self._scan.gathered.steps.step,
+            "total_steps": self._scan.gathered.steps.total,
             "transient": judgement.transient,
             "stalled_seconds": judgement.stalled_seconds,
         }

@@ -26,7 +26,7 @@ _IMPORT = re.compile(r"^from (rltui[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def packed_judge(trainer: str | None) -> bytes:
-    # It writes no cards, so it needs no words.
+    # It explains nothing, so it needs no words.
     rules = [replace(rule, cause="", fixes=(), sources=(), samples=()) for rule in load_rulebook().rules.values()]
     knowledge = judge_program.Knowledge(rules, all_log_formats(), trainer)
     members = {

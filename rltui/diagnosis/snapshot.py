@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from rltui.diagnosis.recovered import Recovered
 from rltui.findings import Finding
 from rltui.logs.marks import Marks
 from rltui.logs.metrics import Metrics
@@ -96,30 +96,6 @@ class MemorySample:
 
 
 @dataclass(frozen=True)
-class Recovered:
-    """What the log tells about how the job was launched."""
-
-    command: str | None = None
-    """The trainer's command as `set -x` traced it, without the `+`."""
-    overrides: tuple[str, ...] = ()
-    """From Hydra's `Error executing job with overrides` line."""
-    config: Mapping[str, object] = field(default_factory=dict)
-    """The config that the trainer printed, by dotted key."""
-    versions: Mapping[str, str] = field(default_factory=dict)
-    program: str | None = None
-    """The command that takes this trainer's settings as Hydra overrides."""
-
-    def as_launch_text(self) -> str | None:
-        """A command that `plan` can open, from the most faithful statement that the log has."""
-        if self.command or not self.program:
-            return self.command
-        from rltui.launchfile.hydra import format_value
-
-        words = self.overrides or [f"{key}={format_value(value)}" for key, value in self.config.items()]
-        return f"{self.program} {shlex.join(words)}" if words else None
-
-
-@dataclass(frozen=True)
 class Snapshot:
     version: int = 0
     """Changes whenever anything else does, so an idle screen need do nothing."""
@@ -146,6 +122,8 @@ class Snapshot:
     root_cause: Finding | None = None
     failure: Failure | None = None
     """The evidence behind `root_cause`, when that is a logged error."""
+    planning: bool = False
+    """The planner is still working out fixes for `root_cause`. The run is not `over` until they are in."""
     transient: bool = False
     """Whether the same launch may well succeed if tried again."""
     findings: tuple[Finding, ...] = ()

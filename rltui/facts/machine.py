@@ -15,7 +15,6 @@ _NODE_LOCAL = frozenset({"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "tmpfs",
 class Machine:
     ram_bytes: int | None = None
     shared_memory_bytes: int | None = None
-    open_files: int | None = None
     open_files_hard: int | None = None
     ray_head_pid: int | None = None
 

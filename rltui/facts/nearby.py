@@ -13,22 +13,22 @@ from pathlib import Path
 
 from rltui.bundled import bundled_folder
 from rltui.findings import InputError
+from rltui.trainers.launch_data import launch_signs
 
 DEEPEST = 3
 MOST_FILES_READ = 400
 MOST_FOLDERS_LISTED = 200
 _SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm")
 _SKIPPED = frozenset({"node_modules", "site-packages", "wandb", "checkpoints", "venv", "__pycache__"})
-_LAUNCHES = re.compile(
-    rb"\bmain_(?:ppo|dapo)|openrlhf\.cli|run_grpo|(?:grpo|ppo|rloo)\w*\.py|trl (?:grpo|rloo)|train_prompts|rl_example"
-    rb"|accelerate launch"
-)
+_COMMON_LAUNCHES = r"\bmain_(?:ppo|dapo)|run_grpo|(?:grpo|ppo|rloo)\w*\.py|accelerate launch"
 
 
 def launch_scripts(folder: Path, most: int = 50) -> list[Path]:
     """Shallowest first, from a search that stays quick in any folder."""
     candidates = islice(_shell_scripts(folder), MOST_FILES_READ)
-    return list(islice(filter(_launches_a_trainer, candidates), most))
+    signs = "|".join(map(re.escape, launch_signs()))
+    launches = re.compile(rf"{_COMMON_LAUNCHES}|^[^#\n]*?(?:{signs})".encode(), re.MULTILINE)
+    return list(islice((script for script in candidates if _holds(script, launches)), most))
 
 
 def example_names() -> list[str]:
@@ -62,7 +62,7 @@ def _shell_scripts(top: Path) -> Iterator[Path]:
                     folders.append((Path(entry.path), depth + 1))
 
 
-def _launches_a_trainer(script: Path) -> bool:
+def _holds(script: Path, pattern: re.Pattern[bytes]) -> bool:
     with suppress(OSError), script.open("rb") as file:
-        return bool(_LAUNCHES.search(file.read(65536)))
+        return bool(pattern.search(file.read(65536)))
     return False

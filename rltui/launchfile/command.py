@@ -3,7 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+
+class TrainerCommand(NamedTuple):
+    """A program that a trainer installs, which a script may start in place of `python`."""
+
+    name: str
+    module: str | None = None
+    """What `python -m` starts it by."""
+    launches_with: str | None = None
+    """The subcommand that starts a script, as `accelerate launch` does. Without one, it is the trainer itself."""
+
+
+TrainerCommands = tuple[TrainerCommand, ...]
 
 
 @dataclass(frozen=True)
@@ -15,6 +28,8 @@ class Word:
     """The names under which `--var` can supply what is missing from it."""
     file: str | None = None
     line: int | None = None
+    command: TrainerCommand | None = field(default=None, compare=False, repr=False)
+    """The trainer's command that it names, if it names one."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Evaluation:
             first_line = launch.opening.first_line if is_opened else 1
             self.texts[path] = text
             self.scripts[path] = read_as_meant(
-                path, text, is_opened and launch.kind == "pasted", first_line, self.leave
+                path, text, is_opened and launch.kind == "pasted", first_line, self.leave, launch.opening.commands
             )
         return self.scripts[path].script
 
@@ -51,7 +51,13 @@ class Evaluation:
         launch = self.launch
         opening = launch.opening
         self.reading = Reading(
-            self.load, launch.variables, opening.environment, script.body.site, seeks_launch, opening.exists
+            self.load,
+            launch.variables,
+            opening.environment,
+            script.body.site,
+            seeks_launch,
+            opening.exists,
+            opening.commands,
         )
         arguments = [Text.given("argument", str(at), argument) for at, argument in enumerate(launch.args)]
         self.state = State(opening.cwd, launch.path, arguments, (launch.path,))

@@ -19,6 +19,7 @@ from rltui.launchfile.plain import Opening
 from rltui.launchfile.reading import described, reread, unread
 from rltui.launchfile.repair.pasted import fenced_blocks, starts_like_paste
 from rltui.launchfile.shell.programs import OTHER
+from rltui.launchfile.trainer_programs import NO_TRAINERS, TrainerPrograms
 
 _SCRIPT_NAME = re.compile(r".*\.(?:sh|bash|zsh|slurm|sbatch|sub|job|pbs)", re.IGNORECASE)
 _SHEBANG = re.compile(r"#![^\r\n]*\b(?:ba|z|da|k)?sh\b")
@@ -43,6 +44,7 @@ def open_launch(
     runs_here: bool = False,
     exists: Callable[[str], bool] | None = None,
     sbatch: tuple[str, ...] | None = None,
+    programs: TrainerPrograms = NO_TRAINERS,
 ) -> Launch:
     """InputError for input that is empty, binary or no launch. A script that is past a limit comes back `unread`.
 
@@ -53,12 +55,19 @@ def open_launch(
     if not text.strip():
         raise InputError(f"{name} is empty. {_NEXT_STEP}")
     opening = Opening(
-        cwd, environment or {}, Disk(read, {path: data}), is_file, runs_here, cache(exists) if exists else None, sbatch
+        cwd,
+        environment or {},
+        Disk(read, {path: data}),
+        is_file,
+        runs_here,
+        cache(exists) if exists else None,
+        sbatch,
+        programs.commands,
     )
     launch = Launch(path, "script", {path: text}, tuple(args), dict(variables or {}), cwd, opening=opening)
     is_yaml = name.lower().endswith((".yaml", ".yml", ".json"))
     is_script = bool(_SHEBANG.match(text) or _SCRIPT_NAME.fullmatch(name))
-    if not is_yaml and (not is_script or _LOG_START.match(text)) and (trace := _open_trace(launch, text)):
+    if not is_yaml and (not is_script or _LOG_START.match(text)) and (trace := _open_trace(launch, text, programs)):
         return trace
     if "\0" in text:
         if is_file and _SHEBANG.match(text):
@@ -99,8 +108,8 @@ def _with_other_text(launch: Launch, text: str) -> Launch:
     return replace(launch, files={launch.path: text}, opening=replace(launch.opening, disk=disk, is_file=False))
 
 
-def _open_trace(launch: Launch, log: str) -> Launch | None:
-    recovered = recover_command(log)
+def _open_trace(launch: Launch, log: str, programs: TrainerPrograms) -> Launch | None:
+    recovered = recover_command(log, programs)
     if recovered is None:
         return None
     launch = _with_other_text(replace(launch, kind="trace"), recovered.command)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from rltui.findings import Finding
-from rltui.launchfile.command import Allocation, Submission, Word
+from rltui.launchfile.command import Allocation, Submission, TrainerCommands, Word
 from rltui.launchfile.disk import Disk
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import Text
@@ -29,6 +29,7 @@ class Opening:
     """Answers `[ -d path ]` and the like, where the script's files can be seen."""
     sbatch: tuple[str, ...] | None = None
     """The options with which rltui itself will submit the script to Slurm; None when it won't."""
+    commands: TrainerCommands = ()
     first_line: int = 1
     assumptions: tuple[str, ...] = ()
 

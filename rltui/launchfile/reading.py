@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from rltui.findings import Finding
-from rltui.launchfile.command import Word
+from rltui.launchfile.command import TrainerCommands, Word
 from rltui.launchfile.disk import decode
 from rltui.launchfile.evaluation import Evaluation, evaluate
-from rltui.launchfile.launchers import PYTHON
+from rltui.launchfile.launchers import PROGRAM_WORDS, PYTHON, command_named
 from rltui.launchfile.limits import FILE_BYTES, LimitError
 from rltui.launchfile.plain import AnyLaunch
 from rltui.launchfile.read.faults import CONTINUATION_FAULTS, shell_findings, yaml_findings
@@ -80,7 +80,7 @@ def described(before: AnyLaunch, evaluation: Evaluation) -> AnyLaunch:
         files=files
         | {path: text.text for path, text in generated.items() if path in before.files and path != before.path},
         cwd=call.cwd,
-        words=tuple(map(_word, call.words)),
+        words=_command_words(call, before.opening.commands),
         argv=_argv(evaluation),
         env={name: _word(value) for name, value in call.env.items()},
         wrappers=around.wrappers,
@@ -95,6 +95,14 @@ def described(before: AnyLaunch, evaluation: Evaluation) -> AnyLaunch:
         trainings=evaluation.trainings,
         generated=generated,
     )
+
+
+def _command_words(call: Call, commands: TrainerCommands) -> tuple[Word, ...]:
+    words = list(map(_word, call.words))
+    for at, word in enumerate(words[:PROGRAM_WORDS]):
+        if command := command_named(word.text, commands):
+            words[at] = replace(word, command=command)
+    return tuple(words)
 
 
 @lru_cache(maxsize=512)

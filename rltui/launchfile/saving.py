@@ -29,7 +29,9 @@ def runnable(launch: Launch) -> bytes:
     """What to hand to bash: a script as it stands, and pasted text as it was meant."""
     if launch.kind == "script":
         return encoded(launch, launch.path)
-    meant = read_as_meant(launch.path, launch.files[launch.path], launch.kind == "pasted", 1, frozenset())
+    meant = read_as_meant(
+        launch.path, launch.files[launch.path], launch.kind == "pasted", 1, frozenset(), launch.opening.commands
+    )
     return encode(meant.script.body.site.source.text, like=b"")
 
 

@@ -34,7 +34,7 @@ class Frame(NamedTuple):
 
     @property
     def place(self) -> str:
-        """`coati/trainer/ppo.py:103`"""
+        """`project/trainer/ppo.py:103`"""
         return f"{'/'.join(self.path.rpartition('-packages/')[2].split('/')[-3:])}:{self.line}"
 
 

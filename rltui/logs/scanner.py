@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple
 
 from rltui.logs.passage import Passage
 from rltui.logs.prefilter import Prefilter, Trigger
 from rltui.logs.quoting import SAMPLE_REACH_BYTES, TAG_REACH_BYTES
+from rltui.logs.suspects import Suspects
 
 HEAD_BYTES = 1 << 16
 """A log's start is always read closely: a paste may be wrapped anywhere, even inside a trigger."""
@@ -37,14 +38,11 @@ TRACEBACK_TRIGGERS = (
 LINE_TRIGGERS = (Trigger(b"Error: "), Trigger(b"Exception: "))
 
 
-class Listener(Protocol):
-    def on_line(self, tag: int, data: bytes, offset: int) -> None:
-        """A line that the watched trigger with this index hit. `Scanner.number_at` can number it meanwhile."""
-
-    def is_suspect(self, data: bytes) -> bool:
-        """Whether a line that is no part of a traceback deserves a passage."""
-
-    def on_passage(self, passage: Passage) -> None: ...
+class WatchedLine(NamedTuple):
+    tag: int
+    """The index of the watched trigger that hit it."""
+    data: bytes
+    offset: int
 
 
 class Triggers:
@@ -66,15 +64,15 @@ class _OpenPassage:
 
 
 class Scanner:
-    def __init__(self, triggers: Triggers, listener: Listener) -> None:
-        self._triggers, self._listener = triggers, listener
+    def __init__(self, triggers: Triggers, knows_line: Callable[[str], bool]) -> None:
+        self._triggers, self._suspects = triggers, Suspects(knows_line)
         self._recent = b""
         """The bytes just before `_offset`."""
         self._partial = b""
         """A line whose end hasn't come."""
         self._offset = 0
         self._read_to = 0
-        """The end of the last line that the listener has had, alone or in a passage."""
+        """The end of the last line that was given out, alone or in a passage."""
         self._block = b""
         self._counted = self._newlines = 0
         self._open: _OpenPassage | None = _OpenPassage(0, 1, b"", HEAD_BYTES, has_suspect=True)
@@ -98,22 +96,22 @@ class Scanner:
             return Passage(self._open.data + self._partial, self._open.offset, self._open.number, self._open.lead_in)
         return Passage(self._partial, self._offset, self._newlines + 1, self._recent) if self._partial else None
 
-    def feed(self, data: bytes) -> None:
+    def feed(self, data: bytes) -> Iterator[WatchedLine | Passage]:
+        """What these bytes complete, in order. Take it all before feeding more."""
         data = self._partial + data
         end = data.rfind(b"\n") + 1
         if len(data) - end > LONGEST_LINE_BYTES:
             end = data.rfind(b"\r", len(data) - LONGEST_LINE_BYTES // 2) + 1 or len(data)
         self._partial = data[end:]
-        if end:
-            self._scan(data[:end])
+        return self._scan(data[:end]) if end else iter(())
 
-    def finish(self) -> None:
+    def finish(self) -> Iterator[WatchedLine | Passage]:
         """The source has ended, so its unfinished line is whole."""
         partial, self._partial = self._partial, b""
-        if partial:
-            self._scan(partial)
+        return self._scan(partial) if partial else iter(())
 
     def number_at(self, offset: int) -> int:
+        """The number of the line just given out. Most lines are never asked for theirs."""
         at = offset - self._offset
         if at < self._counted:
             return self._newlines + 1 - self._block.count(b"\n", at, self._counted)
@@ -124,10 +122,10 @@ class Scanner:
         return self._newlines + 1
 
     def before(self, offset: int) -> bytes:
-        """What precedes a line that the listener is being told of."""
+        """What precedes the line just given out."""
         return self._before(offset - self._offset, TAG_REACH_BYTES)
 
-    def _scan(self, block: bytes) -> None:
+    def _scan(self, block: bytes) -> Iterator[WatchedLine | Passage]:
         self._block, self._counted = block, 0
         start = end = 0
         handled: set[int] = set()
@@ -135,16 +133,21 @@ class Scanner:
             if at >= end:
                 start, end = block.rfind(b"\n", 0, at) + 1, block.find(b"\n", at) + 1 or len(block)
                 handled = set()
-                self._close_before(start)
+                if self._open and self._open.until <= self._offset + start:
+                    yield self._close_at_reach(self._open)
             if index in handled:
                 continue
             handled.add(index)
             if index < self._triggers.watched:
-                self._listener.on_line(index, block[start:end], self._offset + start)
+                yield WatchedLine(index, block[start:end], self._offset + start)
                 self._read_to = self._offset + end
             else:
-                self._extend(index - self._triggers.watched, start, end)
-        self._close_before(len(block))
+                kind = index - self._triggers.watched
+                if self._open and self._is_long_enough(self._open, kind, start, end):
+                    yield self._close(self._open, start)
+                self._extend(kind, start, end)
+        if self._open and self._open.until <= self._offset + len(block):
+            yield self._close_at_reach(self._open)
         if self._open:
             self._fill(self._open, len(block))
         self.number_at(self._offset + len(block))
@@ -152,20 +155,21 @@ class Scanner:
         self._offset += len(block)
         self._block = b""
 
+    def _is_long_enough(self, passage: _OpenPassage, kind: int, start: int, end: int) -> bool:
+        size = self._offset + start - passage.offset
+        if size <= PASSAGE_BYTES:
+            return False
+        chained = b"above exception" in self._before(start, 600) or b"Original" in self._block[start:end]
+        return (kind == TRACEBACK_TRIGGERS.index(_HEADER) and not chained) or size > 8 * PASSAGE_BYTES
+
     def _extend(self, kind: int, start: int, end: int) -> None:
         offset = self._offset + start
-        if self._open and offset - self._open.offset > PASSAGE_BYTES:
-            chained = b"above exception" in self._before(start, 600) or b"Original" in self._block[start:end]
-            if (
-                kind == TRACEBACK_TRIGGERS.index(_HEADER) and not chained
-            ) or offset - self._open.offset > 8 * PASSAGE_BYTES:
-                self._close(self._open, start)
         in_traceback = kind < len(TRACEBACK_TRIGGERS)
         is_known_text = kind >= len(TRACEBACK_TRIGGERS) + len(LINE_TRIGGERS)
         line = self._block[start:end]
         if not (in_traceback or is_known_text) and self._open and self._open.until >= offset + len(line) + LINE_REACH:
             return
-        if not (in_traceback or self._listener.is_suspect(line)):
+        if not (in_traceback or self._suspects.includes(line, in_passage=self.in_passage)):
             return
         self._open = self._open or self._passage_around(start)
         self._open.has_suspect |= is_known_text
@@ -186,17 +190,14 @@ class Scanner:
     def _before(self, at: int, size: int) -> bytes:
         return self._block[at - size : at] if at >= size else self._recent[at - size :] + self._block[:at]
 
-    def _close_before(self, line_start: int) -> None:
-        if self._open and self._open.until <= self._offset + line_start:
-            last = max(0, self._open.until - self._offset - 1)
-            self._close(self._open, self._block.find(b"\n", last) + 1 or len(self._block))
+    def _close_at_reach(self, passage: _OpenPassage) -> Passage:
+        last = max(0, passage.until - self._offset - 1)
+        return self._close(passage, self._block.find(b"\n", last) + 1 or len(self._block))
 
     def _fill(self, passage: _OpenPassage, end: int) -> None:
         passage.data += self._block[passage.offset + len(passage.data) - self._offset : end]
 
-    def _close(self, passage: _OpenPassage, end: int) -> None:
+    def _close(self, passage: _OpenPassage, end: int) -> Passage:
         self._fill(passage, end)
         self._open, self._read_to = None, max(self._read_to, self._offset + end)
-        self._listener.on_passage(
-            Passage(passage.data, passage.offset, passage.number, passage.lead_in, passage.has_suspect)
-        )
+        return Passage(passage.data, passage.offset, passage.number, passage.lead_in, passage.has_suspect)

@@ -15,6 +15,7 @@ Kind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "to
 """See the table in docs/rules.md."""
 
 MAX_BURST = 200
+MAX_COUNT = 10**12
 
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|nan|inf)"
 _BOXED = rf"(?:[\w.]+\(\[?)?['\"]?({_NUMBER})"
@@ -108,7 +109,7 @@ class StepTracker:
         """Whether the line shows that training moved on."""
         before = self.step, self._current, self._bar and self._bar[0]
         self._place = place
-        with suppress(ValueError, TypeError):  # A plug-in's pattern may capture what is no number.
+        with suppress(ValueError, TypeError, OverflowError):  # A plug-in's pattern may capture what is no number.
             self._readers[form.kind](form, match)
         if form.kind == "bar":
             return bool(self._bar and self._bar[0] > (before[2] or 0))
@@ -135,7 +136,7 @@ class StepTracker:
             return
         steps = self.store.steps
         if "step" in match.re.groupindex:
-            step, self._numbered_in, self._unsaved = int(match["step"]), self._place.source, {}
+            step, self._numbered_in, self._unsaved = _count(match["step"]), self._place.source, {}
         elif self._bar and self._bar[2] == self._place.source:
             step, self._main_bar_total = self._bar[0], self._bar[1]
             self._spread_burst(step)
@@ -145,7 +146,7 @@ class StepTracker:
         if self._first_logged_in.setdefault(hash((step, match["pairs"])), self._place.source) == self._place.source:
             self.store.add(step, self._place, names, values)
         self.step = step if self._numbers_its_steps or not self._bar else self._bar[0]
-        # verl logs its last step after it announces the final validation.
+        # A trainer may log its last step after it announces the final validation.
         self.finished = self.finished and step >= (self.total or 0)
 
     def _spread_burst(self, step: int) -> None:
@@ -189,27 +190,33 @@ class StepTracker:
 
     def _read_beginning(self, _: LineFormat, match: re.Match[str]) -> None:
         if "step" not in match.re.groupindex:
-            self._epoch = int(match["epoch"]), int(match["epochs"])
+            self._epoch = _count(match["epoch"]), _count(match["epochs"])
             return
         epoch, epochs = self._epoch
-        step, total = int(match["step"]), int(match["total"])
+        step, total = _count(match["step"]), _count(match["total"])
         self._begin((epoch - 1) * total + step)
         self.step, self._stated_total, self.finished = (epoch - 1) * total + step - 1, epochs * total, False
 
     def _read_total(self, _: LineFormat, match: re.Match[str]) -> None:
-        self._stated_total = int(match["total"]) or None
+        self._stated_total = _count(match["total"]) or None
 
     def _read_limit(self, _: LineFormat, match: re.Match[str]) -> None:
-        self._limit = int(match["total"])
+        self._limit = _count(match["total"])
 
     def _read_finish(self, _form: LineFormat, _match: re.Match[str]) -> None:
         self.finished = True
 
 
+def _count(text: str) -> int:
+    if not 0 <= (count := int(text)) < MAX_COUNT:
+        raise ValueError(text)
+    return count
+
+
 def _over_epochs(match: re.Match[str], step: int, total: int) -> tuple[int, int]:
     if "epoch" not in match.re.groupindex:
         return step, total
-    return max(0, int(match["epoch"]) - 1) * total + step, int(match["epochs"]) * total
+    return max(0, _count(match["epoch"]) - 1) * total + step, _count(match["epochs"]) * total
 
 
 def _pairs(style: str, text: str) -> tuple[tuple[str, ...], list[float]]:

@@ -11,12 +11,12 @@ from rltui.workload.roles import Lengths, Pass, RealLengths
 # A bare question and a one-line answer: no data set is assumed to average less.
 SHORTEST_PROMPT = 16
 SHORTEST_RESPONSE = 8
-# Standard deviations as a share of the mean, measured in two of verl's public GSM8K logs.
+# Standard deviations as a share of the mean, measured in two public GSM8K logs (see facts/dataset_lengths.json).
 PROMPT_DEVIATION = 0.25
 RESPONSE_DEVIATION = 0.4
 # The heaviest of some 10,000 micro-batches lies about this many deviations out.
 HEAVIEST = 4.0
-# The mean sequence as a share of the caps in verl's public logs: the median, and the least.
+# The mean sequence as a share of the caps in public training logs: the median, and the least.
 USUALLY_FILLED = 0.3
 LEAST_FILLED = 0.16
 _NORMAL = NormalDist()

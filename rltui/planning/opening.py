@@ -17,6 +17,7 @@ from rltui.hosts.local import LocalHost
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.opening import open_launch
 from rltui.planning.request import PlanRequest
+from rltui.trainers.launch_data import trainer_programs
 
 MOST_BYTES_READ = 4 * 2**20
 """More than any launch file may be, and enough of a log to hold its command."""
@@ -94,6 +95,7 @@ def open_request(request: PlanRequest) -> tuple[PlanRequest, LaunchFiles, Launch
             runs_here=runs_here,
             exists=files.exists if runs_here else None,
             sbatch=request.sbatch,
+            programs=trainer_programs(),
         )
         return replace(request, path=path, workdir=folder, local_root=root), files, launch
 

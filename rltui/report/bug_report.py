@@ -13,6 +13,7 @@ from rltui.report.finding_text import fix_notes
 from rltui.report.masking import mask_identity, mask_setting
 from rltui.report.plan_text import describe_hardware
 from rltui.report.run_text import metric_lines
+from rltui.trainers.launch_data import trainer_packages
 
 if TYPE_CHECKING:
     from rltui.diagnosis.snapshot import Snapshot
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
 
 LINES_SHOWN = 60
 LONGEST_LINE = 600
-PACKAGES = (
-    *("verl", "trl", "nemo-rl", "openrlhf", "colossalai", "torch", "vllm", "sglang", "ray", "transformers"),
+LIBRARIES = (
+    *("torch", "vllm", "sglang", "ray", "transformers"),
     *("tensordict", "flash-attn", "deepspeed", "accelerate", "megatron-core", "datasets", "peft"),
 )
 
@@ -31,7 +32,8 @@ PACKAGES = (
 def bug_report(
     snapshot: Snapshot, state: str, view: LineView, plan: Plan | None, installed: Mapping[str, str], user: str
 ) -> str:
-    versions = {**{name: installed[name] for name in PACKAGES if name in installed}, **snapshot.recovered.versions}
+    packages = (*trainer_packages(), *LIBRARIES)
+    versions = {**{name: installed[name] for name in packages if name in installed}, **snapshot.recovered.versions}
     cause = snapshot.root_cause
     lines = [f"## {_text(cause.title if cause else 'No error was found in the log')}", ""]
     lines += [f"- {label}: {_text(value)}" for label, value in _facts(snapshot, state, plan, versions)]

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 
+from rltui.launchfile.launchers import either_name
+from rltui.trainers.launch_data import trainer_programs
+
 _PIPE = re.compile(r"(?<!\|)\|(?!\|)")
 _HANDS_OVER = re.compile(r"\b(?:sbatch|bash|job\s+submit)\s|\.sh\b")
 """To a script that isn't seen here."""
 _CARRIES_ON = re.compile(r"\|\||(?<![&>|])&(?![&>])|\bset\s+\+\w*[eo]")
 _STOPS_AT_ERRORS = re.compile(r"\bset\s+(?:-\w+\s+)*(?:-\w*e|-o\s+errexit)")
-_STARTS_A_PROGRAM = re.compile(r"\b(?:python[\d.]*|torchrun|accelerate|deepspeed|colossalai|srun|ray|uv)\s")
+_PROGRAMS = r"python[\d.]*|torchrun|accelerate|deepspeed|srun|ray|uv"
 
 
 def may_hide_failure(code: str) -> bool:
@@ -17,4 +20,5 @@ def may_hide_failure(code: str) -> bool:
     if _CARRIES_ON.search(code) or _HANDS_OVER.search(code) or (_PIPE.search(code) and "pipefail" not in code):
         return True
     statements = [part for part in re.split(r"[;\n]", code.replace("\\\n", " ")) if part.strip()]
-    return not _STOPS_AT_ERRORS.search(code) and any(map(_STARTS_A_PROGRAM.search, statements[:-1]))
+    program = re.compile(rf"\b(?:{_PROGRAMS}{either_name(trainer_programs().commands)})\s")
+    return not _STOPS_AT_ERRORS.search(code) and any(map(program.search, statements[:-1]))

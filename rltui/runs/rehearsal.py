@@ -200,7 +200,7 @@ class _Rehearser(Shell):
         has_trained, best_rank = notes.has_trained, reading.best_rank
         for branch in [branch for branch in branches if id(branch) not in notes.outcomes]:
             # The plan steers round a branch that ends in `exit`, even when that is the one that bash would take.
-            if is_open or (doubts and gives_up(branch, self.state.functions)):
+            if is_open or (doubts and gives_up(reading, branch, self.state.functions)):
                 notes.has_trained = had_trained or any(notes.holds_trainer(part) for part in conditions)
                 child = self.fork()
                 child.run_to_exit(partial(child.run, branch))

@@ -17,7 +17,6 @@ class Advice:
     lines: tuple[str, ...]
     fix: Fix | None = None
     """Settings to apply before relaunching, so that it resumes or cleanly starts afresh."""
-    steps_lost: int | None = None
     resumes: bool = False
     diff: str = ""
     """From the files that the run had to those that would run now."""
@@ -74,14 +73,14 @@ def _resuming(plan: Plan, need: CheckpointNeed, steps: int | None, checkpoint: R
     lost = None if steps is None else max(0, steps - step)
     loss = "" if lost is None else f", which loses {_steps(lost)}" if lost else ", which loses nothing"
     fix = replace(telling, set=settings) if settings or telling.edits else None
-    return Advice((f"It {'can resume' if fix else 'resumes'} from step {step}{loss}.", *lines), fix, lost, resumes=True)
+    return Advice((f"It {'can resume' if fix else 'resumes'} from step {step}{loss}.", *lines), fix, resumes=True)
 
 
 def _afresh(why: str, steps: int | None, fix: Fix | None = None) -> Advice:
     if not steps and fix is None:
-        return Advice(("It had logged no step, so nothing is lost.",), steps_lost=0)
+        return Advice(("It had logged no step, so nothing is lost.",))
     loss = f", losing {_steps(steps)}" if steps else ""
-    return Advice((f"{why}, so it starts from step 0{loss}.",), fix, steps or 0)
+    return Advice((f"{why}, so it starts from step 0{loss}.",), fix)
 
 
 def _steps(count: int) -> str:

@@ -17,20 +17,20 @@ _broken: dict[str, BaseException] = {}
 
 
 @cache
-def _entry_points() -> dict[str, EntryPoint]:
+def entry_points_by_name() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group="rltui.trainers")}
 
 
 def trainer_named(name: str) -> Trainer | None:
     """None if its plug-in is broken."""
-    known = next((known for known in _entry_points() if _bare(known) == _bare(name)), None)
+    known = next((known for known in entry_points_by_name() if _bare(known) == _bare(name)), None)
     if known is None:
-        raise InputError(f"No trainer is called {name!r}. Choose from {', '.join(_entry_points())}.")
+        raise InputError(f"No trainer is called {name!r}. Choose from {', '.join(entry_points_by_name())}.")
     return _load(known)
 
 
 def all_trainers() -> list[Trainer]:
-    return [trainer for name in _entry_points() if (trainer := _load(name))]
+    return [trainer for name in entry_points_by_name() if (trainer := _load(name))]
 
 
 def detect_trainer(launch: Launch) -> Trainer | None:
@@ -46,7 +46,7 @@ def broken_plugins() -> Mapping[str, BaseException]:
 
 @cache
 def _load(name: str) -> Trainer | None:
-    point = _entry_points()[name]
+    point = entry_points_by_name()[name]
     try:
         trainer = point.load()
         if not (isinstance(trainer, Trainer) and all(hasattr(trainer, each) for each in ("name", "title", "folder"))):

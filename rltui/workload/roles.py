@@ -74,7 +74,7 @@ class Pass:
     scores_response_only: bool = False
     """Logits cover every token, but log-probs and entropy are taken from a slice of them."""
     keeps_logits: bool = False
-    """The model's output is still referenced during the backward pass, as with OpenRLHF's `return_output`."""
+    """The model's output is still referenced during the backward pass by the code that asked for it."""
     chunk_tokens: int = 1024
     """Tokens whose logits are worked on at once under `fused` and `chunked`."""
     sorted_among: int | None = None
@@ -139,7 +139,7 @@ class Role:
     splits_activations: bool = True
     """Whether tensor parallelism also divides the tokens between layers (Megatron's `sequence_parallel`)."""
     own_process: bool = False
-    """It has a CUDA context and NCCL buffers of its own, as each of OpenRLHF's Ray actors does."""
+    """It has a CUDA context and NCCL buffers of its own, as a Ray actor for each role does."""
     checkpointed: Literal["layers", "modules", "mlp"] = "layers"
     """What `checkpointing` wraps: each layer, each of its two norms, attention and MLP, or the MLP alone."""
     saves_gathered_inputs: bool = False
@@ -161,7 +161,7 @@ class Engine:
     pool: str = "train"
     share: float = 0.9
     share_of: Literal["free-for-kv", "free", "total", "total-with-others", "total-must-be-free"] = "total"
-    """What `share` means. In order: the KV cache is that share of what is free once weights are loaded (verl's
+    """What `share` means. In order: the KV cache is that share of what is free once weights are loaded (a patched
     vLLM 0.6.3); weights and KV are that share of what is free (SGLang); the engine takes that share of the card
     (vLLM 0.7); everything on the card counts against it (V1 before 0.9.1); as `total`, but it won't start
     unless that much is free (from 0.9.1)."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rltui.launchfile import saving
 from rltui.launchfile.opening import open_launch
+from rltui.trainers.launch_data import trainer_programs
 
 PATH = "/job/train.sh"
 TRAIN = "python3 -m verl.trainer.main_ppo"
@@ -16,7 +17,9 @@ def opened(text, *, files=None, path=PATH, environment=None, **options):
     data = text.encode() if isinstance(text, str) else text
     others = {f"/job/{name}": content.encode() for name, content in (files or {}).items()}
     environment = {"HOME": HOME, **(environment or {})}
-    return open_launch(path, data, cwd="/job", read=others.get, environment=environment, **options)
+    return open_launch(
+        path, data, cwd="/job", read=others.get, environment=environment, programs=trainer_programs(), **options
+    )
 
 
 def arguments(launch):
@@ -50,7 +53,13 @@ class Bash:
             self.script.write_bytes(text.encode())
         data = self.script.read_bytes()
         return open_launch(
-            str(self.script), data, cwd=str(self.folder), read=_read, environment=self.environment, **options
+            str(self.script),
+            data,
+            cwd=str(self.folder),
+            read=_read,
+            environment=self.environment,
+            programs=trainer_programs(),
+            **options,
         )
 
     def save(self, launch):

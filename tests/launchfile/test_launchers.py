@@ -1,6 +1,7 @@
 import pytest
 
 from rltui.launchfile.launchers import Option, invocation_of
+from rltui.trainers.launch_data import trainer_programs
 
 
 @pytest.mark.parametrize(
@@ -21,7 +22,7 @@ from rltui.launchfile.launchers import Option, invocation_of
 )
 def test_finds_the_target_and_where_its_arguments_begin(command, launcher, target, is_module):
     words = [*command.split(), "--lr", "1"]
-    started = invocation_of(words)
+    started = invocation_of(words, trainer_programs().commands)
     assert (started.launcher, started.target, started.is_module) == (launcher, target, is_module)
     assert words[started.arguments_start :] == ["--lr", "1"]
 

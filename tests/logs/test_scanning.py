@@ -4,7 +4,7 @@ import pytest
 
 from rltui.logs.patterns import Pattern
 from rltui.logs.prefilter import Trigger, hyperscan_search, plain_search
-from rltui.logs.scanner import HEAD_BYTES, Scanner, Triggers
+from rltui.logs.scanner import HEAD_BYTES, Scanner, Triggers, WatchedLine
 
 TRIGGERS = (Trigger(b"Error: "), Trigger(b"step:", rb"(?:^|[^_/])step:\d"))
 LINES = [
@@ -42,20 +42,15 @@ def test_the_fallback_finds_literals_that_hold_digits_or_parts_of_words(literal)
 class Recorder:
     def __init__(self, log, sizes):
         self.lines, self.passages = [], []
-        self.scanner, at = Scanner(Triggers(TRIGGERS[1:], ()), self), 0
+        self.scanner, at = Scanner(Triggers(TRIGGERS[1:], ()), lambda line: False), 0
         while at < len(log):
             size = sizes()
-            self.scanner.feed(log[at : at + size])
+            for found in self.scanner.feed(log[at : at + size]):
+                if isinstance(found, WatchedLine):
+                    self.lines.append((found.data, found.offset, self.scanner.number_at(found.offset)))
+                else:
+                    self.passages.append(found)
             at += size
-
-    def on_line(self, tag, data, offset):
-        self.lines.append((data, offset, self.scanner.number_at(offset)))
-
-    def is_suspect(self, data):
-        return True
-
-    def on_passage(self, passage):
-        self.passages.append(passage)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -158,9 +158,9 @@ def test_a_cramped_machine_gets_a_warning_for_each_limit(here, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     workbench = here({MODEL: "Qwen/Qwen2.5-7B", "actor_rollout_ref.actor.fsdp_config.optimizer_offload": True})
     limits = {"host-memory", "shared-memory-small", "open-file-limit", "ray-temp-full", "ray-already-running"}
-    cramped = Machine(16 * GIB, 64 * 2**20, 1024, 1024, ray_head_pid=4242)
+    cramped = Machine(16 * GIB, 64 * 2**20, 1024, ray_head_pid=4242)
     assert limits <= set(problems(on_machine(workbench, machine=cramped, disks={"/ray": Disk(GIB, 100 * GIB)})))
-    roomy = Machine(2048 * GIB, 512 * GIB, 1024, 2**20)
+    roomy = Machine(2048 * GIB, 512 * GIB, 2**20)
     assert not limits & set(problems(on_machine(workbench, machine=roomy, disks={"/ray": Disk(GIB, 2 * GIB)})))
 
 

@@ -10,13 +10,14 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from rltui.facts.gpu_models import gpu_named
-from rltui.planning.checks.versions import known_bad
+from rltui.planning.checks.known_bad import known_bad
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
+from rltui.trainers.folders import trainer_folders
 from rltui.workload.hardware import Hardware
 from tests.planning.launches import write_environment
 
-ENTRIES = known_bad()["combinations"]
+ENTRIES = list({entry["id"]: entry for folder in trainer_folders() for entry in known_bad(folder)}.values())
 CONDITIONS = {"when", "uses", "trainers", "releases", "key", "gpu", "command"}
 PLATFORM = ("cuda", "driver", "capability", "python")
 RELEASES = {

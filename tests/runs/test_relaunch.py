@@ -43,7 +43,8 @@ def test_a_dated_folder_is_pinned_so_that_the_relaunch_resumes():
     failed = wait_for(start_verl(["7 oom", "8 ok"], folder=DATED))
     workbench = reopen(failed)
     advice = advise(failed, workbench)
-    assert (advice.resumes, advice.steps_lost) == (True, 2)
+    assert advice.resumes
+    assert "loses 2 steps" in advice.lines[0]
     assert "changes with each launch" in advice.lines[1]
     workbench.apply(advice.fix)
     assert log_of(wait_for(relaunch(failed, workbench, force=True))).split()[2] == "step:6"
@@ -54,7 +55,8 @@ def test_another_gpu_count_cannot_resume():
     workbench = reopen(failed)
     workbench.set("trainer.n_gpus_per_node", 8)
     advice = advise(failed, workbench)
-    assert (advice.resumes, advice.steps_lost) == (False, 7)
+    assert not advice.resumes
+    assert "losing 7 steps" in advice.lines[0]
     assert "saved on 4 GPUs and can't be loaded on 8" in advice.lines[0]
 
 

@@ -9,6 +9,7 @@ from rltui.facts.models.names import shape_by_name
 from rltui.hosts.local import LocalHost
 from rltui.launchfile.opening import open_launch
 from rltui.trainers.config import UnusableValueError
+from rltui.trainers.launch_data import trainer_programs
 from rltui.trainers.registry import detect_trainer
 from rltui.trainers.trainer import Job, NotModelledError, SourceSearch
 
@@ -45,7 +46,9 @@ def planned(files, version=None, *, gpus="8xH100", checkout=None):
     files = {"train.sh": files} if isinstance(files, str) else files
     data = {f"{FOLDER}/{path}": text.encode() for path, text in files.items()}
     path = next(iter(data))
-    launch = open_launch(path, data[path], args=(), variables={}, environment={}, cwd=FOLDER, read=data.get)
+    launch = open_launch(
+        path, data[path], args=(), variables={}, environment={}, cwd=FOLDER, read=data.get, programs=trainer_programs()
+    )
     trainer = detect_trainer(launch)
     launch = trainer.attach_files(launch)
     search = SourceSearch(LocalHost(), (str(checkout),) if checkout else (), {}, version)

@@ -6,7 +6,7 @@ import re
 import shlex
 import signal
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from textwrap import shorten
 from urllib.parse import quote_plus
 
@@ -19,23 +19,80 @@ from rltui.findings import Category, Finding, Fix
 
 TITLE_WIDTH = 70
 SEARCH_WORDS = 12
+MOST_FIXES = 6
 CATEGORY_OF_EXCEPTION: Mapping[str, Category] = {"ImportError": "dependency", "ModuleNotFoundError": "dependency"}
 SELF_EXPLANATORY: frozenset[Category] = frozenset({"gpu-memory", "host-memory", "interrupted"})
 
-_PRIVATE_OR_VARYING = re.compile(r"\S*[/@=]\S*|\S*\d\S*|\S{32,}")
+_PRIVATE_OR_VARYING = re.compile(r"\S*[/@=]\S*|\S*\d\S*|\S{32,}|\*{3}")
 
 Keys = Mapping[str, Sequence[str]]
 
 
-def explain(failure: Failure, keys: Keys | None) -> Finding:
+@dataclass(frozen=True)
+class Planned:
+    """What the planner adds to a failure's finding."""
+
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """The launch's values, for those that the log doesn't state."""
+    useless: tuple[Fix, ...] = ()
+    """The rule's own fixes that would do nothing to this launch, or would break it."""
+    fixes: tuple[Fix, ...] = ()
+    sentences: tuple[str, ...] = ()
+    category: Category | None = None
+
+
+def explain(failure: Failure, keys: Keys | None, planned: Planned | None = None) -> Finding:
     """`keys` are the trainer's keys for the abstract settings, if the trainer is known."""
     # Masked first, since a secret that has been clipped or put in a link can't be recognized.
     failure = replace(failure, message=mask_secrets(failure.message), chained=tuple(map(mask_secrets, failure.chained)))
     rule = failure.rule
-    if rule is None:
-        return _unknown(failure)
-    finding = _known(failure, rule, keys)
-    return _with_leads(finding, failure) if rule.fallback and rule.role == "cause" and failure.exception else finding
+    finding = _known(failure, rule, keys, planned.settings if planned else {}) if rule else _unknown(failure)
+    if rule and rule.fallback and rule.role == "cause" and failure.exception:
+        finding = _with_leads(finding, failure)
+    return _with_planned(finding, planned) if planned else finding
+
+
+def category_of(failure: Failure) -> Category:
+    if failure.rule:
+        return failure.rule.category
+    return CATEGORY_OF_EXCEPTION.get(failure.exception.rpartition(".")[2], "code")
+
+
+def rule_advice(
+    failure: Failure, keys: Keys | None, settings: Mapping[str, object]
+) -> tuple[tuple[str, ...], tuple[Fix, ...]]:
+    """The keys that its rule blames, and the rule's fixes."""
+    if failure.rule is None:
+        return (), ()
+    filler = _filler(failure, keys, settings)
+    wanted = (fix.template for fix in failure.rule.fixes if not fix.trainers or failure.trainer in fix.trainers)
+    fixes = tuple(fix for template in wanted if (fix := filler.fix(template)))
+    named = [key for template in failure.rule.keys if (key := filler.key(template))]
+    return tuple(dict.fromkeys([*named, *(key for fix in fixes for key in (*fix.set, *fix.unset))])), fixes
+
+
+def _filler(failure: Failure, keys: Keys | None, settings: Mapping[str, object]) -> Filler:
+    frames = {"frame": failure.frames[-1] if failure.frames else None, "own_frame": failure.own_frame}
+    places = {name: frame.place for name, frame in frames.items() if frame}
+    return Filler({**places, **failure.captures}, keys, {**settings, **failure.settings})
+
+
+def _with_planned(finding: Finding, planned: Planned) -> Finding:
+    own = [fix for fix in finding.fixes if fix not in planned.useless] or finding.fixes
+    covered = {subject for fix in planned.fixes for subject in _subjects(fix)}
+    rest = (fix for fix in own if not covered & _subjects(fix))
+    return replace(
+        finding,
+        category=planned.category or finding.category,
+        cause=" ".join((finding.cause, *planned.sentences)),
+        keys=tuple(dict.fromkeys((*(key for fix in planned.fixes for key in fix.set), *finding.keys))),
+        fixes=(*planned.fixes, *rest)[: max(MOST_FIXES, len(own))],
+    )
+
+
+def _subjects(fix: Fix) -> set[str]:
+    """Two fixes that share one give the same advice."""
+    return {fix.text, *fix.set, *fix.env, *filter(None, [fix.command])}
 
 
 def _with_leads(finding: Finding, failure: Failure) -> Finding:
@@ -48,20 +105,16 @@ def _with_leads(finding: Finding, failure: Failure) -> Finding:
     return replace(finding, cause=cause, fixes=(*finding.fixes, *map(_search_fix, _search_links(failure))))
 
 
-def _known(failure: Failure, rule: Rule, keys: Keys | None) -> Finding:
-    frames = {"frame": failure.frames[-1] if failure.frames else None, "own_frame": failure.own_frame}
-    places = {name: frame.place for name, frame in frames.items() if frame}
-    filler = Filler({**places, **failure.captures}, keys, failure.settings)
-    wanted = (fix.template for fix in rule.fixes if not fix.trainers or failure.trainer in fix.trainers)
-    fixes = tuple(fix for template in wanted if (fix := filler.fix(template)))
-    named = [key for template in rule.keys if (key := filler.key(template))]
+def _known(failure: Failure, rule: Rule, keys: Keys | None, settings: Mapping[str, object]) -> Finding:
+    filler = _filler(failure, keys, settings)
+    blamed, fixes = rule_advice(failure, keys, settings)
     return Finding(
         id=rule.id,
         severity="error",
         category=rule.category,
         title=filler.text(rule.title),
         cause=filler.text(rule.cause) + _spread(failure),
-        keys=tuple(dict.fromkeys([*named, *(key for fix in fixes for key in (*fix.set, *fix.unset))])),
+        keys=blamed,
         file=failure.file,
         line=failure.line,
         message=failure.message,
@@ -83,7 +136,7 @@ def _unknown(failure: Failure) -> Finding:
     return Finding(
         id="unknown-error",
         severity="error",
-        category=CATEGORY_OF_EXCEPTION.get(name, "code"),
+        category=category_of(failure),
         title=_clipped(headline) or "A traceback is cut off",
         cause=" ".join(sentences) + _spread(failure),
         file=failure.file,

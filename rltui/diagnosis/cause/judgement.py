@@ -14,20 +14,22 @@ from rltui.diagnosis.snapshot import JobStatus
 class Judgement:
     def __init__(self, scan: Scan, timer: StepTimer, job: JobStatus, now: float) -> None:
         by_source, self.open_folds = scan.so_far()
-        steps, log_format, metrics = scan.steps, scan.recognizer.log_format, scan.metrics()
+        gathered = scan.gathered
+        steps, log_format, metrics = gathered.steps, gathered.recognizer.log_format, gathered.metrics()
         self.breakdown = breakdown(metrics, log_format.phase_names(metrics.names)) if log_format else {}
-        timer.observe(now, scan.position, scan.progress_count, steps.step)
+        timer.observe(now, scan.position, gathered.progress_count, steps.step)
         logged = metrics.series("step_time", RECENT_STEPS).values
         timer.settle(logged, steps.bar_step_seconds or sum(self.breakdown.values()))
+        self.step_seconds = timer.step_seconds
         logs_its_end = log_format is not None and any(form.kind == "finished" for form in log_format.formats)
         circumstances = Circumstances(
-            replace(job, exit_code=0) if scan.ray_job_succeeded and job.running is None and not job.ended else job,
+            replace(job, exit_code=0) if gathered.ray_job_succeeded and job.running is None and not job.ended else job,
             finished=steps.is_over,
             steps_left=logs_its_end and steps.step is not None and steps.step + 1 < (steps.total or 0),
             growing=timer.is_growing(now),
-            stepped_sources=frozenset(scan.stepped_sources),
-            last_lines={index: source.scanner.lines for index, source in scan.sources.items()},
-            uses_ray=bool(scan.actors),
+            stepped_sources=frozenset(gathered.stepped_sources),
+            last_lines={index: source.lines for index, source in scan.sources.items()},
+            uses_ray=bool(gathered.actors),
         )
         self.outcome = judge(by_source, circumstances)
         if job.pending:

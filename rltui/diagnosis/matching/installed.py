@@ -10,10 +10,11 @@ from pathlib import Path
 from rltui.diagnosis.matching.cache import cached
 from rltui.diagnosis.matching.checked_yaml import RuleFileError, noting_problem
 from rltui.diagnosis.matching.log_format_file import all_log_formats, log_format_problems
-from rltui.diagnosis.matching.rule_file import RuleFile, read_rule_file
+from rltui.diagnosis.matching.phases import Phases
+from rltui.diagnosis.matching.rule_file import RuleFile, read_rule_file, rules_in
 from rltui.diagnosis.matching.rulebook import Rulebook
-from rltui.diagnosis.trainer_folders import BUNDLED, trainer_folders, trainer_names
 from rltui.store.folders import config_folder
+from rltui.trainers.folders import BUNDLED, trainer_folders, trainer_names
 from rltui.trainers.kit.keys import Keys
 
 GENERAL_RULES = Path(__file__).parents[1] / "rules"
@@ -32,7 +33,7 @@ def load_rulebook() -> Rulebook:
     files, problems = list(installed), list(problems)
     for path in paths:
         with noting_problem(path, problems):
-            files.append(read_rule_file(path, _known_trainers()))
+            files.append(read_rule_file(path, _known_trainers(), earlier=files))
     return _rulebook_of(files, problems)
 
 
@@ -50,7 +51,7 @@ def _installed_files() -> tuple[list[RuleFile], list[RuleFileError]]:
                 files.append(RuleFile([], keys.settings))
         for path in _yaml_files(folder / "rules"):
             with noting_problem(path, problems):
-                files.append(read_rule_file(path, _known_trainers(), _family_in(folder)))
+                files.append(read_rule_file(path, _known_trainers(), _family_in(folder), files))
     return files, problems
 
 
@@ -59,7 +60,7 @@ def _rulebook_of(files: Sequence[RuleFile], problems: Sequence[RuleFileError] = 
     for file in files:
         for trainer, keys in file.settings.items():
             settings.setdefault(trainer, {}).update(keys)
-    return Rulebook((rule for file in files for rule in file.rules), settings, problems)
+    return Rulebook(rules_in(files).values(), settings, Phases(all_log_formats()), problems)
 
 
 @cache
@@ -71,8 +72,10 @@ def bundled_files() -> tuple[RuleFile, ...]:
     keys = [each for folder in own if (each := Keys(folder)).path.is_file()]
 
     def read() -> tuple[RuleFile, ...]:
-        settings = (RuleFile([], each.settings) for each in keys)
-        return (*settings, *(read_rule_file(path, trainers, family) for path, family in families.items()))
+        files = [RuleFile([], each.settings) for each in keys]
+        for path, family in families.items():
+            files.append(read_rule_file(path, trainers, family, files))
+        return tuple(files)
 
     return cached([*families, *(each.path for each in keys)], read)
 

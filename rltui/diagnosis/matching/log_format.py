@@ -19,7 +19,14 @@ class LogFormat:
     formats: Sequence[LineFormat]
     series: Mapping[str, Sequence[str]]
     phases: Sequence[str]
-    program: str | None
+    """The timers that add up to a step."""
+    frames: Mapping[str, Sequence[str]]
+    """For each phase, patterns of the frames that show it."""
+    commands: Sequence[str]
+    """The programs of its own that a script may start."""
+    printed_config: str | None
+    config_line: str | None
+    """How the lines begin that print its config, and that name its config file."""
 
     def canonical_names(self, logged: Sequence[str]) -> dict[str, str]:
         found = {name: next(iter(_among(patterns, logged)), None) for name, patterns in self.series.items()}

@@ -6,13 +6,16 @@ import os
 import re
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from rltui.diagnosis.matching.checked_yaml import Fields, RuleFileError, load_file, noting_problem
 from rltui.diagnosis.matching.log_format import LogFormat
-from rltui.diagnosis.trainer_folders import trainer_folders
 from rltui.logs.patterns import Pattern
 from rltui.logs.prefilter import Trigger
 from rltui.logs.steps import Kind, LineFormat
+from rltui.trainers.folders import trainer_folders
+from rltui.trainers.launch_data import LaunchData
+from rltui.workload.estimate import PhaseName
 
 _PAIR_STYLES = ("dashes", "dict", "postfix")
 _GROUPS_NEEDED = {
@@ -47,6 +50,10 @@ def _read(path: Path) -> LogFormat:
     signs, series = top.mapping("trainers"), top.mapping("series")
     if not signs.values:
         raise top.error("needs trainers, each with text that suggests its log")
+    try:
+        stated = LaunchData.of(path.parent, top.values)
+    except ValueError as error:
+        raise top.error(str(error)) from error
     return LogFormat(
         str(path.parent),
         {str(name): signs.texts(name) for name in signs.values},
@@ -54,8 +61,19 @@ def _read(path: Path) -> LogFormat:
         [_line_format(top.child(entry, "A line")) for entry in top.items("lines")],
         {str(name): series.texts(name) for name in series.values},
         top.texts("phases"),
-        top.text("program") if top.values.get("program") else None,
+        _frames(top.mapping("frames")),
+        [command.name for command in stated.commands],
+        stated.printed_config,
+        stated.config_line,
     )
+
+
+def _frames(frames: Fields) -> dict[str, tuple[str, ...]]:
+    for phase in frames.values:
+        frames.check_choice("phase", phase, get_args(PhaseName))
+        for pattern in frames.texts(phase):
+            _compiled(frames, phase, pattern)
+    return {phase: frames.texts(phase) for phase in frames.values}
 
 
 def _line_format(entry: Fields) -> LineFormat:
@@ -84,7 +102,11 @@ def _groups_needed(kind: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
 
 
 def _regex(entry: Fields, name: str) -> re.Pattern[str]:
+    return _compiled(entry, name, entry.text(name))
+
+
+def _compiled(entry: Fields, name: str, pattern: str) -> re.Pattern[str]:
     try:
-        return re.compile(entry.text(name))
+        return re.compile(pattern)
     except re.error as error:
         raise entry.error(f"has a bad regular expression in {name}: {error}") from error

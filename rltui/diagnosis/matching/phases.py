@@ -5,24 +5,36 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from rltui.diagnosis.matching.log_format import LogFormat
 from rltui.logs.errors import Frame
 from rltui.workload.estimate import PhaseName
 
 # The first that matches wins: an update computes log-probs too, and a rollout begins by syncing weights.
-_SIGNS: tuple[tuple[PhaseName, str], ...] = (
-    ("checkpoint", r"(?:save|load)_(?:checkpoint|model|ckpt)|save_pretrained"),
-    ("start-up", r"init_(?:model|workers|policy)|_build_(?:rollout|model)|from_pretrained|kv_cache|initialize_cache"
-                 r"|determine_(?:num_)?available|profile_run|capture_model|load_model|prepare_deepspeed|:setup$"),
-    ("weight-sync", r"wake_up|update_weights?|update_params|sync_model_weights|broadcast_to_vllm|_to_vllm|refit"
-                    r"|rollout_mode|sharding_manager/\S+:__enter__"),
-    ("critic-update", r"update_critic|ppo_critic\.py:(?:fit|ppo_train|training_step)"),
-    ("actor-update", r"update_(?:actor|policy)|compute_loss|:\w*backward|optimizer_step|optim\w*/\S+:step"
-                     r"|(?:ppo|ppo_actor|ppo_trainer|grpo)\.py:_?training_step|policy_worker\S*:train$|Worker\w*\.train$"),
-    ("log-probs", r"log_?probs?|logps|compute_values|compute_rm_score|make_experience(?![\s\S]*:generate)"),
-    ("rollout", r"generate_sequences|:_?generate$|vllm/|sglang/"),
-)  # fmt: skip
+# These are libraries' functions and common names. A trainer lists its own under `frames` in its metrics.yaml.
+_COMMON_FRAMES: dict[PhaseName, str] = {
+    "checkpoint": r"(?:save|load)_(?:checkpoint|model|ckpt)|save_pretrained",
+    "start-up": r"init_model|from_pretrained|kv_cache|initialize_cache|determine_(?:num_)?available|profile_run"
+    r"|capture_model|load_model",
+    "weight-sync": r"wake_up|update_weights?|update_params|_to_vllm",
+    "critic-update": r"update_critic",
+    "actor-update": r"update_(?:actor|policy)|compute_loss|:\w*backward|optimizer_step|optim\w*/\S+:step",
+    "log-probs": r"log_?probs?|logps",
+    "rollout": r":_?generate$|vllm/|sglang/",
+}
 
 
-def phase_of(frames: Sequence[Frame], tasks: Sequence[str]) -> PhaseName | None:
-    stack = "\n".join([*tasks, *(f"{frame.path}:{frame.function}" for frame in frames)])
-    return next((phase for phase, sign in _SIGNS if re.search(sign, stack, re.MULTILINE)), None)
+class Phases:
+    """Every trainer's frames count in every log, since a fork keeps its parent's and a paste may name no trainer."""
+
+    def __init__(self, log_formats: Sequence[LogFormat] = ()) -> None:
+        self._patterns = {
+            phase: (common, *(pattern for each in log_formats for pattern in each.frames.get(phase, ())))
+            for phase, common in _COMMON_FRAMES.items()
+        }
+
+    def of(self, frames: Sequence[Frame], tasks: Sequence[str]) -> PhaseName | None:
+        stack = "\n".join([*tasks, *(f"{frame.path}:{frame.function}" for frame in frames)])
+        for phase, patterns in self._patterns.items():
+            if any(re.search(pattern, stack, re.MULTILINE) for pattern in patterns):
+                return phase
+        return None

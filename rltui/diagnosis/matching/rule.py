@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from rltui.diagnosis.matching.phases import phase_of
+from rltui.diagnosis.matching.phases import Phases
 from rltui.findings import Category, Fix
 from rltui.logs.errors import Frame, Raised
 from rltui.logs.patterns import Pattern, squeezed, without_layout
@@ -24,6 +24,7 @@ class Evidence:
     raised: Raised
     tasks: Sequence[str] = ()
     read_before: Callable[[], str] = str
+    phases: Phases = field(default_factory=Phases)
 
     def __post_init__(self) -> None:
         self.message = self.raised.message
@@ -32,7 +33,7 @@ class Evidence:
 
     @cached_property
     def phase(self) -> PhaseName | None:
-        return phase_of(self.raised.frames, self.tasks)
+        return self.phases.of(self.raised.frames, self.tasks)
 
     @cached_property
     def before(self) -> str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
@@ -31,16 +32,20 @@ Settings = Mapping[str, Mapping[str, tuple[str, ...]]]
 class RuleFile:
     rules: list[Rule]
     settings: Settings
+    extended: list[Rule] = field(default_factory=list)
+    """The rules of earlier files that it adds fixes to, with those fixes."""
 
 
-def read_rule_file(path: Path, trainers: Collection[str], family: tuple[str, ...] = ()) -> RuleFile:
+def read_rule_file(
+    path: Path, trainers: Collection[str], family: tuple[str, ...] = (), earlier: Sequence[RuleFile] = ()
+) -> RuleFile:
     """`family` is the trainers that the rules are for unless they say otherwise. Raises RuleFileError."""
     data = load_file(path) or {"version": VERSION}
     # A bare list of rules is taken as the first version of the format.
     top = Fields({"version": 1, "rules": data} if isinstance(data, list) else data, "The file", None, path, 1)
     if top.values.get("version") != VERSION:
         raise top.error(f"must say `version: {VERSION}`, the only version that this rltui reads")
-    top = top.child(top.values, "The file", ("version", "rules", "settings"))
+    top = top.child(top.values, "The file", ("version", "rules", "settings", "fixes"))
     rules: dict[str, Rule] = {}
     for entry in top.items("rules"):
         name = top.child(entry, "A rule").text("id")
@@ -53,7 +58,32 @@ def read_rule_file(path: Path, trainers: Collection[str], family: tuple[str, ...
     return RuleFile(
         list(rules.values()),
         {trainer: {name: keys.texts(name) for name in keys.values} for trainer, keys in settings.items()},
+        [_extended(top.mapping("fixes"), name, earlier, trainers, family) for name in top.mapping("fixes").values],
     )
+
+
+def rules_in(files: Iterable[RuleFile]) -> dict[str, Rule]:
+    """By id. A later rule replaces an earlier one."""
+    return {rule.id: rule for file in files for rule in (*file.rules, *file.extended)}
+
+
+def _extended(
+    added: Fields, name: str, earlier: Sequence[RuleFile], trainers: Collection[str], family: tuple[str, ...]
+) -> Rule:
+    known = rules_in(earlier)
+    if name not in known:
+        close = get_close_matches(str(name), known, 1)
+        raise added.error(f"names an unknown rule, {str(name)[:60]!r}" + (f". Write {close[0]}" if close else ""))
+    fixes = list(known[name].fixes)
+    for entry in added.items(name):
+        fields = added.child(entry, f"A fix for {name}", (*FIX_FIELDS, "after"))
+        after = fields.values.get("after", len(fixes))
+        if type(after) is not int or after < 0:
+            raise fields.error("needs a count of fixes for after")
+        general = [at for at, fix in enumerate(fixes) if not fix.trainers]
+        fix = RuleFix(_fix(fields), fields.texts("trainers", trainers) or family)
+        fixes.insert(general[after] if after < len(general) else len(fixes), fix)
+    return _with_known_placeholders(replace(known[name], fixes=tuple(fixes)), added)
 
 
 def _rule(fields: Fields, trainers: Collection[str], family: tuple[str, ...]) -> Rule:
@@ -78,7 +108,11 @@ def _rule(fields: Fields, trainers: Collection[str], family: tuple[str, ...]) ->
         sources=fields.texts("sources"),
         samples=fields.texts("sample"),
     )
-    captured = {name for c in conditions for pattern in (c.text, c.before) if pattern for name in pattern.names}
+    return _with_known_placeholders(rule, fields)
+
+
+def _with_known_placeholders(rule: Rule, fields: Fields) -> Rule:
+    captured = {name for c in rule.conditions for pattern in (c.text, c.before) if pattern for name in pattern.names}
     for text in _texts_of(rule):
         for placeholder in placeholders_in(text):
             fields.check_choice("placeholder", placeholder, (*sorted(captured), *BUILT_IN_NAMES, *RELATIVE_VALUES))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Sequence, Tuple
 
+from rltui.diagnosis.matching.phases import Phases
 from rltui.diagnosis.matching.rule import Condition, Evidence, Match, Rule
 from rltui.logs.patterns import squeezed
 from rltui.logs.prefilter import Trigger, loose_trigger
@@ -21,11 +22,12 @@ class Rulebook:
         self,
         rules: Iterable[Rule],
         settings: Mapping[str, Mapping[str, tuple[str, ...]]],
+        phases: Phases,
         problems: Sequence[RuleFileError] = (),
     ) -> None:
         """A later rule replaces an earlier one with the same id, and wins ties."""
         self.rules = {rule.id: rule for rule in rules}
-        self.settings, self.problems = settings, problems
+        self.settings, self.phases, self.problems = settings, phases, problems
         self._conditions = [(rule, condition) for rule in self.rules.values() for condition in rule.conditions]
         self._lines = [(rule, condition) for rule, condition in self._conditions if condition.is_line]
         self._conditions_for = lru_cache(256)(self._find_conditions)

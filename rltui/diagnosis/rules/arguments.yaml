@@ -20,7 +20,7 @@ rules:
     category: config
     fallback: true
     ends_job: true
-    match: {line: '^(?:TRL CLI|(?:trl )?\S+): error: (?P<problem>(?:the following arguments|unrecognized arguments|argument |ambiguous option|one of the arg).{0,200})'}
+    match: {line: '^\S+(?: \S+)?: error: (?P<problem>(?:the following arguments|unrecognized arguments|argument |ambiguous option|one of the arg).{0,200})'}
     title: The trainer refused its arguments
     cause: 'It said: {problem}'
     fixes: [{text: 'Correct the command: {problem}'}]

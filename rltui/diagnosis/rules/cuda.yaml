@@ -50,7 +50,6 @@ rules:
       - text: Turn off the engine's CUDA graphs with {@engine_eager}
         set: {'@engine_eager': true}
         confirmed: false
-      - {text: 'On vLLM 0.6, set VLLM_ATTENTION_BACKEND=XFORMERS', trainers: [verl, search-r1]}
     sources:
       - https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__TYPES.html
       - https://github.com/verl-project/verl/blob/v0.3.0.post1/docs/faq/faq.rst

@@ -51,7 +51,7 @@ rules:
     title: The dataset needs the name of one of its subsets
     cause: The message lists them.
     fixes:
-      - {text: Pass one as the second argument of load_dataset; TRL's scripts call it dataset_config}
+      - {text: Pass one as the second argument of load_dataset; a script's option is often dataset_config}
     sources: [https://github.com/huggingface/datasets/blob/main/src/datasets/builder.py]
     sample: |
       Traceback (most recent call last):

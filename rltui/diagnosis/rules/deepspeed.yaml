@@ -9,7 +9,6 @@ rules:
     cause: DeepSpeed needs the batch to be exactly the micro-batch times the accumulation steps times the GPUs.
     fixes:
       - {text: 'Make train_batch_size a multiple of {micro} x {gpus}', effect: experiment}
-      - {text: 'In a DeepSpeed JSON, set the three batch sizes to "auto"', trainers: [trl, x-r1]}
     sources: [https://github.com/deepspeedai/DeepSpeed/blob/master/deepspeed/runtime/config.py]
     sample: |
       Traceback (most recent call last):
@@ -331,7 +330,7 @@ rules:
     match:
       - {message: Please make sure to properly initialize your accelerator via}
     title: accelerate failed to make a second Accelerator under DeepSpeed
-    cause: accelerate 1.0 to 1.8 read their state before it exists, which TRL's PPO and RLOO trainers run into.
+    cause: accelerate 1.0 to 1.8 read their state before it exists, which some PPO and RLOO trainers run into.
     fixes:
       - {text: Upgrade accelerate, command: pip install 'accelerate>=1.9'}
     sources: [https://github.com/huggingface/trl/issues/2329]

@@ -196,16 +196,6 @@ rules:
     sample: |
       UserWarning: Transformer Engine and Apex are not installed. Falling back to Torch optimizers.
 
-  - id: verl-waiting-for-first-worker
-    category: cluster
-    role: harmless
-    match: {line: 'Waiting for register center actor \S+ to be ready\. Elapsed time: 0 seconds'}
-    title: verl waits for its first worker
-    cause: Every run prints it once.
-    sources: [https://github.com/verl-project/verl/blob/v0.4.1/verl/single_controller/ray/base.py]
-    sample: |
-      WARNING:2025-06-01 09:00:00,000:Waiting for register center actor aB3dEf_register_center to be ready. Elapsed time: 0 seconds out of 300 seconds.
-
   - id: ray-container-cpus
     category: cluster
     role: harmless

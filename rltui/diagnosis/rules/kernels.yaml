@@ -13,7 +13,6 @@ rules:
       - &build
         text: Build flash-attn against the installed torch
         command: FLASH_ATTENTION_FORCE_BUILD=TRUE pip install flash-attn --no-build-isolation --no-cache-dir --force-reinstall --no-deps
-      - &sdpa {text: Use attn_implementation sdpa, set: {attn_implementation: sdpa}, trainers: [trl, x-r1]}
     sources: [https://github.com/Dao-AILab/flash-attention/issues/1612]
     sample: |
       Traceback (most recent call last):
@@ -44,7 +43,6 @@ rules:
     cause: It is installed apart from the trainer, after torch.
     fixes:
       - {text: Install it, command: pip install flash-attn --no-build-isolation}
-      - *sdpa
     sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/modeling_utils.py]
     sample: |
       Traceback (most recent call last):
@@ -58,7 +56,6 @@ rules:
     title: FlashAttention 2 doesn't run on this GPU
     cause: It needs Ampere or later, so not a V100 or T4.
     fixes:
-      - *sdpa
       - {text: 'Load the model with attn_implementation sdpa or eager, and turn off use_remove_padding or packing'}
       - {text: Use an Ampere or later GPU}
     sources: [https://github.com/Dao-AILab/flash-attention/blob/main/csrc/flash_attn/flash_api.cpp]
@@ -75,7 +72,6 @@ rules:
     cause: The model is loaded in fp32 and runs without autocast.
     fixes:
       - {text: 'Load and train the model in bfloat16 (torch_dtype or dtype, and bf16)'}
-      - *sdpa
     sources: [https://github.com/Dao-AILab/flash-attention/blob/main/csrc/flash_attn/flash_api.cpp]
     sample: |
       Traceback (most recent call last):
@@ -92,7 +88,6 @@ rules:
       transformers doesn't expect.
     fixes:
       - {text: 'Check for empty samples, and install the transformers that the trainer pins', confirmed: false}
-      - *sdpa
     sources: [https://github.com/Dao-AILab/flash-attention/blob/main/csrc/flash_attn/flash_api.cpp]
     sample: |
       Traceback (most recent call last):

@@ -38,12 +38,9 @@ rules:
       to 4.52 makes this check under flash_attention_2 whenever the cache is on, as it is without gradient
       checkpointing.
     fixes:
-      - {text: Install the transformers that X-R1 pins, command: pip install transformers==4.48.2, trainers: [x-r1]}
-      - {text: Use attn_implementation sdpa, set: {attn_implementation: sdpa}, trainers: [trl, x-r1]}
       - {text: Pass use_cache=False to the model in the log-prob pass}
-      - text: Upgrade transformers past the check
+      - text: Upgrade transformers past the check, unless your trainer pins it
         command: pip install 'transformers>=4.53'
-        trainers: [verl, search-r1, trl, nemo-rl, openrlhf, colossalchat]
     sources: [https://github.com/huggingface/transformers/blob/v4.49.0/src/transformers/models/qwen2/modeling_qwen2.py]
     sample: |
       Traceback (most recent call last):

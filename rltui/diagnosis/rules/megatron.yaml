@@ -93,7 +93,6 @@ rules:
     cause: Sequence parallelism cuts each sequence into equal parts.
     fixes:
       - text: Pad sequences to a multiple of the tensor-parallel size, times twice the context-parallel size if above 1
-      - {text: Set policy.make_sequence_length_divisible_by to that multiple, trainers: [nemo-rl]}
     sources: [https://github.com/NVIDIA/Megatron-LM/blob/core_v0.13.1/megatron/core/tensor_parallel/mappings.py]
     sample: |
       Traceback (most recent call last):

@@ -219,9 +219,6 @@ rules:
       or another process holds the GPU.
     fixes:
       - {text: See what else is on the GPUs, command: nvidia-smi}
-      - text: Keep idle weights in RAM with {@param_offload}
-        set: {'@param_offload': true}
-        trainers: [verl, search-r1]
       - {text: 'Shard over more GPUs, with ZeRO-3 or FSDP, or use a smaller model'}
     sources: [https://github.com/pytorch/pytorch/blob/main/c10/cuda/CUDACachingAllocator.cpp]
     sample: |
@@ -241,8 +238,6 @@ rules:
       holds.
     fixes:
       - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
-      - text: Save only shards, leaving hf_model out of the checkpoint's contents, and merge them later
-        trainers: [verl]
       - {text: 'Gather or load on the CPU, with offload_to_cpu or map_location="cpu"', confirmed: false}
     sources: [https://github.com/pytorch/pytorch/blob/main/c10/cuda/CUDACachingAllocator.cpp]
     sample: |

@@ -10,7 +10,6 @@ rules:
       Ray starts a worker for every core of the machine, which can be far more than Slurm or the container allows. A
       crash of its agent has the same effect.
     fixes:
-      - {text: 'Set {@ray_cpus} to the CPUs that you were granted', trainers: [verl]}
       - {text: 'Pass num_cpus to ray.init, or --num-cpus to ray start'}
       - {text: Read raylet.err and dashboard_agent.log, command: rltui tail /tmp/ray/session_latest}
     sources:
@@ -309,7 +308,6 @@ rules:
     title: '{name} can''t be set when joining a running Ray'
     cause: A running cluster's resources were fixed by ray start.
     fixes:
-      - {text: 'Remove {@ray_cpus}', unset: ['@ray_cpus'], trainers: [verl]}
       - {text: 'Pass it to ray start instead, or start a Ray of your own', env: {RAY_ADDRESS: 'local'}}
     sources: [https://github.com/ray-project/ray/blob/master/python/ray/_private/worker.py]
     sample: |
@@ -608,7 +606,6 @@ rules:
       container's pids limit stops them.
     fixes:
       - {text: Raise the limit before Ray starts, command: ulimit -u 65535}
-      - {text: 'Set {@ray_cpus} to the CPUs that you need', trainers: [verl]}
       - text: Keep the thread pools small
         env: {OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', RAYON_NUM_THREADS: '4'}
       - {text: 'In a container, raise --pids-limit, or give ray start fewer --num-cpus'}

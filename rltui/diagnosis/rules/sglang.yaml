@@ -48,7 +48,6 @@ rules:
     fixes:
       - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
       - {text: 'Move the optimizer''s state off the GPU with {@optimizer_offload}', set: {'@optimizer_offload': true}}
-      - {text: 'Move the weights off too, with {@param_offload}', set: {'@param_offload': true}, trainers: [verl]}
     sources: [https://github.com/sgl-project/sglang/issues/14092]
     sample: |
       [torch_memory_saver.cpp] CUresult error: 2 (out of memory)  file=csrc/utils.h func=cu_mem_create line=194
@@ -162,9 +161,6 @@ rules:
     title: SGLang's attention backend doesn't run on this GPU
     cause: Its fa3 backend needs Ampere, Ada or Hopper, and nothing in SGLang runs on a V100.
     fixes:
-      - text: Choose the flashinfer backend
-        set: {actor_rollout_ref.rollout.engine_kwargs.sglang.attention_backend: flashinfer}
-        trainers: [verl]
       - {text: Pass attention_backend=flashinfer or triton to the engine}
     sources: [https://github.com/sgl-project/sglang/blob/v0.4.6.post5/python/sglang/srt/model_executor/model_runner.py]
     sample: |

@@ -155,9 +155,6 @@ rules:
     title: A sharded weight met an ordinary tensor
     cause: A weight was used outside its module's forward under FSDP2, or was sent to the engine without being gathered.
     fixes:
-      - text: Try the fsdp strategy in place of fsdp2, or without use_fused_kernels
-        confirmed: false
-        trainers: [verl]
       - text: Call full_tensor() on the weight at {own_frame}, or install the versions that your trainer pins
         confirmed: false
     sources:
@@ -177,8 +174,6 @@ rules:
       The class comes from the model's _no_split_modules or your wrap policy. A text-only model may list vision layers
       that it doesn't have.
     fixes:
-      - text: Name the decoder layer in fsdp_config.wrap_policy.transformer_layer_cls_to_wrap
-        trainers: [verl, search-r1]
       - {text: 'Name the model''s own decoder layer, such as Qwen2DecoderLayer, in fsdp_transformer_layer_cls_to_wrap'}
     sources:
       - https://github.com/verl-project/verl/blob/v0.4.1/verl/utils/fsdp_utils.py
@@ -385,7 +380,6 @@ rules:
     title: torch.compile failed
     cause: It needs a C compiler, Python's headers and the triton that torch pins, and can't compile all code.
     fixes:
-      - {text: Turn off use_torch_compile, set: {actor_rollout_ref.actor.use_torch_compile: false}, trainers: [verl]}
       - {text: Run without compiling, env: {TORCHDYNAMO_DISABLE: '1'}}
       - {text: 'Turn off the engine''s compilation with {@engine_eager}', set: {'@engine_eager': true}}
     sources:
@@ -404,9 +398,6 @@ rules:
     title: A data loader's worker was killed
     cause: Usually RAM ran out, as each worker grows to hold its own copy of the data.
     fixes:
-      - text: Lower the loader's workers, with data.dataloader_num_workers
-        set: {data.dataloader_num_workers: 0}
-        trainers: [verl]
       - text: Lower the number of loader workers, and see whether the kernel did it
         command: dmesg -T | grep -i -E 'out of memory|oom-kill'
     sources: [https://github.com/pytorch/pytorch/blob/main/torch/utils/data/_utils/signal_handling.py]

@@ -9,10 +9,6 @@ rules:
       The disk or quota is full, or a network file system dropped the write. With the optimizer, a checkpoint takes
       about 12 bytes a parameter.
     fixes:
-      - text: Keep fewer with trainer.max_actor_ckpt_to_keep
-        set: {trainer.max_actor_ckpt_to_keep: 2}
-        trainers: [verl]
-      - {text: Point trainer.default_local_dir at a larger disk, trainers: [verl, search-r1]}
       - {text: 'Free some space, and delete the half-written checkpoint', command: df -h}
       - {text: 'Save less often with {@save_every}', set: {'@save_every': '{double}'}}
     sources:
@@ -33,7 +29,6 @@ rules:
     cause: Its save or download was cut short, or it is a Git LFS pointer.
     fixes:
       - {text: 'Resume from the checkpoint before it, or download the file again'}
-      - {text: Write that step's number in latest_checkpointed_iteration.txt, trainers: [verl]}
     sources: [https://github.com/pytorch/pytorch/blob/main/torch/serialization.py]
     sample: |
       Traceback (most recent call last):

@@ -26,7 +26,6 @@ rules:
       this.
     fixes:
       - {text: Point at the folder with config.json and the weights; merge shards or adapters first}
-      - {text: 'For a verl checkpoint, merge it', command: python -m verl.model_merger merge --help, trainers: [verl]}
     sources:
       - https://github.com/huggingface/transformers/blob/main/src/transformers/utils/hub.py
       - https://github.com/huggingface/transformers/blob/main/src/transformers/modeling_utils.py
@@ -363,7 +362,6 @@ rules:
     cause: They need Ampere or later. The same message comes when torch sees no GPU at all.
     fixes:
       - {text: Check that torch sees the GPU, command: python -c 'import torch; print(torch.cuda.get_device_name())'}
-      - {text: On older GPUs use fp16, set: {bf16: false, fp16: true}, trainers: [trl, x-r1], effect: experiment}
     sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/training_args.py]
     sample: |
       Traceback (most recent call last):
@@ -375,7 +373,7 @@ rules:
     match:
       - {message: At most one of fp16 and bf16 can be True}
     title: fp16 and bf16 are both on
-    cause: Recent TRL turns bf16 on by default.
+    cause: Some trainers now turn bf16 on by default.
     fixes:
       - {text: Turn off fp16, set: {fp16: false}}
     sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/training_args.py]
@@ -433,7 +431,7 @@ rules:
     title: The trainer was written for another transformers
     cause: Trainer's methods gain and lose parameters between releases, which breaks subclasses.
     fixes:
-      - {text: 'Upgrade TRL and transformers together, or install the pair that the project pins'}
+      - {text: 'Upgrade the trainer and transformers together, or install the pair that the project pins'}
     sources: [https://github.com/huggingface/transformers/blob/main/src/transformers/trainer.py]
     sample: |
       Traceback (most recent call last):

@@ -1,18 +1,5 @@
 # vLLM as a rollout engine.
 version: 1
-settings:
-  verl: &verl
-    engine_eager: actor_rollout_ref.rollout.enforce_eager
-    engine_context: actor_rollout_ref.rollout.max_model_len
-  search-r1: {<<: *verl, engine_context: []}
-  trl: &trl {engine_context: [vllm_max_model_len, vllm_max_model_length]}
-  x-r1: *trl
-  nemo-rl:
-    engine_eager: policy.generation.vllm_cfg.enforce_eager
-    engine_context: policy.generation.vllm_cfg.max_model_len
-  openrlhf:
-    engine_eager: [enforce_eager, vllm.enforce_eager]
-    engine_context: [max_len, data.max_len]
 rules:
   - id: vllm-no-cache-memory
     category: gpu-memory
@@ -24,9 +11,6 @@ rules:
     fixes:
       - {text: 'Raise {@engine_share}', set: {'@engine_share': '{more}'}}
       - {text: 'Split the model over more GPUs with {@engine_parallel}'}
-      - text: Offload the trainer's weights with {@param_offload}
-        set: {'@param_offload': true}
-        trainers: [verl, search-r1]
       - {text: See what else is on the GPUs, command: nvidia-smi}
     sources: [https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/v1/core/kv_cache_utils.py]
     sample: |
@@ -67,7 +51,6 @@ rules:
     fixes:
       - {text: 'Lower {@engine_share} below {free} ÷ {total}', set: {'@engine_share': '{less}'}}
       - {text: See whether an earlier run is still on the GPUs, command: nvidia-smi}
-      - {text: 'Offload the trainer''s weights with {@param_offload}', set: {'@param_offload': true}, trainers: [verl]}
     sources: [https://github.com/vllm-project/vllm/blob/v0.11.0/vllm/v1/worker/gpu_worker.py]
     sample: |
       Traceback (most recent call last):
@@ -85,8 +68,6 @@ rules:
     fixes:
       - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
       - {text: 'Move the optimizer''s state off the GPU with {@optimizer_offload}', set: {'@optimizer_offload': true}}
-      - {text: 'Move the weights off too, with {@param_offload}', set: {'@param_offload': true}, trainers: [verl]}
-      - {text: Turn on deepspeed_enable_sleep, trainers: [openrlhf]}
     sources:
       - https://github.com/verl-project/verl/issues/302
       - https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/device_allocator/cumem.py
@@ -122,7 +103,7 @@ rules:
       Sleep mode needs a compiled extension and the CUDA driver's library. The platform lacks it, or it failed to load.
     fixes:
       - {text: See why it doesn't load, command: python -c 'import vllm.cumem_allocator'}
-      - text: Turn off the trainer's sleep mode (free_cache_engine in verl), and lower {@engine_share}
+      - text: Turn off the trainer's sleep mode (such as free_cache_engine), and lower {@engine_share}
         confirmed: false
     sources:
       - https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/device_allocator/cumem.py
@@ -140,7 +121,6 @@ rules:
     cause: Sampling holds logits for max_num_seqs requests at once, outside the KV cache.
     fixes:
       - {text: 'Lower {@engine_share}', set: {'@engine_share': '{less}'}}
-      - {text: Lower max_num_seqs, set: {actor_rollout_ref.rollout.max_num_seqs: '{half}'}, trainers: [verl]}
     sources: [https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/v1/worker/gpu_model_runner.py]
     sample: |
       Traceback (most recent call last):
@@ -260,7 +240,6 @@ rules:
     title: vLLM's KV cache overflowed its swap space
     cause: With several samples a prompt, the V0 engine moves requests that don't fit to RAM, and has 4 GiB for them.
     fixes:
-      - {text: Raise swap_space, set: {actor_rollout_ref.rollout.engine_kwargs.vllm.swap_space: 32}, trainers: [verl]}
       - {text: 'Raise {@engine_share}, so that less is swapped', set: {'@engine_share': '{more}'}}
     sources:
       - https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/core/scheduler.py
@@ -386,9 +365,6 @@ rules:
     title: vLLM needs max_num_batched_tokens of at least {needed}
     cause: It must cover one token for each running request and, without chunked prefill, one whole sequence.
     fixes:
-      - text: Raise max_num_batched_tokens to {needed}
-        set: {actor_rollout_ref.rollout.max_num_batched_tokens: '{needed}'}
-        trainers: [verl, search-r1]
       - {text: 'Lower the engine''s max_model_len or max_num_seqs, whichever the message names'}
     sources: [https://github.com/vllm-project/vllm/blob/v0.8.5/vllm/config.py]
     sample: |
@@ -437,7 +413,6 @@ rules:
     title: A prompt has more images than the engine allows
     cause: vLLM plans its memory for a fixed number of images a prompt.
     fixes:
-      - {text: Raise actor_rollout_ref.rollout.limit_images, trainers: [verl]}
       - {text: 'Raise the engine''s limit_mm_per_prompt, or drop the rows with the most images'}
     sources: [https://github.com/vllm-project/vllm/blob/v0.11.0/vllm/multimodal/processing.py]
     sample: |
@@ -830,7 +805,7 @@ rules:
     fixes:
       - {text: 'Turn off CUDA graphs with {@engine_eager}', set: {'@engine_eager': true}, confirmed: false}
       - {text: 'On vLLM 0.6, set VLLM_ATTENTION_BACKEND=XFORMERS before Ray starts'}
-      - {text: 'Try without the engine''s sleep mode (enable_sleep, or free_cache_engine in verl)', confirmed: false}
+      - {text: 'Try without the engine''s sleep mode (enable_sleep, or free_cache_engine)', confirmed: false}
       - {text: 'Find the kernel, at some cost in speed', env: {CUDA_LAUNCH_BLOCKING: '1'}}
     sources:
       - https://github.com/verl-project/verl/blob/v0.3.0.post1/docs/faq/faq.rst

@@ -95,7 +95,7 @@ def incidents_in(
 def _judge(error: LoggedError, passage: Passage, rulebook: Rulebook, trainer: str | None) -> Incident:
     before = partial(_text_before, passage, error.entries[0].offset)
     chain = _most_telling_first(error.chain)
-    matches = [rulebook.best_match(Evidence(raised, error.tasks, before), trainer) for raised in chain]
+    matches = [rulebook.best_match(Evidence(raised, error.tasks, before, rulebook.phases), trainer) for raised in chain]
     if len(chain) == 1 or (matches[0] and matches[0].rule.role == "harmless"):
         return Incident(error, chain[0], matches[0])
 
@@ -132,9 +132,11 @@ def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trai
         match = None
         if candidates:
             before = partial(_text_before, passage, entry.offset)
-            match = rulebook.best_match(Evidence(Raised("", text, entry), (), before), trainer, candidates)
+            match = rulebook.best_match(
+                Evidence(Raised("", text, entry), (), before, rulebook.phases), trainer, candidates
+            )
             if rest := _wrapped_rest(entries[index : index + MAX_WRAPPED_LINES]):
-                whole = Evidence(Raised("", "\n".join([text, *rest]), entry), (), before)
+                whole = Evidence(Raised("", "\n".join([text, *rest]), entry), (), before, rulebook.phases)
                 longer = rulebook.best_match(whole, trainer, candidates)
                 if longer and (match is None or longer.strength > match.strength):
                     match, text = longer, " ".join([text, *rest])

@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rltui.launchfile.command import TrainerCommands
 from rltui.launchfile.from_log.printed_config import printed_overrides
 from rltui.launchfile.hydra import parse_head
+from rltui.launchfile.launchers import command_named, invocation_of
 from rltui.launchfile.limits import FILE_BYTES
 from rltui.launchfile.shell.escapes import quoted_word
 from rltui.launchfile.shell.programs import TRAINING, rank
+from rltui.launchfile.trainer_programs import EntryProgram, TrainerPrograms
 
 _COLOUR = re.compile(r"(?:\x1b|\^\[|\\x1b|\\033|\ufffd)\[[0-9;]*[A-Za-z]")
 _LINE_PREFIX = re.compile(
@@ -20,7 +23,7 @@ _LINE_PREFIX = re.compile(
     re.MULTILINE,
 )
 _TRACED = re.compile(r"[ \t]*\++ +(?=\S)|Running entrypoint for job \S+: ")
-_PROGRAM = re.compile(r"(?:^|[ /])(python[\d.]*|torchrun|accelerate|deepspeed|colossalai|trl|uv)(?= |$)")
+_PROGRAM = re.compile(r"(?:^|[ /])(python[\d.]*|torchrun|accelerate|deepspeed|uv)(?= |$)")
 _EXPORT = re.compile(r"\++ (?:export |(?=CUDA_VISIBLE_DEVICES=))(\w+=(?:[^\s'\"$`();&|<>\\]*|'[^']*'))")
 _TOKEN = re.compile(r"(?:[^\s']|'[^']*(?:'|\Z))+")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -28,50 +31,72 @@ _OVERRIDES = re.compile(
     rf"(?:Error\s+executing\s+job\s+with\s+overrides|^Overrides):\s*\[((?:\s|,|{_STRING})*)", re.M | re.S
 )
 _WHOLE_VALUE = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?|[Tt]rue|[Ff]alse|null")
-_ENTRY_FRAME = re.compile(r'File\s+"[^"\n]*?/((?:verl|recipe)/(?:(?!verl/|recipe/)\w+/)*main_\w+)\.py"')
-_USUAL_ENTRY = "verl.trainer.main_ppo"
 _USUAL_WIDTHS = (80, 100, 120, 132, 160, 200)
 _MOST_WRAPPED_LINES = 1000
 _MOST_TRACED_COMMANDS = 25
 """At each end of the log."""
 
 
-class Recovered(NamedTuple):
+class RecoveredCommand(NamedTuple):
     command: str
     """A script that starts what the log shows."""
     first_line: int
     assumptions: tuple[str, ...] = ()
 
 
-def recover_command(log: str) -> Recovered | None:
+def recover_command(log: str, programs: TrainerPrograms) -> RecoveredCommand | None:
+    text = _plain(log)
+    return _from_trace(text.split("\n"), programs.commands) or command_from_settings(text, programs.entries())
+
+
+def command_at_start(log: str) -> str | None:
+    """The command that the first line traces, however it was wrapped."""
+    lines = _plain(log).split("\n")[:_MOST_WRAPPED_LINES]
+    start = _TRACED.match(lines[0])
+    return _unwrapped(lines)[start.end() :].strip() if start else None
+
+
+def first_overrides(log: str) -> list[str]:
+    match = _OVERRIDES.search(_plain(log))
+    return list(_strings(match[1])) if match else []
+
+
+def command_from_settings(log: str, entries: Sequence[EntryProgram]) -> RecoveredCommand | None:
+    """For a log that traces no command."""
+    return _from_overrides(log, entries) or _from_printed_config(log, entries)
+
+
+def _plain(log: str) -> str:
     text = _LINE_PREFIX.sub("", _COLOUR.sub("", log.replace("\r\n", "\n").replace("\u00a0", " ")))
-    text = text.translate(str.maketrans("‘’“”", "''\"\""))
-    return _from_trace(text.split("\n")) or _from_overrides(text) or _from_printed_config(text)
+    return text.translate(str.maketrans("‘’“”", "''\"\""))
 
 
-def _from_trace(lines: list[str]) -> Recovered | None:
-    starts = [
-        (at, match.end()) for at, line in enumerate(lines) if (match := _TRACED.match(line)) and _PROGRAM.search(line)
-    ]
+def _names_program(text: str, commands: TrainerCommands) -> bool:
+    return bool(_PROGRAM.search(text)) or any(command_named(word, commands) for word in text.split(" ", 400))
+
+
+def _from_trace(lines: list[str], commands: TrainerCommands) -> RecoveredCommand | None:
+    traced = ((at, match) for at, line in enumerate(lines) if (match := _TRACED.match(line)))
+    starts = [(at, match.end()) for at, match in traced if _names_program(match.string, commands)]
     best: tuple[int, int, str] | None = None
     for at, column in {*starts[:_MOST_TRACED_COMMANDS], *starts[-_MOST_TRACED_COMMANDS:]}:
         command = _unwrapped(lines[at : at + _MOST_WRAPPED_LINES])[column:].strip()
         if len(command) < FILE_BYTES and not re.match(r"(?:echo|export|\[|which|command)\b|\w+=\S*$", command):
-            best = max(best or (0, 0, ""), (_rank_inside(command), at, command))
+            best = max(best or (0, 0, ""), (_rank_inside(command, commands), at, command))
     if best is None or best[0] < TRAINING:
         return None
     _, at, command = best
     exports = {match[1]: None for line in lines[max(0, at - 500) : at] if (match := _EXPORT.fullmatch(line))}
-    return Recovered("".join(f"export {each}\n" for each in exports) + f"{command}\n", at + 1 - len(exports))
+    return RecoveredCommand("".join(f"export {each}\n" for each in exports) + f"{command}\n", at + 1 - len(exports))
 
 
-def _rank_inside(command: str) -> int:
+def _rank_inside(command: str, commands: TrainerCommands) -> int:
     """The rank of whatever it starts, however it is wrapped."""
     words = command.replace("'", " ").split()[:600]
     return max(
-        rank(words[at:])
+        rank(words[at:], commands)
         for at, word in enumerate(words[:100])
-        if not at or _PROGRAM.search(word) or word.endswith(".py")
+        if not at or _names_program(word, commands) or word.endswith(".py")
     )
 
 
@@ -180,30 +205,48 @@ def _strings(listing: str) -> Iterator[str]:
             yield literal[1:-1]
 
 
-def _from_overrides(text: str) -> Recovered | None:
-    for match in reversed(list(_OVERRIDES.finditer(text))):
-        overrides = list(_strings(match[1]))
-        if config := re.search(r"^Loaded configuration from: (\S+)", text, re.MULTILINE):
-            script = re.search(r'File\s+"[^"\n]*/(examples/run_\w+\.py)"', text)
-            program = ["python", script[1] if script else "examples/run_grpo.py", "--config", config[1]]
-            return _as_command(text, match.start(), program, overrides, "only the config file and overrides")
-        if overrides:
-            return _as_command(text, match.start(), _entry(text), overrides, "only Hydra's overrides")
+def _from_overrides(text: str, entries: Sequence[EntryProgram]) -> RecoveredCommand | None:
+    matches = list(_OVERRIDES.finditer(text))
+    if not matches or (entry := _likeliest(text, entries)) is None:
+        return None
+    known = "only the config file and overrides" if entry.config_line else "only Hydra's overrides"
+    for match in reversed(matches):
+        if (overrides := list(_strings(match[1]))) or entry.config_line:
+            return _as_command(text, match.start(), _program(text, entry), overrides, known)
     return None
 
 
-def _from_printed_config(text: str) -> Recovered | None:
-    start = text.find("{'actor_rollout_ref':")
-    overrides = printed_overrides(text[start:]) if start >= 0 else []
-    return _as_command(text, start, _entry(text), overrides, "only the printed config") if overrides else None
+def _from_printed_config(text: str, entries: Sequence[EntryProgram]) -> RecoveredCommand | None:
+    entry = _likeliest(text, [entry for entry in entries if entry.printed_config and entry.printed_config in text])
+    if entry is None or entry.printed_config is None:
+        return None
+    start = text.find(entry.printed_config)
+    overrides = printed_overrides(text[start:])
+    return _as_command(text, start, _program(text, entry), overrides, "only the printed config") if overrides else None
 
 
-def _entry(text: str) -> list[str]:
-    frame = _ENTRY_FRAME.search(text)
-    return ["python3", "-m", frame[1].replace("/", ".") if frame else _USUAL_ENTRY]
+def _likeliest(text: str, entries: Sequence[EntryProgram]) -> EntryProgram | None:
+    def evidence(entry: EntryProgram) -> tuple[bool, bool, int]:
+        in_traceback = bool(entry.frame and entry.frame.search(text))
+        return bool(entry.config_line), in_traceback, sum(sign in text for sign in entry.signs)
+
+    possible = (entry for entry in entries if not entry.config_line or _config_file(text, entry))
+    return max(possible, key=evidence, default=None)
 
 
-def _as_command(text: str, at: int, program: list[str], overrides: list[str], known: str) -> Recovered:
+def _config_file(text: str, entry: EntryProgram) -> str:
+    named = re.search(rf"^{re.escape(entry.config_line)} *(\S+)", text, re.MULTILINE) if entry.config_line else None
+    return named[1] if named else ""
+
+
+def _program(text: str, entry: EntryProgram) -> list[str]:
+    words = [word.replace("{config}", _config_file(text, entry)) for word in entry.words]
+    if entry.frame and (frame := entry.frame.search(text)) and (started := invocation_of(words)):
+        words[started.target_index] = frame[1].removesuffix(".py").replace("/", ".") if started.is_module else frame[1]
+    return words
+
+
+def _as_command(text: str, at: int, program: list[str], overrides: list[str], known: str) -> RecoveredCommand:
     command = " ".join(quoted_word(word) for word in (*program, *overrides))
     assumption = f"The log shows {known}; assumed the command was `{' '.join(program[:3])}`"
-    return Recovered(f"{command}\n", text.count("\n", 0, at) + 1, (assumption,))
+    return RecoveredCommand(f"{command}\n", text.count("\n", 0, at) + 1, (assumption,))

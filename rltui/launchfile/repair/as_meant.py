@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rltui.findings import TextEdit
+from rltui.launchfile.command import TrainerCommands
 from rltui.launchfile.repair.continuations import broken_continuations, inline_comment, resumes_command
 from rltui.launchfile.repair.pasted import paste_wrapping
 from rltui.launchfile.shell.paragraphs import parse_file
@@ -49,7 +50,9 @@ class Meant(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def read_as_meant(path: str, text: str, is_pasted: bool, first_line: int, leave: frozenset[str]) -> Meant:
+def read_as_meant(
+    path: str, text: str, is_pasted: bool, first_line: int, leave: frozenset[str], commands: TrainerCommands
+) -> Meant:
     """Repairs of the kinds in `leave` are not made, to see what bash makes of those faults."""
     source = Source("file", path, text, first_line=first_line)
     repairs: list[Repair] = []
@@ -72,7 +75,7 @@ def read_as_meant(path: str, text: str, is_pasted: bool, first_line: int, leave:
         source = repaired(("paste", start, end, "") for start, end in paste_wrapping(source.text))
     source = repaired(_damaged_characters(source.text))
     script = parse_file(source)
-    joined = repaired(broken_continuations(script))
+    joined = repaired(broken_continuations(script, commands))
     return Meant(script if joined is source else parse(joined), tuple(repairs))
 
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rltui.launchfile.command import TrainerCommands
+from rltui.launchfile.launchers import either_name
 from rltui.launchfile.shell.syntax import Script, Simple
 
 _ARGUMENT = re.compile(
     r"""["']?(?:(?:\+\+?|~)[A-Za-z_][\w./@-]*(?:=|\s|$)|[A-Za-z_]\w*(?:[./@][\w-]+)+=|--?[A-Za-z]|--(?:\s|$))"""
 )
 _FORWARDED = re.compile(r""""?\$(?:[@*]|\{[@*][^}]*\}|\{\w+\[@\]\})"?""")
-_PROGRAM = re.compile(
-    r"(?:^|[\s/])(?:python[\d.]*|torchrun|accelerate|deepspeed|colossalai|trl|ray|uv|srun)(?:\s|$)|\.py\b"
-)
+_PROGRAMS = r"python[\d.]*|torchrun|accelerate|deepspeed|ray|uv|srun"
 _NOT_A_LAUNCH = re.compile(r"(?:echo|printf|export|local|declare|cd|source|tee|mkdir|set)\b")
 _GAP = re.compile(r"(?:[ \t]*(?:\\|#[^\n]*)?\n)+[ \t]*")
 _GAP_LINE = re.compile(r"([ \t]*)(\\|#[^\n]*)?\n")
@@ -32,14 +32,15 @@ def resumes_command(text: str, line_start: int) -> bool:
     return not is_statement
 
 
-def broken_continuations(script: Script) -> Iterator[tuple[str, int, int, str]]:
+def broken_continuations(script: Script, trainers: TrainerCommands) -> Iterator[tuple[str, int, int, str]]:
     """Each repair's kind, span and text."""
     text = script.body.site.source.text
+    program = re.compile(rf"(?:^|[\s/])(?:{_PROGRAMS}{either_name(trainers)})(?:\s|$)|\.py\b")
     commands = list(_outermost(script.simple_commands))
     at = 0
     while at < len(commands):
         last = at
-        if _may_launch(commands[at]):
+        if _may_launch(commands[at], program):
             last = _last_lost_line(text, commands, at)
             for before, after in zip(commands[at:last], commands[at + 1 : last + 1], strict=True):
                 yield from _bridge(text, before.site.end, after.site.start)
@@ -54,11 +55,11 @@ def _outermost(commands: list[Simple]) -> Iterator[Simple]:
             yield command
 
 
-def _may_launch(command: Simple) -> bool:
+def _may_launch(command: Simple, program: re.Pattern[str]) -> bool:
     written = command.site.written
     if not command.words or _NOT_A_LAUNCH.match(written):
         return False
-    return bool(_PROGRAM.search(written)) or "\\\n" in written or command.words[0].site.written.startswith(("$", '"$'))
+    return bool(program.search(written)) or "\\\n" in written or command.words[0].site.written.startswith(("$", '"$'))
 
 
 def _last_lost_line(text: str, commands: list[Simple], first: int) -> int:

@@ -211,7 +211,7 @@ class Shell:
             self.run(loop.start)
         while rounds_left:
             status, doubts = self.run(loop.condition), self.reading.doubts
-            if status.ok != loop.goes_on_if and not (status.doubt and holds_launch(loop.body)):
+            if status.ok != loop.goes_on_if and not (status.doubt and holds_launch(self.reading, loop.body)):
                 break
             if not self._round(loop.body) or status.doubt:
                 break
@@ -241,8 +241,8 @@ class Shell:
         reading.doubts += 1
         arm = next((arm for arm in case.arms if self._matches(arm, subject)), None)
         is_blank = not subject.certain and not subject.is_null
-        if is_blank or reading.seeks_launch or (arm and gives_up(arm.body, functions)):
-            arm = likeliest_arm(case.arms, functions, reading.seeks_launch)
+        if is_blank or reading.seeks_launch or (arm and gives_up(reading, arm.body, functions)):
+            arm = likeliest_arm(reading, case.arms, functions)
         outcome = f"matches {quoted(arm.patterns[0].site)}" if arm else "matches no case"
         reading.assume(case.subject.site, f"assumed {quoted(case.subject.site)} {outcome}", subject.unknowns)
         return self.run(arm.body) if arm else SUCCESS

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rltui.launchfile.command import Submission
+from rltui.launchfile.command import Submission, TrainerCommands
 from rltui.launchfile.launchers import invocation_of
 from rltui.launchfile.limits import LimitError
 from rltui.launchfile.shell.conditions import asks_for_other_hardware
@@ -34,8 +34,8 @@ _PROSE = re.compile(r"[A-Z][a-z]+(?: [A-Za-z0-9,.-]+)+:?")
 _OPTIONAL = re.compile(r"(?i)args|opts|options|flags|extra|params|overrides")
 
 
-def rank(texts: Sequence[str]) -> int:
-    started = invocation_of(texts)
+def rank(texts: Sequence[str], commands: TrainerCommands) -> int:
+    started = invocation_of(texts, commands)
     if started is None:
         return OTHER
     target = started.target.lower()
@@ -54,7 +54,7 @@ def run_program(shell: ShellContext, words: list[Text], site: Site) -> Status:
     name = program_name(words[0].text)
     if status := _run_tool(shell, name, words):
         return status
-    if wrapper := unwrap(words):
+    if wrapper := unwrap(words, shell.reading.commands):
         return _run_wrapped(shell, wrapper, words, site)
     if name == "sbatch":
         return _submit(shell, words, site)
@@ -116,7 +116,9 @@ def _note_call(shell: ShellContext, words: list[Text], site: Site) -> None:
         reading.mishap("lost-comment", site, is_fatal="e" in state.options)
     elif _PROSE.fullmatch(site.written[:200]):
         reading.mishap("lost-comment", site)
-    elif (found := rank(texts)) > OTHER or (reading.best_rank == OTHER and shell.streams.stdout is None):
+    elif (found := rank(texts, reading.commands)) > OTHER or (
+        reading.best_rank == OTHER and shell.streams.stdout is None
+    ):
         reading.spend((len(state.exported) + len(reading.written)) // 5)
         setting = state.exports(), state.cwd, state.surroundings, dict(reading.written), reading.progress()
         reading.calls.append(Call(words, found, site, reading.statement, *setting))
@@ -192,7 +194,7 @@ def _submit(shell: ShellContext, words: list[Text], site: Site) -> Status:
     is_own_script = at < len(words) and shell.state.resolve(words[at].text) in shell.state.files
     if is_own_script:
         return probe(shell, words, site)
-    # NeMo-RL's ray.sub starts a cluster, then runs whatever $COMMAND holds.
+    # A stock script such as ray.sub starts a cluster, then runs whatever $COMMAND holds.
     code = next(iter(option_values(words[:at], "--wrap")), None) or child.state.exports().get("COMMAND")
     script = load_script(shell, words[at], site) if at < len(words) else None
     if at == len(words) and code is None and shell.streams.stdin:

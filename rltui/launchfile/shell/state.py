@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rltui.launchfile import limits
-from rltui.launchfile.command import Allocation, Submission
+from rltui.launchfile.command import Allocation, Submission, TrainerCommands
 from rltui.launchfile.limits import LimitError
 from rltui.launchfile.shell.syntax import Command, Script
 from rltui.launchfile.shell.text import Site, Text
@@ -122,6 +122,7 @@ class Reading:
     seeks_launch: bool = False
     """Whether doubtful branches lean to the one that holds a launch."""
     exists: Callable[[str], bool] | None = None
+    commands: TrainerCommands = ()
     calls: list[Call] = field(default_factory=list)
     best_rank: int = 0
     started: list[str] = field(default_factory=list)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rltui.launchfile.command import TrainerCommands
 from rltui.launchfile.launchers import invocation_of
 from rltui.launchfile.shell.text import Text
 
@@ -82,7 +83,7 @@ def _command_start(texts: Sequence[str]) -> int | None:
     return next((at + 1 for at, text in enumerate(texts[:6]) if re.fullmatch(subcommands, text)), None)
 
 
-def unwrap(words: list[Text]) -> Wrapper | None:
+def unwrap(words: list[Text], commands: TrainerCommands) -> Wrapper | None:
     """Wrappers have too many options to list, so the command is told by how it begins."""
     name = program_name(words[0].text)
     if name not in _WRAPPERS:
@@ -94,13 +95,13 @@ def unwrap(words: list[Text]) -> Wrapper | None:
     for at in range(start, min(len(texts), 400)):
         if texts[at] == "--" and at + 1 < len(texts):
             return Wrapper(name, words[start:at], words[at + 1 :])
-        if not _NAMES_SOMETHING.fullmatch(texts[at - 1]) and _begins_command(texts[at : at + 200], name):
+        if not _NAMES_SOMETHING.fullmatch(texts[at - 1]) and _begins_command(texts[at : at + 200], name, commands):
             return Wrapper(name, words[start:at], words[at:])
     return None
 
 
-def _begins_command(texts: Sequence[str], wrapper: str) -> bool:
+def _begins_command(texts: Sequence[str], wrapper: str, commands: TrainerCommands) -> bool:
     if texts[0].startswith("-") or _VARIABLE.match(texts[0]):
         return wrapper == "uv" and texts[0] in ("-m", "--module")
     is_script = program_name(texts[0]) in SHELLS or texts[0].endswith(".sh")
-    return is_script or _command_start(texts) is not None or invocation_of(texts) is not None
+    return is_script or _command_start(texts) is not None or invocation_of(texts, commands) is not None

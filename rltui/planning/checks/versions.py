@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rltui.findings import Finding, Fix
+from rltui.planning.checks.known_bad import known_bad, table_in
 from rltui.planning.sizing import gpus_used
 
 if TYPE_CHECKING:
@@ -24,7 +24,10 @@ def no_known_bad_combination(subject: Subject) -> Iterator[Finding]:
     if (interpreter := _jobs_interpreter(subject)) is None:
         return
     versions, used = {**interpreter.versions, **_platform(subject, interpreter)}, _packages_used(subject)
-    for entry in known_bad()["combinations"]:
+    if problem := table_in(subject.trainer.folder).problem:
+        title = f"{subject.trainer.title}'s known-bad versions were skipped"
+        yield Finding("bad-versions-file", "warning", "config", title, problem)
+    for entry in known_bad(subject.trainer.folder):
         if _concerns(entry, subject, used) and _all_within(entry["when"], versions):
             found = ", ".join(f"{_LABELS.get(name, name)} {versions[name]}" for name in entry["when"])
             yield Finding(
@@ -89,7 +92,7 @@ def _jobs_interpreter(subject: Subject) -> Interpreter | None:
 def _packages_used(subject: Subject) -> list[str]:
     needs = subject.needs
     in_workers = (needs.engine, "flash-attn" if needs.flash_attention else None)
-    is_separate = subject.trainer.name in known_bad()["separate_workers"]
+    is_separate = table_in(subject.trainer.folder).separate_workers
     return list(
         filter(None, (*needs.packages, "ray" if needs.uses_ray else None, *(() if is_separate else in_workers)))
     )
@@ -148,14 +151,6 @@ def _within(text: str, allowed: str) -> bool:
     except InvalidVersion:
         return False
     return (Version(version.base_version) if version.is_prerelease else version) in SpecifierSet(allowed)
-
-
-@cache
-def known_bad() -> Mapping[str, Any]:
-    from rltui.launchfile import yamlfile
-
-    table: Mapping[str, Any] = yamlfile.load(Path(__file__).with_name("known_bad.yaml").read_text(encoding="utf-8"))
-    return table
 
 
 CHECKS = (no_known_bad_combination, binaries_suit_torch, needed_packages_are_installed)

@@ -3,6 +3,11 @@ version: 1
 trainers:
   nemo-rl: [nemo_rl, run_grpo, VllmGenerationWorker, PolicyWorker, Setting up compute cluster, Training Results]
 launch: [examples/run_]
+program: python examples/run_grpo.py --config {config}
+program_frame: 'examples/run_\w+\.py'
+config_line: 'Loaded configuration from: '
+printed_config: "{'checkpointing':"
+packages: [nemo-rl]
 lines:
   - {kind: begins, pattern: '=+ Epoch (?P<epoch>\d{1,6})/(?P<epochs>\d{1,6}) =', literal: '==== Epoch ', recognizes: false}
   - {kind: begins, pattern: '={25} Step (?P<step>\d{1,9})/(?P<total>\d{1,9}) =', literal: '==== Step '}
@@ -40,3 +45,8 @@ phases:
   - timing/policy_training
   - timing/weight_sync
   - timing/checkpointing
+# The functions on a stack that tell which phase an error was raised in.
+frames:
+  start-up: [init_policy, ':setup$']
+  weight-sync: [refit]
+  actor-update: ['policy_worker\S*:train$', 'Worker\w*\.train$']

@@ -3,6 +3,7 @@ version: 1
 trainers:
   openrlhf: [openrlhf, OpenRLHF, LLMRayActor, ModelRayActor, ReferenceModelActor, PolicyModelActor, act_lr=]
 launch: [openrlhf.cli.]
+packages: [openrlhf]
 lines:
   # The asynchronous trainer prints no sparkles.
   - {kind: metrics, pattern: '(?:.{0,120}✨ )?Global step (?P<step>\d{1,12}): (?P<pairs>\{.+)', pairs: dict}
@@ -22,3 +23,8 @@ series:
   validation: [eval_*_pass1]
   step_time: [timing/step_total]
 phases: [timing/*]
+# The functions on a stack that tell which phase an error was raised in.
+frames:
+  critic-update: ['ppo_critic\.py:(?:fit|ppo_train|training_step)']
+  actor-update: ['ppo_(?:actor|trainer)\.py:_?training_step']
+  log-probs: ['make_experience(?![\s\S]*:generate)']

@@ -3,7 +3,9 @@ version: 1
 trainers:
   x-r1: [x_r1/, X-R1, XGRPOTrainer]
   trl: [trl/, trl.extras, GRPOTrainer, GRPOConfig, PPOConfig, open_r1/, transformers/trainer.py]
-launch: [accelerate launch, grpo.py, trl grpo]
+launch: [accelerate launch, grpo.py, trl grpo, trl rloo]
+commands: [{name: trl, module: trl.cli}]
+packages: [trl]
 lines:
   - {kind: metrics, pattern: '(?P<pairs>\{''(?:loss|eps)'': .+)', pairs: dict}
   - {kind: evaluation, pattern: '(?P<pairs>\{''eval_.+)', pairs: dict}
@@ -21,3 +23,6 @@ series:
   grad_norm: [grad_norm]
   loss: [loss, loss/policy_avg]
   validation: [eval_reward]
+# The functions on a stack that tell which phase an error was raised in.
+frames:
+  start-up: [prepare_deepspeed]

@@ -5,6 +5,9 @@ trainers:
   verl: [verl/, verl.trainer, actor_rollout_ref, WorkerDict, (TaskRunner pid]
 launch: [verl.trainer., recipe.]
 program: python3 -m verl.trainer.main_ppo
+program_frame: '(?:verl|recipe)/(?:(?!verl/|recipe/)\w+/)*main_\w+\.py'
+printed_config: "{'actor_rollout_ref':"
+packages: [verl]
 lines:
   - {kind: metrics, trigger: '(?:^|[^_/])step:\d', literal: 'step:', pattern: 'step:(?P<step>\d{1,12}) - (?P<pairs>.+)', pairs: dashes}
   - {kind: total, pattern: 'Total training steps: (?P<total>\d{1,12})'}
@@ -43,3 +46,9 @@ phases:
   - timing_s/testing
   - timing_s/save_checkpoint
   - timing/*
+# The functions on a stack that tell which phase an error was raised in.
+frames:
+  start-up: [init_workers, _build_rollout, _build_model]
+  weight-sync: [rollout_mode, 'sharding_manager/\S+:__enter__']
+  log-probs: [compute_values, compute_rm_score]
+  rollout: [generate_sequences]

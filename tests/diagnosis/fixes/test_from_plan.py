@@ -1,11 +1,19 @@
 """Fixes that the planner works out from a crash."""
 
+import threading
+
 import pytest
 
+from rltui.cli.following import print_events
 from rltui.diagnosis.fixes.failed_allocation import read_allocation
 from rltui.diagnosis.investigation import Investigation
+from rltui.diagnosis.snapshot import JobStatus
+from rltui.hosts.local import LocalHost
+from rltui.runs.log_watch import LogWatch
+from tests.diagnosis.reading import PAST_THE_HEAD, prefixed
 from tests.logs.memory_source import MemorySource
 from tests.planning.launches import ACTOR, MICRO, ROLLOUT, SETTINGS, bench
+from tests.servers.basics import eventually
 
 LONG = {MICRO: 8, "data.max_response_length": 8192}
 STEPS = "".join(f"step:{step} - response_length/mean:{step * 2000} - actor/grad_norm:1\n" for step in (1, 2, 3))
@@ -123,3 +131,53 @@ def test_advice_that_both_the_rule_and_the_planner_give_is_shown_once():
     cause = cause_of(traced({"trainer.colour": "red"}) + "Could not override 'trainer.colour'.\n")
     assert "In this config" in cause.cause
     assert [fix.text.split()[0] for fix in cause.fixes] == ["Remove", "Add"]
+
+
+OUT_OF_MEMORY = crash("update_actor", f"torch.OutOfMemoryError: {oom()}")
+
+
+@pytest.mark.parametrize("lead", ["", PAST_THE_HEAD], ids=["at the start", "far in"])
+def test_the_command_that_ray_announces_is_planned_like_a_traced_one(lead):
+    announced = traced(LONG).replace("+ ", "Running entrypoint for job raysubmit_aB3: ", 1)
+    cause = cause_of(lead + announced + STEPS + OUT_OF_MEMORY)
+    assert cause.fixes[0].peak_gib
+    assert cause.fixes == out_of_memory(LONG).fixes
+
+
+def test_the_root_cause_is_shown_and_the_log_is_read_on_while_the_planner_works():
+    may_open, source = threading.Event(), MemorySource((traced(LONG) + STEPS + OUT_OF_MEMORY).encode())
+
+    def slow_launch():
+        may_open.wait()
+
+    with Investigation([source], job=JobStatus(exit_code=1), launch=slow_launch) as investigation:
+        investigation.start()
+        first = eventually(lambda: (now := investigation.snapshot()).root_cause and now)
+        source.append(b"one more line\n")
+        eventually(lambda: investigation.snapshot().lines > first.lines)
+        assert (first.root_cause.id, first.planning, investigation.snapshot().over) == ("cuda-oom-update", True, False)
+        may_open.set()
+        last = eventually(lambda: (now := investigation.snapshot()).over and now)
+    assert last.root_cause.fixes[0].peak_gib
+    assert last.root_cause is last.findings[0]
+    assert list(last.marks.findings.values()) == [last.root_cause]
+
+
+def test_a_followed_log_prints_its_root_cause_once_and_with_the_planned_fixes(capsys):
+    source = MemorySource((traced(LONG) + STEPS + OUT_OF_MEMORY).encode())
+    with LogWatch("log", [source], LocalHost(), None, None) as watch:
+        watch.investigation.set_job(JobStatus(exit_code=1))
+        print_events(watch, as_json=True)
+    [told] = [line for line in capsys.readouterr().out.splitlines() if "cuda-oom-update" in line]
+    assert "actor-update peak" in told
+
+
+def test_the_count_of_ranks_keeps_up_with_a_followed_log_and_planning_is_not_repeated():
+    opened, source = [], MemorySource((traced(LONG) + STEPS).encode())
+    investigation = Investigation([source], job=JobStatus(running=False), launch=lambda: opened.append(1))
+    for rank in range(4):
+        source.append(prefixed(f"[rank{rank}]: ", OUT_OF_MEMORY).encode())
+        cause = investigation.poll().root_cause
+    assert "4 ranks logged it" in cause.cause
+    assert cause.fixes[0].peak_gib
+    assert len(opened) == 1

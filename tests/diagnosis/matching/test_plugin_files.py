@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.diagnosis.matching.test_rule_files import OOM, RULE, install
-from tests.diagnosis.reading import scan
+from tests.diagnosis.reading import PAST_THE_HEAD, scan, traceback
 
 PLUGIN = """
 from pathlib import Path
@@ -79,3 +79,42 @@ def test_a_users_file_that_fails_in_any_way_is_one_note(text):
     snapshot = scan(f"judge refused bob\n{OOM}")
     assert snapshot.root_cause.id == "cuda-oom-update"
     assert [finding.id for finding in snapshot.findings].count("bad-rule-file") == 1
+
+
+def test_a_plugins_pattern_that_captures_no_usable_number_loses_only_that_line(tmp_path):
+    metrics = """version: 1
+trainers: {mine: [my-trainer]}
+lines:
+  - {kind: metrics, pattern: 'round (?P<step>\\S+)? ?gave (?P<pairs>.+)', pairs: dashes}
+  - {kind: begins, pattern: 'starting (?P<step>\\S+) of (?P<total>\\S+)'}
+  - {kind: value, pattern: 'measured (?P<name>\\w+) (?P<value>\\S+)'}
+"""
+    odd = ("final", "1.5", "nan", "", "-3", "9" * 30, "9" * 5000)
+    log = "".join(f"round {n} gave score:0.1\nstarting {n} of {n}\nmeasured loss x{n}\n" for n in odd)
+    report = tail_with_plugin(tmp_path, {"data/metrics.yaml": metrics, "train.log": log + LOG})
+    assert (report["steps"], report["root_cause"]["title"]) == (2, "The judge refused bob")
+
+
+def test_a_plugin_states_its_command_its_frames_and_its_fixes_for_a_general_rule(tmp_path):
+    metrics = (
+        METRICS.replace("[mine.py]", "[mine fit]") + "commands: [{name: mine}]\nframes: {critic-update: [teach_judge]}"
+    )
+    fixes = "version: 1\nfixes: {cuda-oom-critic: [{text: Shrink the judge, set: {judge: '{half}'}, after: 0}]}"
+    crash = traceback("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.", "<module>", "teach_judge")
+    log = f"{PAST_THE_HEAD}+ mine fit --judge 8\nround 1 gave score:0.5\n{crash}"
+    files = {"data/metrics.yaml": metrics, "data/rules/general.yaml": fixes, "train.log": log}
+    cause = tail_with_plugin(tmp_path, files)["root_cause"]
+    assert (cause["id"], cause["fixes"][0]["text"]) == ("cuda-oom-critic", "Shrink the judge (8 → 4)")
+
+
+@pytest.mark.parametrize(
+    ("fixes", "problem"),
+    [
+        ("{cuda-oom-updat: [{text: A}]}", "Write cuda-oom-update"),
+        ("{cuda-oom-update: [{text: A, after: first}]}", "count of fixes"),
+        ("{cuda-oom-update: [{text: '{nowhere}'}]}", "unknown placeholder"),
+    ],
+)
+def test_a_bad_fix_for_another_files_rule_says_what_is_wrong(fixes, problem):
+    install(f"version: 1\nfixes: {fixes}")
+    assert problem in scan(OOM).findings[1].cause

@@ -90,7 +90,7 @@ def test_a_fix_has_the_numbers_that_the_log_states(statement):
     snapshot = scan(statement + "NCCL version 2.21.5+cuda12.4\n" + OOM)
     fix = snapshot.root_cause.fixes[0]
     assert (fix.text, fix.set) == (f"Lower {MICRO_BATCH} (8 → 4)", {MICRO_BATCH: 4})
-    assert f"{MICRO_BATCH}=8" in snapshot.recovered.as_launch_text()
+    assert f"{MICRO_BATCH}=8" in snapshot.recovered.script
     assert snapshot.recovered.versions == {"nccl": "2.21.5"}
 
 

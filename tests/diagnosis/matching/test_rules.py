@@ -6,11 +6,12 @@ from collections import Counter
 import pytest
 
 from rltui.diagnosis.matching.installed import bundled_files, load_rulebook
+from rltui.diagnosis.matching.rule_file import rules_in
 from rltui.logs.line import as_shown
 from tests.diagnosis.reading import scan, scan_in_pieces
 from tests.diagnosis.wrappings import WRAPPINGS
 
-RULES = [rule for file in bundled_files() for rule in file.rules]
+RULES = list(rules_in(bundled_files()).values())
 SAMPLES = [pytest.param(rule, sample, id=rule.id) for rule in RULES for sample in rule.samples]
 HARMLESS = [sample for sample in SAMPLES if sample.values[0].role == "harmless"]
 HARMFUL = [sample for sample in SAMPLES if sample not in HARMLESS]
@@ -24,7 +25,8 @@ def answer(snapshot, rule):
 
 
 def test_ids_are_unique():
-    assert [name for name, count in Counter(rule.id for rule in RULES).items() if count > 1] == []
+    ids = Counter(rule.id for file in bundled_files() for rule in file.rules)
+    assert [name for name, count in ids.items() if count > 1] == []
 
 
 def test_every_rule_has_a_sample_a_source_and_a_fix():

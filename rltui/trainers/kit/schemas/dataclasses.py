@@ -62,7 +62,7 @@ def literal(node: ast.expr | None) -> Any:
 
 
 def last_name(node: ast.expr) -> str:
-    """`GRPOConfig` for both `GRPOConfig` and `trl.GRPOConfig`."""
+    """`GRPOConfig` for both `GRPOConfig` and `package.GRPOConfig`."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
