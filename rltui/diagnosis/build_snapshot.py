@@ -52,11 +52,11 @@ class SnapshotBuilder:
         self, scan: Scan, judgement: Judgement, job: JobStatus, recovered: Recovered, samples: Sequence[MemorySample]
     ) -> None:
         self._scan, self._judgement, self._job, self._samples = scan, judgement, job, samples
-        self._outcome = outcome = judgement.outcome
+        self._conclusion = conclusion = judgement.conclusion
         self._base = base = replace(tally(scan), recovered=recovered)
         self._settings = stated_settings(recovered)
         self.keys = scan.rulebook.settings.get(base.trainer) if base.trainer else None
-        self.failure = self._failure(outcome.root) if outcome.root and not judgement.blames_disk else None
+        self.failure = self._failure(conclusion.root) if conclusion.root and not judgement.blames_disk else None
         """The logged error that is the root cause, if one is."""
         if self.failure and job.cluster_cause and category_of(self.failure) in SET_OFF_BY_A_CLUSTER:
             self.failure = None
@@ -64,14 +64,14 @@ class SnapshotBuilder:
 
     def snapshot(self, planned: Planned | None) -> Snapshot:
         """`planned` is what the planner found for `failure`, once that is known."""
-        base, outcome, judgement, failure = self._base, self._outcome, self._judgement, self.failure
+        base, conclusion, judgement, failure = self._base, self._conclusion, self._judgement, self.failure
         lesser = self._lesser_findings()
         unhealthy, stalled = self._health(lesser), self._stall()
         root = self._root_cause(planned)
-        if root and outcome.root and judgement.blames_disk:
-            lesser.append(self._lesser(outcome.root, survived=False))
-        elif root and outcome.root and failure:
-            self._anchors[outcome.root.place.position] = root
+        if root and conclusion.root and judgement.blames_disk:
+            lesser.append(self._lesser(conclusion.root, survived=False))
+        elif root and conclusion.root and failure:
+            self._anchors[conclusion.root.place.position] = root
         if self._job.cluster_cause and failure:
             lesser.append(self._job.cluster_cause)
         root = root or next((finding for finding in unhealthy if finding.severity == "error"), None)
@@ -80,10 +80,10 @@ class SnapshotBuilder:
         step_seconds = self._judgement.step_seconds
         steps_left = base.total_steps - base.steps if base.total_steps and base.steps is not None else 0
         halted = failure or stalled or self._job.exit_code is not None
-        going_on = outcome.state in ("running", "unknown") and not halted and steps_left > 0
+        going_on = conclusion.state in ("running", "unknown") and not halted and steps_left > 0
         return replace(
             base,
-            state=outcome.state,
+            state=conclusion.state,
             caught_up=True,
             step_seconds=step_seconds,
             eta_seconds=steps_left * step_seconds if going_on and step_seconds else None,
@@ -104,7 +104,7 @@ class SnapshotBuilder:
             return self._job.cluster_cause
         if self._judgement.blames_disk and self._job.full_disk:
             return explain_full_disk(self._job.full_disk, is_cause=True)
-        return explain_exit(self._job) if self._outcome.state == "failed" else None
+        return explain_exit(self._job) if self._conclusion.state == "failed" else None
 
     def _failure(self, group: ErrorGroup) -> Failure:
         incident, base = group.incident, self._base
@@ -131,9 +131,9 @@ class SnapshotBuilder:
         )
 
     def _lesser_findings(self) -> list[Finding]:
-        others = [group for group in self._outcome.others if not group.incident.is_stray]
-        keys = {group.incident.key for group in (*others, self._outcome.root) if group}
-        survived = [group for group in self._outcome.survived if group.incident.key not in keys]
+        others = [group for group in self._conclusion.others if not group.incident.is_stray]
+        keys = {group.incident.key for group in (*others, self._conclusion.root) if group}
+        survived = [group for group in self._conclusion.survived if group.incident.key not in keys]
         return [
             *(self._lesser(group, survived=group.recurring) for group in others[:MAX_LESSER_FINDINGS]),
             *(self._lesser(group, survived=True) for group in survived[:MAX_LESSER_FINDINGS]),
@@ -146,7 +146,7 @@ class SnapshotBuilder:
             return finding
         if survived:
             return replace(finding, severity="info", title=f"Survived: {finding.title}")
-        if self._outcome.root is None:
+        if self._conclusion.root is None:
             return replace(finding, severity="warning", title=f"Outcome unknown: {finding.title}")
         if group.incident.role == "cause":
             return replace(finding, severity="info", title=f"Also logged: {finding.title}")
@@ -159,7 +159,7 @@ class SnapshotBuilder:
         for index, finding in enumerate(findings):
             if finding.severity == "error":
                 findings[index] = self._placed(finding, lesser)
-        if self._outcome.state == "running" and metrics.count:
+        if self._conclusion.state == "running" and metrics.count:
             findings += metric_checks.check_samples(self._samples, self._judgement.step_seconds or 0)
         return findings
 
@@ -180,13 +180,15 @@ class SnapshotBuilder:
 
     def _stall(self) -> list[Finding]:
         quiet = self._judgement.stalled_seconds
-        return [] if quiet is None or self._outcome.root else [metric_checks.stall(quiet, self._judgement.step_seconds)]
+        return (
+            [] if quiet is None or self._conclusion.root else [metric_checks.stall(quiet, self._judgement.step_seconds)]
+        )
 
     def _gaps(self) -> list[Finding]:
         gaps = [explain_cut_off(printable(source.name)) for source in self._scan.log.sources if source.cut_off]
         if self._job.full_disk and not self._judgement.blames_disk:
             gaps.append(explain_full_disk(self._job.full_disk, is_cause=False))
-        if self._outcome.state == "unknown" and self._job.exit_code == 0:
+        if self._conclusion.state == "unknown" and self._job.exit_code == 0:
             gaps.append(explain_early_end(self._base.steps or 0, self._base.total_steps or 0))
         return gaps
 

@@ -20,7 +20,7 @@ from rltui.logs.source import ByteSource
 from rltui.logs.view import LineView
 
 if TYPE_CHECKING:
-    from rltui.diagnosis.cause.explain import Keys, Planned
+    from rltui.diagnosis.cause.explain import Planned, SettingKeys
     from rltui.diagnosis.failure import Failure
     from rltui.diagnosis.fixes.from_plan import OpenLaunch
     from rltui.diagnosis.fixes.worker import FixWorker
@@ -205,7 +205,7 @@ class Investigation:
         from rltui.diagnosis.logged_launch import LoggedLaunch
 
         judgement = Judgement(scan, self._timer, job, now)
-        self._shows_end = judgement.outcome.is_final
+        self._shows_end = judgement.conclusion.is_final
         self._logged_launch = self._logged_launch or LoggedLaunch(scan)
         builder = SnapshotBuilder(scan, judgement, job, self._logged_launch.recovered(), list(self._samples))
         failure = builder.failure
@@ -219,7 +219,7 @@ class Investigation:
         worker.start()
         return self._snapshot
 
-    def _worker_for(self, failure: Failure, keys: Keys | None) -> FixWorker:
+    def _worker_for(self, failure: Failure, keys: SettingKeys | None) -> FixWorker:
         from rltui.diagnosis.fixes.worker import FixWorker
 
         def plan() -> Planned:

@@ -72,7 +72,7 @@ class _Reader:
             self._scan.finish()
         judgement = Judgement(self._scan, self._timer, job, time.monotonic())
         return {
-            "state": judgement.outcome.state,
+            "state": judgement.conclusion.state,
             "step": self._scan.gathered.steps.step,
             "total_steps": self._scan.gathered.steps.total,
             "transient": judgement.transient,

@@ -36,13 +36,13 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Reading:
+class PassageContents:
     errors: list[LoggedError]
     other_lines: list[Entry]
 
 
-def read_passage(passage: Passage) -> Reading:
-    reading = Reading([], [])
+def read_passage(passage: Passage) -> PassageContents:
+    reading = PassageContents([], [])
     readers: dict[str, TracebackReader] = {}
     earlier = as_shown(passage.lead_in[-MAX_LINE_BYTES:].rstrip().rpartition(b"\n")[2][:MAX_CACHED_CHARACTERS])
     for offset, number, text in unwrapped(_texts(passage)):

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from rltui.logs.metrics import MetricStore, Place
 from rltui.logs.prefilter import Trigger
 
-Kind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "limit", "finished"]
+LineKind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "limit", "finished"]
 """See the table in docs/rules.md."""
 
 MAX_BURST = 200
@@ -31,7 +31,7 @@ _BAR = re.compile(
 
 @dataclass(frozen=True)
 class LineFormat:
-    kind: Kind
+    kind: LineKind
     triggers: tuple[Trigger, ...]
     pattern: re.Pattern[str]
     pairs: str = ""
@@ -69,7 +69,7 @@ class StepTracker:
         self._place = Place()
         self._epoch = 1, 1
         self._burst = _Burst(0, 0, [])
-        self._readers: Mapping[Kind, Callable[[LineFormat, re.Match[str]], None]] = {
+        self._readers: Mapping[LineKind, Callable[[LineFormat, re.Match[str]], None]] = {
             "metrics": self._read_metrics,
             "evaluation": self._read_evaluation,
             "value": self._read_value,

@@ -25,7 +25,7 @@ SELF_EXPLANATORY: frozenset[Category] = frozenset({"gpu-memory", "host-memory", 
 
 _PRIVATE_OR_VARYING = re.compile(r"\S*[/@=]\S*|\S*\d\S*|\S{32,}|\*{3}")
 
-Keys = Mapping[str, Sequence[str]]
+SettingKeys = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Planned:
     category: Category | None = None
 
 
-def explain(failure: Failure, keys: Keys | None, planned: Planned | None = None) -> Finding:
+def explain(failure: Failure, keys: SettingKeys | None, planned: Planned | None = None) -> Finding:
     """`keys` are the trainer's keys for the abstract settings, if the trainer is known."""
     # Masked first, since a secret that has been clipped or put in a link can't be recognized.
     failure = replace(failure, message=mask_secrets(failure.message), chained=tuple(map(mask_secrets, failure.chained)))
@@ -59,7 +59,7 @@ def category_of(failure: Failure) -> Category:
 
 
 def rule_advice(
-    failure: Failure, keys: Keys | None, settings: Mapping[str, object]
+    failure: Failure, keys: SettingKeys | None, settings: Mapping[str, object]
 ) -> tuple[tuple[str, ...], tuple[Fix, ...]]:
     """The keys that its rule blames, and the rule's fixes."""
     if failure.rule is None:
@@ -71,7 +71,7 @@ def rule_advice(
     return tuple(dict.fromkeys([*named, *(key for fix in fixes for key in (*fix.set, *fix.unset))])), fixes
 
 
-def _filler(failure: Failure, keys: Keys | None, settings: Mapping[str, object]) -> Filler:
+def _filler(failure: Failure, keys: SettingKeys | None, settings: Mapping[str, object]) -> Filler:
     frames = {"frame": failure.frames[-1] if failure.frames else None, "own_frame": failure.own_frame}
     places = {name: frame.place for name, frame in frames.items() if frame}
     return Filler({**places, **failure.captures}, keys, {**settings, **failure.settings})
@@ -105,7 +105,7 @@ def _with_leads(finding: Finding, failure: Failure) -> Finding:
     return replace(finding, cause=cause, fixes=(*finding.fixes, *map(_search_fix, _search_links(failure))))
 
 
-def _known(failure: Failure, rule: Rule, keys: Keys | None, settings: Mapping[str, object]) -> Finding:
+def _known(failure: Failure, rule: Rule, keys: SettingKeys | None, settings: Mapping[str, object]) -> Finding:
     filler = _filler(failure, keys, settings)
     blamed, fixes = rule_advice(failure, keys, settings)
     return Finding(

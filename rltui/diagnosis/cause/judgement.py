@@ -31,15 +31,15 @@ class Judgement:
             last_lines={index: source.lines for index, source in scan.sources.items()},
             uses_ray=bool(gathered.actors),
         )
-        self.outcome = judge(by_source, circumstances)
+        self.conclusion = judge(by_source, circumstances)
         if job.pending:
             timer.excuse(now)
-        watched = job.running or (timer.has_grown and self.outcome.state in ("running", "unknown") and not job.ended)
+        watched = job.running or (timer.has_grown and self.conclusion.state in ("running", "unknown") and not job.ended)
         stalled = timer.stalled_for(now, expects_steps=not steps.is_over) if watched else None
         self.stalled_seconds = job.stalled_seconds if job.timed else stalled
-        root = self.outcome.root
+        root = self.conclusion.root
         explained = job.was_signalled or (root is not None and _says_why(root))
-        self.blames_disk = bool(job.full_disk) and self.outcome.state == "failed" and not explained
+        self.blames_disk = bool(job.full_disk) and self.conclusion.state == "failed" and not explained
         self.transient = bool(
             root and root.incident.match and root.incident.match.rule.transient and not self.blames_disk
         )

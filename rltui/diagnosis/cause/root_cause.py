@@ -28,7 +28,7 @@ class Circumstances:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Conclusion:
     state: State
     root: ErrorGroup | None
     others: Sequence[ErrorGroup]
@@ -44,7 +44,7 @@ LINES_OF_CLEANING_UP = 20
 _TRAINING_LIBRARY = re.compile(r"-packages/(?:torch|transformers|accelerate|deepspeed|ray|huggingface_hub|wandb)/")
 
 
-def judge(by_source: Sequence[ErrorGroups], circumstances: Circumstances) -> Outcome:
+def judge(by_source: Sequence[ErrorGroups], circumstances: Circumstances) -> Conclusion:
     job = circumstances.job
     logged = _merged([group for errors in by_source for group in errors.open.values()])
     quoted = [errors.quoted for errors in by_source if errors.quoted]
@@ -56,21 +56,23 @@ def judge(by_source: Sequence[ErrorGroups], circumstances: Circumstances) -> Out
     if job.stopped and not job.running:
         # Stopping a job makes errors of its own, but a crash from before still counts.
         crashes = [g for g in open_groups if g.incident.error.ending == "certain" and g.incident.role == "cause"]
-        return Outcome("stopped", crashes[0] if crashes else None, (), survived, True)
+        return Conclusion("stopped", crashes[0] if crashes else None, (), survived, True)
     failed = fatal or job.exited_badly or _log_ends_in_failure(open_groups, circumstances)
     if job.announced == "failed" or (failed and job.announced != "finished"):
         root = _root_cause(open_groups or quoted)
         others = [group for group in open_groups if group is not root]
-        return Outcome("running" if job.running else "failed", root, others, survived, fatal)
+        return Conclusion("running" if job.running else "failed", root, others, survived, fatal)
     # A trainer that is killed in front of a `tee` leaves no word, and its script exits with 0.
     exited_well = job.exit_code == 0 and not (job.may_hide_failure and circumstances.steps_left)
     if circumstances.finished or exited_well or job.announced == "finished":
         survived = _merged([*survived, *_named(open_groups)])
-        return Outcome(
+        return Conclusion(
             "running" if job.running else "finished", None, (), survived, circumstances.finished or job.ended
         )
     alive = job.running or (circumstances.growing and not job.ended)
-    return Outcome("pending" if job.pending else "running" if alive else "unknown", None, open_groups, survived, False)
+    return Conclusion(
+        "pending" if job.pending else "running" if alive else "unknown", None, open_groups, survived, False
+    )
 
 
 def _named(groups: Sequence[ErrorGroup]) -> list[ErrorGroup]:

@@ -46,7 +46,7 @@ class FailedAllocation:
 
 
 def read_allocation(message: str) -> FailedAllocation | None:
-    """In the wording of torch 1.x to 2.0, or of 2.1 on. None unless it gives the request and the card."""
+    """In the wording of torch 1.x to 2.0, or of 2.1 on. None unless it gives the request and the capacity."""
     text = " ".join(message.split())
 
     def size(pattern: str) -> float | None:

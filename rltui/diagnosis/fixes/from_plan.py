@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rltui.diagnosis.cause.explain import Keys, Planned, category_of, rule_advice
+from rltui.diagnosis.cause.explain import Planned, SettingKeys, category_of, rule_advice
 from rltui.diagnosis.fixes import out_of_memory
 from rltui.diagnosis.fixes.failed_allocation import FailedAllocation, read_allocation
 from rltui.findings import Finding, Fix, InputError
@@ -34,7 +34,7 @@ def launch_in_log(recovered: Recovered, gpus: str | None = None) -> Workbench | 
     return None
 
 
-def plan_fixes(failure: Failure, keys: Keys | None, open_launch: OpenLaunch | None, gpus: str | None) -> Planned:
+def plan_fixes(failure: Failure, keys: SettingKeys | None, open_launch: OpenLaunch | None, gpus: str | None) -> Planned:
     """`open_launch` gives the launch that failed, and `gpus` names the hardware that it ran on."""
     allocation, category = read_allocation(failure.message), category_of(failure)
     workbench = _as_it_ran(_workbench(failure, open_launch, gpus), failure, allocation)
@@ -78,7 +78,7 @@ def _is_bare_check(failure: Failure) -> bool:
     return failure.rule is None and failure.exception in ("AssertionError", "ZeroDivisionError")
 
 
-def _for_this_launch(failure: Failure, keys: Keys | None, workbench: Workbench) -> Planned:
+def _for_this_launch(failure: Failure, keys: SettingKeys | None, workbench: Workbench) -> Planned:
     from rltui.planning.trials import Trials
 
     plan = workbench.plan

@@ -51,17 +51,17 @@ def fixes_of_the_gpu(allocation: FailedAllocation | None, workbench: Workbench |
 
 
 def assume_as_logged(workbench: Workbench, failure: Failure, allocation: FailedAllocation | None) -> None:
-    """The card is the one in the message, never this machine's: the log may be someone else's."""
+    """The GPU is the one in the message, never this machine's: the log may be someone else's."""
     hardware = workbench.facts.choices.hardware or Hardware(problem="the log doesn't give the GPU's size")
     if allocation:
         others = int(allocation.others * GIB) if allocation.is_crowded else None
-        card = Gpu(0, f"{allocation.capacity:.0f} GiB", int(allocation.capacity * GIB), others)
-        hardware = Hardware.of(card, 1, source="the log", count_known=False)
+        gpu = Gpu(0, f"{allocation.capacity:.0f} GiB", int(allocation.capacity * GIB), others)
+        hardware = Hardware.of(gpu, 1, source="the log", count_known=False)
     workbench.assume(hardware, workbench.facts.choices.lengths or logged_lengths(failure.metrics, "from the log"))
 
 
 def fitted_fixes(workbench: Workbench, failure: Failure, allocation: FailedAllocation | None) -> list[Fix]:
-    """The crash proves that its phase needed more than the card. An estimate below that is scaled up to it."""
+    """The crash proves that its phase needed more than the GPU. An estimate below that is scaled up to it."""
     from rltui.planning.fitting import fit
     from rltui.planning.shrinking import COMFORTABLE, Goal
 

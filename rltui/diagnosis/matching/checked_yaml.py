@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
-from rltui.diagnosis.matching.yaml_lines import Located, load_yaml
+from rltui.diagnosis.matching.yaml_lines import NumberedMapping, load_yaml
 from rltui.findings import InputError
 from rltui.logs.line import printable
 from rltui.logs.patterns import Pattern
@@ -40,7 +40,7 @@ class Fields:
 
     def __init__(self, value: object, what: str, known: Collection[str] | None, path: Path, line: int) -> None:
         self._what, self._path = what, path
-        self._line = value.line if isinstance(value, Located) else line
+        self._line = value.line if isinstance(value, NumberedMapping) else line
         if not isinstance(value, dict):
             raise self.error("must be a mapping of fields")
         self.values: dict[Any, Any] = value

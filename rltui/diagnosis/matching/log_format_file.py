@@ -12,7 +12,7 @@ from rltui.diagnosis.matching.checked_yaml import Fields, RuleFileError, load_fi
 from rltui.diagnosis.matching.log_format import LogFormat
 from rltui.logs.patterns import Pattern
 from rltui.logs.prefilter import Trigger
-from rltui.logs.steps import Kind, LineFormat
+from rltui.logs.steps import LineFormat, LineKind
 from rltui.trainers.folders import trainer_folders
 from rltui.trainers.launch_data import LaunchData
 from rltui.workload.estimate import PhaseName
@@ -77,7 +77,7 @@ def _frames(frames: Fields) -> dict[str, tuple[str, ...]]:
 
 
 def _line_format(entry: Fields) -> LineFormat:
-    kind, pattern, trigger = entry.choice("kind", Kind), _regex(entry, "pattern"), None
+    kind, pattern, trigger = entry.choice("kind", LineKind), _regex(entry, "pattern"), None
     literals = entry.texts("literal") or Pattern(pattern.pattern).literals
     if not literals or not all(literals):
         raise entry.error("needs plain text in its pattern, or a literal, to scan for")

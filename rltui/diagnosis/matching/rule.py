@@ -14,7 +14,7 @@ from rltui.logs.errors import Frame, Raised
 from rltui.logs.patterns import Pattern, squeezed, without_layout
 from rltui.workload.estimate import PhaseName
 
-Role = Literal["cause", "warning", "follow-on", "summary", "harmless"]
+RuleRole = Literal["cause", "warning", "follow-on", "summary", "harmless"]
 
 
 @dataclass
@@ -126,7 +126,7 @@ class Rule:
     """Any one is enough."""
     title: str
     cause: str
-    role: Role = "cause"
+    role: RuleRole = "cause"
     transient: bool = False
     ends_job: bool = False
     fallback: bool = False

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import get_args
 
 from rltui.diagnosis.matching.checked_yaml import Fields, load_file
-from rltui.diagnosis.matching.rule import Condition, Role, Rule, RuleFix
+from rltui.diagnosis.matching.rule import Condition, Rule, RuleFix, RuleRole
 from rltui.diagnosis.matching.templates import BUILT_IN_NAMES, RELATIVE_VALUES, placeholders_in
 from rltui.findings import Category, Effect, Fix
 from rltui.workload.estimate import PhaseName
@@ -24,14 +24,14 @@ RULE_FIELDS = (
 MATCH_FIELDS = ("exception", "message", "line", "frame", "phase", "before")
 FIX_FIELDS = ("text", "set", "unset", "env", "command", "effect", "confirmed", "trainers")
 
-Settings = Mapping[str, Mapping[str, tuple[str, ...]]]
+KeysByTrainer = Mapping[str, Mapping[str, tuple[str, ...]]]
 """By trainer, then by abstract name: the keys that have held that setting, the likeliest first."""
 
 
 @dataclass(frozen=True)
 class RuleFile:
     rules: list[Rule]
-    settings: Settings
+    settings: KeysByTrainer
     extended: list[Rule] = field(default_factory=list)
     """The rules of earlier files that it adds fixes to, with those fixes."""
 
@@ -98,7 +98,7 @@ def _rule(fields: Fields, trainers: Collection[str], family: tuple[str, ...]) ->
         conditions=conditions,
         title=fields.text("title"),
         cause=fields.text("cause").strip(),
-        role=fields.choice("role", Role, "cause"),
+        role=fields.choice("role", RuleRole, "cause"),
         transient=fields.flag("transient"),
         ends_job=fields.flag("ends_job"),
         fallback=fields.flag("fallback"),

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 
-class Located(dict[Any, Any]):
+class NumberedMapping(dict[Any, Any]):
     line = 1
 
 
@@ -21,8 +21,8 @@ def load_yaml(data: bytes) -> Any:
 def _loader() -> Any:
     import yaml
 
-    def located(loader: yaml.SafeLoader, node: yaml.MappingNode) -> Located:
-        mapping = Located(loader.construct_mapping(node, deep=True))
+    def located(loader: yaml.SafeLoader, node: yaml.MappingNode) -> NumberedMapping:
+        mapping = NumberedMapping(loader.construct_mapping(node, deep=True))
         mapping.line = node.start_mark.line + 1
         return mapping
 

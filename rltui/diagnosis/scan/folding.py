@@ -9,14 +9,14 @@ from itertools import groupby
 from rltui.diagnosis.scan.incidents import Incident
 from rltui.logs.errors import Raised
 from rltui.logs.marks import Fold
-from rltui.logs.passage import Passage, Reading
+from rltui.logs.passage import Passage, PassageContents
 
 PLUMBING = frozenset({"", "<module>", "func", "inner", "wrapper", "wrapped", "__call__", "run", "main", "get"})
 MAX_NAMED = 3
 
 
 def folds_in(
-    passage: Passage, reading: Reading, incidents: Sequence[Incident], position_of: Callable[[int], int]
+    passage: Passage, reading: PassageContents, incidents: Sequence[Incident], position_of: Callable[[int], int]
 ) -> Iterator[Fold]:
     shown = [i for i in incidents if not i.quoted and i.role != "warning" and (i.match or i.raised.exception)]
     own_lines = {incident.raised.entry.offset for incident in shown}

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from rltui.diagnosis.matching.rule import Evidence, Match, Role
+from rltui.diagnosis.matching.rule import Evidence, Match, RuleRole
 from rltui.diagnosis.matching.rulebook import Rulebook
 from rltui.logs.errors import Entry, LoggedError, Raised
 from rltui.logs.line import printable
-from rltui.logs.passage import Passage, Reading
+from rltui.logs.passage import Passage, PassageContents
 from rltui.logs.patterns import squeezed
 from rltui.logs.quoting import Quotations, has_sandbox_paths
 from rltui.logs.syntax import OTHER_OUTPUT
@@ -47,7 +47,7 @@ class Incident:
         return next((raised.frames[0].path for raised in reversed(self.error.chain) if raised.frames), "")
 
     @property
-    def role(self) -> Role:
+    def role(self) -> RuleRole:
         return self.match.rule.role if self.match else "cause"
 
     @property
@@ -82,7 +82,7 @@ class Incident:
 
 
 def incidents_in(
-    passage: Passage, reading: Reading, quotations: Quotations, rulebook: Rulebook, trainer: str | None
+    passage: Passage, reading: PassageContents, quotations: Quotations, rulebook: Rulebook, trainer: str | None
 ) -> list[Incident]:
     """In the order that their own lines were logged."""
     incidents = [_judge(error, passage, rulebook, trainer) for error in reading.errors]
