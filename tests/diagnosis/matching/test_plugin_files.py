@@ -100,7 +100,9 @@ def test_a_plugin_states_its_command_its_frames_and_its_fixes_for_a_general_rule
         METRICS.replace("[mine.py]", "[mine fit]") + "commands: [{name: mine}]\nframes: {critic-update: [teach_judge]}"
     )
     fixes = "version: 1\nfixes: {cuda-oom-critic: [{text: Shrink the judge, set: {judge: '{half}'}, after: 0}]}"
-    crash = traceback("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.", "<module>", "teach_judge")
+    crash = traceback(
+        "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.", "<module>", "teach_judge"
+    )
     log = f"{PAST_THE_HEAD}+ mine fit --judge 8\nround 1 gave score:0.5\n{crash}"
     files = {"data/metrics.yaml": metrics, "data/rules/general.yaml": fixes, "train.log": log}
     cause = tail_with_plugin(tmp_path, files)["root_cause"]
