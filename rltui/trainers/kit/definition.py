@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from rltui.trainers.checks import run_checks
@@ -75,7 +75,8 @@ class Definition(Generic[R, L]):
 
     def review(self, job: Job) -> Review[L]:
         if self not in job.derived:
-            job.derived[self] = Review(job, self.layout, self.rules)
+            # A copy, so that the two hold no circle and an edit's trial configs are freed as soon as its job is.
+            job.derived[self] = Review(replace(job), self.layout, self.rules)
         review: Review[L] = job.derived[self]
         return review
 

@@ -46,12 +46,21 @@ class Settings(Config):
     def __contains__(self, key: str) -> bool:
         return key in self.raw
 
-    def size(self, key: str, default: int | None = None) -> int:
+    # An edit asks these thousands of times, and nearly always of a plain value, which needs no resolving.
+
+    def get(self, key: str, default: object = None) -> object:
         value = self.raw.get(key)
+        if value is None:
+            return default
+        is_plain = "${" not in value if type(value) is str else type(value) in (bool, int, float)
+        return value if is_plain else super().get(key, default)
+
+    def size(self, key: str, default: int | None = None) -> int:
+        value = self.raw.get(key, default)
         return value if type(value) is int and value > 0 else super().size(key, default)
 
     def flag(self, key: str, default: bool = False) -> bool:
-        value = self.raw.get(key)
+        value = self.raw.get(key, default)
         return value if type(value) is bool else super().flag(key, default)
 
     def with_values(self, changes: Mapping[str, object]) -> Settings:

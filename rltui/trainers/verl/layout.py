@@ -47,7 +47,7 @@ class VerlLayout(Layout[VerlRelease]):
         return next(filter(self.config.__contains__, candidates), candidates[-1])
 
     def is_set(self, key: str) -> bool:
-        return self.config.values.get(key) is not None
+        return self.config.raw.get(key) is not None and self.config.values.get(key) is not None
 
     @property
     def program(self) -> str:
