@@ -35,8 +35,10 @@ class Settings(Config):
             written = layer.over(written)
         raw = written.values
         values = raw if resolvers is None else interpolate(raw, environment, resolvers)
-        if not raw.keys() <= values.keys():  # A reference to a section has become that section's keys.
-            raw = {key: raw.get(key, value) for key, value in values.items()}
+        if sections := raw.keys() - values.keys():  # A reference to a section has become that section's keys.
+            raw = {**values, **raw}
+            for key in sections:
+                del raw[key]
         return cls(values, written.origins, raw, layers, environment, resolvers)
 
     def layer(self, kind: type[Kind]) -> Kind:

@@ -17,6 +17,7 @@ from rltui.trainers.kit.layers.hydra.layers import ComposedFiles
 from rltui.trainers.kit.layout import Layout
 from rltui.trainers.kit.problems import Problem
 from rltui.trainers.kit.settings import Settings
+from rltui.trainers.trainer import Job
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.keys import ACTOR, MODEL, REF, ROLLOUT
 from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE, OLD_LOG_PROBS, REFERENCE, REWARD, VALUES, Stage
@@ -38,16 +39,21 @@ def _megatron_keys(owner: str) -> tuple[str, ...]:
 class VerlLayout(Layout[VerlRelease]):
     tells_warnings_elsewhere = False
 
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._data_parallel: dict[str, int] = {}
+
     @cached_property
     def files(self) -> ComposedFiles:
         return self.config.layer(ComposedFiles)
 
     def first_key(self, *candidates: str) -> str:
         """Of the names that a setting has had, the one that this release uses."""
-        return next(filter(self.config.__contains__, candidates), candidates[-1])
+        return next(filter(self.config.raw.__contains__, candidates), candidates[-1])
 
     def is_set(self, key: str) -> bool:
-        return self.config.raw.get(key) is not None and self.config.values.get(key) is not None
+        value = self.config.raw.get(key)
+        return (self.config.values.get(key) if type(value) is str else value) is not None
 
     @property
     def program(self) -> str:
@@ -157,10 +163,6 @@ class VerlLayout(Layout[VerlRelease]):
     def replica_size(self, stage: Stage) -> int:
         return prod(self.config.size(key, 1) for key in self.parallel_keys(stage))
 
-    @cached_property
-    def _data_parallel(self) -> dict[str, int]:
-        return {}
-
     def data_parallel(self, stage: Stage = ACTOR_UPDATE) -> int:
         if stage.owner not in self._data_parallel:
             replicas, left_over = divmod(self.world, self.replica_size(stage))
@@ -173,7 +175,7 @@ class VerlLayout(Layout[VerlRelease]):
     def n(self) -> int:
         return self.config.size(keys.GROUP, 1)
 
-    @cached_property
+    @property
     def group_key(self) -> str:
         return keys.AGENTS if self.has("search-loop") else keys.GROUP
 
