@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -138,13 +138,20 @@ class Releases(ABC, Generic[R]):
         """The last leads, with the others as its rivals. Those that behave alike are judged once."""
         likeliest = replace(self.bundled(names[-1], launch), version=names[-1], source="inferred")
         defaults = self.rule_defaults(names[-1], launch)
-        groups: dict[object, R] = {}
+        candidates = []
         for name in reversed(names):
-            own = self.rule_defaults(name, launch)
+            own, traits = self.rule_defaults(name, launch), self.traits_for(name, launch)
             other = {key: value for key, value in own.items() if key in defaults and defaults[key] != value}
-            likeness = ((traits := self.traits_for(name, launch)) - self.unruled, repr(other))
-            group = groups.get(likeness) or replace(likeliest, version=name, traits=traits, other_defaults=other)
-            groups[likeness] = replace(group, stands_for=(name, *group.stands_for))
+            candidates.append(replace(likeliest, version=name, traits=traits, other_defaults=other, stands_for=(name,)))
+        return self.grouped(candidates, lambda each: each.other_defaults)
+
+    def grouped(self, candidates: Sequence[R], settings: Callable[[R], object]) -> R:
+        """The first, with the others as its rivals. Those with the same ruled traits and `settings` become one."""
+        groups: dict[object, R] = {}
+        for each in candidates:
+            likeness = (each.traits - self.unruled, repr(settings(each)))
+            group = groups.get(likeness)
+            groups[likeness] = replace(group, stands_for=(*each.stands_for, *group.stands_for)) if group else each
         first, *rivals = groups.values()
         return replace(first, rivals=tuple(rivals))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +22,17 @@ from rltui.trainers.verl.layers import RESOLVERS, layers
 from rltui.trainers.verl.layout import LEFT_UNSET, VerlLayout
 from rltui.trainers.verl.stages import REWARD
 from rltui.trainers.verl.stock import SEARCH_R1_TABLE, VERL_TABLE, Code, VerlRelease, bundled_code, read_code
-from rltui.trainers.verl.traits import MARKERS, read_strangeness
+from rltui.trainers.verl.traits import MARKERS, UNRULED, read_strangeness
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
     from rltui.trainers.trainer import SourceSearch
 
+UNREAD_KEYS = re.compile(
+    r"profiler|prometheus|router_replay|turbo_config|separate_async|continuous_token|rollout_is|\.optim\."
+    r"|(dtype|max_samples|patch_size|filter_groups\.metric|data\.tool_config_path)$"
+)
+"""No rule reads these, so releases whose defaults differ only in them are judged once."""
 _CHANGES_ARITHMETIC = re.compile(r"n_samples|num_generations|n_repeat|oversample|^worker\.|\w_model\.ref_path")
 
 
@@ -78,7 +83,15 @@ class VerlReleases(Releases[VerlRelease]):
         # A script that leaves out what an older release requires wasn't written for it.
         unset, at = {each: sum(map(LEFT_UNSET.__contains__, errors[each])) for each in errors}, candidates.index(best)
         older = [each for each in candidates[at + 1 :] if unset[each] <= unset[best]]
-        return replace(best, rivals=(*candidates[:at], *older))
+        likeliest_first = [best, *candidates[:at], *older]
+        return self.grouped(
+            likeliest_first, lambda each: (each.code.estimators, self.rule_defaults(each.nearest, launch))
+        )
+
+    def rule_defaults(self, name: str, launch: Launch) -> Mapping[str, object]:
+        """One that is null or false counts as absent, as it does to the rules of releases with the same traits."""
+        values = self._entry(launch).composer(launch).over(bundled_code(self.table_path, name).configs)[0].values
+        return {key: values[key] for key in sorted(values) if values[key] and not UNREAD_KEYS.search(key)}
 
     def standing_for(self, version: str, source: str, launch: Launch) -> VerlRelease:
         """Without a table of its own, a version is judged by those on either side."""
@@ -145,6 +158,7 @@ RELEASES = VerlReleases(
     markers=MARKERS,
     marker_files=("verl/trainer/ppo/ray_trainer.py", "verl/trainer/ray_trainer.py"),
     package="verl",
+    unruled=UNRULED,
     version_files=("verl/version/version", "verl/__init__.py"),
 )
 SEARCH_R1_RELEASES = SearchR1Releases(

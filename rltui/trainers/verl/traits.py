@@ -51,9 +51,6 @@ _PATTERNS = {
     "migrates-reward-keys": (_MAIN, r"=migrate_legacy_reward_impl\("),
     "pads-samples": (("trainer/ppo/v1/trainer_base.py",), r"=upsample_batch_to_divisible_size\("),
     "agent-loop": (_AGENT_LOOP, r"prompts\.chunk\(len\(self\.agent_loop_workers"),
-    "filters-prompts": (("utils/dataset/rl_dataset.py",), r"self\.dataframe=self\.dataframe\[self\.dataframe\.apply"),
-    "templates-in-dataset": (("utils/dataset/rl_dataset.py",), r"postprocess_data\("),
-    "agent-loop-cuts-prompts": (_AGENT_LOOP, r"prompt_ids=prompt_ids\[-[\w.]*prompt_length:\]|left-truncating"),
     # The workers.
     "fsdp-workers": (_FSDP, r"actor\.ppo_mini_batch_size//="),
     "engine-workers": (_ENGINE, r"deftrain_mini_batch\("),
@@ -77,7 +74,13 @@ _PATTERNS = {
     "refuses-engine-pipeline": (_ROLLOUT_CONFIG, r"pipeline_model_parallel_size>1:ifself\.name"),
     "checks-engine-experts": (_ROLLOUT_CONFIG, r"assertself\.expert_parallel_size=="),
     "checks-engine-length": (_VLLM_SERVER, r"max_model_len>max_position_embeddings:raise"),
-    # Memory.
+    "sleep-discards": (("third_party/vllm/__init__.py",), r"VLLM_SLEEP_LEVEL=2"),
+}
+# These decide only what a job needs and how much memory it takes. No rule reads them.
+_UNRULED = {
+    "filters-prompts": (("utils/dataset/rl_dataset.py",), r"self\.dataframe=self\.dataframe\[self\.dataframe\.apply"),
+    "templates-in-dataset": (("utils/dataset/rl_dataset.py",), r"postprocess_data\("),
+    "agent-loop-cuts-prompts": (_AGENT_LOOP, r"prompt_ids=prompt_ids\[-[\w.]*prompt_length:\]|left-truncating"),
     "passes-max-sequences": ((*_VLLM, *_VLLM_SERVER), r"max_num_seqs[=:][\w.]*config\.max_num_seqs"),
     "sorts-samples": (_TRAINER, r"partition\[::2\]\+partition\[1::2\]\[::-1\]"),
     "expands-segments": ((*_FSDP, *_ENGINE), r"set_expandable_segments\(True\)"),
@@ -87,10 +90,11 @@ _PATTERNS = {
     "temperature-copy": ((*_ACTOR, "workers/engine/fsdp/transformer_impl.py"), r"logits(_rmpad)?/temperature"),
     "always-sleeps": (_VLLM, r"enable_sleep_mode=True"),
     "wakes-cache-in-sync": (_SYNC, r"state_dict\(\)(?!.*wake_up\(tags=).*wake_up\(\)"),
-    "sleep-discards": (("third_party/vllm/__init__.py",), r"VLLM_SLEEP_LEVEL=2"),
 }
+UNRULED = frozenset(_UNRULED)
 MARKERS = {
-    name: Marker(tuple(f"verl/{path}" for path in paths), "", pattern) for name, (paths, pattern) in _PATTERNS.items()
+    name: Marker(tuple(f"verl/{path}" for path in paths), "", pattern)
+    for name, (paths, pattern) in (_PATTERNS | _UNRULED).items()
 }
 
 

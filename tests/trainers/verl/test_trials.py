@@ -2,11 +2,15 @@
 
 import random
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
+from rltui.trainers.verl import VERL
 from rltui.trainers.verl.checks.problems import changing
 from rltui.trainers.verl.definition import DEFINITION
+from rltui.trainers.verl.releases import UNREAD_KEYS
+from rltui.trainers.verl.traits import UNRULED
 from tests.trainers.verl.jobs import (
     ACTOR,
     BATCH,
@@ -14,6 +18,7 @@ from tests.trainers.verl.jobs import (
     GLOBAL_MICRO,
     GPUS,
     GRPO,
+    MEGATRON,
     MICRO,
     MINI,
     MODEL,
@@ -63,3 +68,38 @@ def test_a_model_found_later_is_judged():
     )
     assert [finding.id for finding in unseen] == []
     assert [finding.id for finding in seen] == ["verl-heads-split"]
+
+
+@pytest.mark.parametrize("program", ["verl.trainer.main_ppo", MEGATRON])
+def test_releases_that_are_judged_once_find_the_same(program):
+    inferred = job(None, program=program).release
+    groups = [each.stands_for for each in (inferred, *inferred.rivals) if len(each.stands_for) > 1]
+    assert {"0.9.0", "0.9.1"} in map(set, groups)
+    for group in groups:
+        reviews, draw = [DEFINITION.review(job(name, program=program)) for name in group], random.Random(group[0])
+        for _ in range(100):
+            changes = {key: draw.choice(CHOICES[key]) for key in draw.sample(sorted(CHOICES), draw.randint(1, 4))}
+            first, *others = (review.after(changes).problems for review in reviews)
+            assert all(other == first for other in others), (group, changes)
+
+
+def test_no_rule_reads_a_key_or_a_trait_that_grouping_passes_over():
+    read = set()
+
+    class Noting(dict):
+        def get(self, key, default=None):
+            read.add(key)
+            return super().get(key, default)
+
+    draw = random.Random(0)
+    for release, program in product(("0.2", "0.6.1", "0.9.1"), ("verl.trainer.main_ppo", MEGATRON)):
+        planned = job(release, program=program)
+        for _ in range(30):
+            raw = Noting(
+                planned.config.raw | {key: draw.choice(CHOICES[key]) for key in draw.sample(sorted(CHOICES), 4)}
+            )
+            VERL.is_valid(replace(planned, config=replace(planned.config, raw=raw, values=raw)))
+    assert len(read) > 60
+    assert not list(filter(UNREAD_KEYS.search, read))
+    rules = "".join(path.read_text() for path in [VERL.folder / "layout.py", *VERL.folder.glob("checks/*.py")])
+    assert not [trait for trait in UNRULED if f'"{trait}"' in rules]
