@@ -15,6 +15,7 @@ from rltui.trainers.verl.stages import ACTOR_UPDATE, CRITIC_UPDATE, REFERENCE, R
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 
 SAVE_EVERY = 20
+NAME_KEY = "trainer.experiment_name"
 FILTER_KEY = "data.filter_overlong_prompts"
 SAVE_KEY, FOLDER_KEY, RESUME_KEY = "trainer.save_freq", "trainer.default_local_dir", "trainer.resume_mode"
 
@@ -40,7 +41,7 @@ def needs(layout: VerlLayout) -> Needs:
         checkpoints=if_known(lambda: _checkpoints(layout)),
         log_to_console=if_known(lambda: _console_logger(layout)) or {},
         total_steps=if_known(lambda: config.size("trainer.total_training_steps")),
-        experiment=if_known(lambda: config.text("trainer.experiment_name")),
+        experiment=if_known(lambda: config.text(NAME_KEY)) if NAME_KEY in config.origins else None,
     )
 
 

@@ -187,3 +187,8 @@ def test_a_config_that_includes_itself_ends(tmp_path):
     (tmp_path / "own.yaml").write_text("defaults: [own, own]\n")
     planned = job_of(opened(f"python -m verl.trainer.main_ppo -cp {tmp_path} -cn own\n"), "0.6.1")
     assert verdicts(planned) == {"config-missing": "warning"}
+
+
+def test_a_run_is_named_only_by_a_name_that_the_user_gave():
+    assert VERL.needs(job("0.9.0")).experiment is None
+    assert VERL.needs(job("0.9.0", {"trainer.experiment_name": "mine"})).experiment == "mine"
