@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -48,18 +48,16 @@ def _changed(launch: AnyLaunch, change: Splice) -> AnyLaunch:
     )
 
 
-def _working(
-    launch: AnyLaunch, changes: Iterable[Splice], works: Callable[[Call], bool]
-) -> Iterator[tuple[Splice, AnyLaunch, Evaluation]]:
-    for change in changes:
-        if "\0" not in change.text:
-            evaluation = evaluate(changed := _changed(launch, change))
-            if evaluation.call is not None and works(evaluation.call):
-                yield change, changed, evaluation
+def _tried(launch: AnyLaunch, change: Splice, works: Callable[[Call], bool]) -> tuple[AnyLaunch, Evaluation] | None:
+    if "\0" in change.text:
+        return None
+    evaluation = evaluate(changed := _changed(launch, change))
+    return (changed, evaluation) if evaluation.call is not None and works(evaluation.call) else None
 
 
 def first_that_works(launch: AnyLaunch, changes: Iterable[Splice], works: Callable[[Call], bool]) -> AnyLaunch | None:
-    return next((described(changed, evaluation) for _, changed, evaluation in _working(launch, changes, works)), None)
+    tried = next(filter(None, (_tried(launch, change, works) for change in changes)), None)
+    return described(*tried) if tried else None
 
 
 def first_unshared(
@@ -72,12 +70,17 @@ def first_unshared(
         return sharing.settings(calls, configs, apart_from=target.source(calls[0])) - target.own
 
     before, is_shared = others(launch.trainings), False
-    for change, changed, evaluation in _working(launch, changes, works):
-        after = before if launch.changes_shared else others(evaluation.trainings)
-        if not sharing.value_spread(before - after, after - before, target.old, target.new):
-            edited, use = described(changed, evaluation), change.source.text[change.start : change.end]
-            return sparing(edited, use) if is_shared else edited, is_shared
-        is_shared = True
+    copied = () if launch.changes_shared else sharing.copied_spans(launch.trainings[0], target.old, target.own)
+    for change in changes:
+        if (change.source, change.start, change.end) in copied:
+            is_shared = True
+        elif tried := _tried(launch, change, works):
+            changed, evaluation = tried
+            after = before if launch.changes_shared else others(evaluation.trainings)
+            if not sharing.value_spread(before - after, after - before, target.old, target.new):
+                edited, use = described(changed, evaluation), change.source.text[change.start : change.end]
+                return sparing(edited, use) if is_shared else edited, is_shared
+            is_shared = True
     return None, is_shared
 
 

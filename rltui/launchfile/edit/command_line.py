@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 
 from rltui.findings import InputError, TextEdit
-from rltui.launchfile.edit import places
+from rltui.launchfile.edit import places, sharing
 from rltui.launchfile.edit.attempts import Target, file_edit, first_that_works, first_unshared, sparing
 from rltui.launchfile.edit.places import Splice
 from rltui.launchfile.plain import AnyLaunch, PlainLaunch
@@ -23,7 +23,7 @@ def with_value(launch: AnyLaunch, index: int, start: int, text: str) -> AnyLaunc
     wanted = word.text[:start] + text
     if wanted == word.text and not word.gaps:
         return launch
-    label = before[index - 1 : index] if not start and index and before[index - 1].startswith("--") else []
+    label = before[index - 1 : index] if not start and index and sharing.awaits_value(before[index - 1]) else []
 
     def has_value(edited: Call) -> bool:
         after = _texts(edited)

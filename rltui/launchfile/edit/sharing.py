@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 
 from rltui.launchfile.shell.state import Call
-from rltui.launchfile.shell.text import Text
+from rltui.launchfile.shell.text import Source, Text
 
 _VARIABLE = re.compile(r"\$\{?(\w+)")
 
@@ -28,9 +28,20 @@ def settings(calls: Iterable[Call], files: Iterable[str], apart_from: Text) -> s
 def labelled(words: Iterable[Text]) -> Iterator[str]:
     label = ""
     for word in words:
-        is_flag = word.text.startswith("--")
-        yield word.text if is_flag else label + word.text
-        label = f"{word.text}=" if is_flag and "=" not in word.text else ""
+        yield word.text if word.text.startswith("--") else label + word.text
+        label = f"{word.text}=" if awaits_value(word.text) else ""
+
+
+def awaits_value(word: str) -> bool:
+    return word.startswith("--") and "=" not in word
+
+
+def copied_spans(call: Call, value: str, own: Container[str]) -> set[tuple[Source, int, int]]:
+    """Where other arguments that are just this value have it from. Changing it there needn't even be tried."""
+    pairs = zip(call.words, labelled(call.words), strict=True)
+    copies = (word for word, setting in pairs if value and setting.endswith(f"={value}") and setting not in own)
+    levels = (level for word in copies for level in word.slice(len(word.text) - len(value), len(word.text)).levels())
+    return {(site.source, site.start, site.end) for level in levels if level.whole and (site := level.site)}
 
 
 def value_spread(lost: Set[str], gained: Set[str], old: str, new: str) -> bool:
