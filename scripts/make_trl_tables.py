@@ -25,10 +25,9 @@ from rltui.trainers.kit.schemas.dataclasses import Classes, Module, joined
 from rltui.trainers.kit.traits import ReadSource
 from rltui.trainers.source import ReleaseTable
 from rltui.trainers.trl.program import LIBRARIES
+from rltui.trainers.trl.releases import table_path
 from rltui.trainers.trl.script_traits import read_script_traits
 from rltui.trainers.trl.traits import CONFIG_CLASSES, class_entries, describe, traits_in
-
-TABLES = Path(__file__).parents[1] / "rltui/trainers/trl/tables"
 
 
 def git_reader(repo: Path, ref: str) -> ReadSource:
@@ -81,10 +80,9 @@ def main() -> None:
     }
     commit = (git(paths.x_r1, "rev-parse", "--short=7", "HEAD") or "").strip()
     x_r1 = {commit: x_r1_entries(paths.trl, git_reader(paths.x_r1, commit))}
-    TABLES.mkdir(exist_ok=True)
     for name, by_release in (("trl", trl), ("transformers", transformers), ("x_r1", x_r1)):
         if by_release:
-            ReleaseTable.of(by_release).write(TABLES / f"{name}.json")
+            ReleaseTable.of(by_release).write(table_path(name))
 
 
 if __name__ == "__main__":

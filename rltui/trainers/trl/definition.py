@@ -11,14 +11,15 @@ from rltui.trainers.trl.checks.keys import check_keys
 from rltui.trainers.trl.command import FILE_KEYS, with_files
 from rltui.trainers.trl.knobs import KNOBS, resize
 from rltui.trainers.trl.layers import layers
+from rltui.trainers.trl.layout import Trl
 from rltui.trainers.trl.needs import needs
 from rltui.trainers.trl.releases import TRL_RELEASES, X_R1_RELEASES
-from rltui.trainers.trl.steps import Episodes, Step, layout_of
+from rltui.trainers.trl.steps import Episodes, layout_of
 from rltui.trainers.trl.traits import KEYS
 from rltui.trainers.trl.workload import workload
 
 
-def _rules(layout: Step) -> Sequence[Callable[[Any], Iterable[Problem]]]:
+def _rules(layout: Trl) -> Sequence[Callable[[Any], Iterable[Problem]]]:
     if isinstance(layout, Episodes):
         return (*episodes.RULES, *options.RULES, *launcher.RULES)
     return (*groups.RULES, *vllm.RULES, *options.RULES, *padding.RULES, *launcher.RULES)

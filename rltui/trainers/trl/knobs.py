@@ -7,19 +7,14 @@ from dataclasses import replace
 
 from rltui.trainers.checks import divisors, if_known
 from rltui.trainers.kit.backends.deepspeed import sizes_freed
+from rltui.trainers.kit.grouped.step import ACCUMULATION, EVAL_MICRO, GENERATION_BATCH, MICRO
 from rltui.trainers.kit.knobs import ALL_PHASES, PASSES, UPDATES
 from rltui.trainers.trainer import Knob
-from rltui.trainers.trl.layout import (
-    ACCUMULATION,
-    EVAL_MICRO,
-    GENERATION_BATCH,
-    MICRO,
-    TENSOR_PARALLEL,
-)
-from rltui.trainers.trl.steps import Groups, Step
+from rltui.trainers.trl.layout import TENSOR_PARALLEL, Trl
+from rltui.trainers.trl.steps import Groups
 
 
-def resize(layout: Step, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
+def resize(layout: Trl, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
     """Where it can, accumulation makes up for the GPUs, so that the global batch stays."""
     per_node = gpus_per_node - (layout.placement == "spare" and gpus_per_node > 1)
     changes, accumulation = layout.resized(per_node, nodes), layout.config.size(ACCUMULATION)
@@ -29,11 +24,11 @@ def resize(layout: Step, gpus_per_node: int, nodes: int) -> Mapping[str, object]
     return layout.with_deepspeed_following(changes)
 
 
-def _others(layout: Step, key: str, values: tuple[object, ...] | list[int]) -> tuple[object, ...]:
+def _others(layout: Trl, key: str, values: tuple[object, ...] | list[int]) -> tuple[object, ...]:
     return tuple(value for value in values if value != layout.config.get(key))
 
 
-def _micro_batch(layout: Step) -> Iterator[Knob]:
+def _micro_batch(layout: Trl) -> Iterator[Knob]:
     others, current = layout.same_global_batch(), layout.config.size(MICRO)
     phases = PASSES if layout.has("accumulation_counts") else (*PASSES, "rollout")
     for micro, keeps in reversed(others.items()):
@@ -46,7 +41,7 @@ def _micro_batch(layout: Step) -> Iterator[Knob]:
         yield Knob(key, _others(layout, key, sizes), "none", "slower generation", ("rollout", "log-probs"))
 
 
-def _recomputing(layout: Step) -> Iterator[Knob]:
+def _recomputing(layout: Trl) -> Iterator[Knob]:
     release, key = layout.release, "gradient_checkpointing"
     heeded = key not in release.forced and not layout.has("episodes")
     if heeded and not layout.config.flag(key):
@@ -56,7 +51,7 @@ def _recomputing(layout: Step) -> Iterator[Knob]:
         yield Knob(liger, (True,), "none", "uses Liger's fused loss", ("actor-update",))
 
 
-def _engine(layout: Step) -> Iterator[Knob]:
+def _engine(layout: Trl) -> Iterator[Knob]:
     where = layout.placement
     if where not in ("spare", "colocate"):
         return
@@ -73,7 +68,7 @@ def _engine(layout: Step) -> Iterator[Knob]:
         yield Knob(limit, _others(layout, limit, [enough]), "none", "nothing", ("start-up", "rollout"))
 
 
-def _sharding(layout: Step) -> Iterator[Knob]:
+def _sharding(layout: Trl) -> Iterator[Knob]:
     plan, release = layout.sharding, layout.release
     cost = "more communication"
     if plan.stage_key:
@@ -93,7 +88,7 @@ def _sharding(layout: Step) -> Iterator[Knob]:
         yield Knob("zero_stage", (2, 3), "none", f"needs DeepSpeed; {cost}", ALL_PHASES, along)
 
 
-def _validity(layout: Step) -> Iterator[Knob]:
+def _validity(layout: Trl) -> Iterator[Knob]:
     """Keys that only make the split valid."""
     nearby = list(range(1, 17))
     if isinstance(layout, Groups):
@@ -108,7 +103,7 @@ def _validity(layout: Step) -> Iterator[Knob]:
     yield Knob(ACCUMULATION, _others(layout, ACCUMULATION, near), "experiment", "another batch size")
 
 
-def _experiment(layout: Step) -> Iterator[Knob]:
+def _experiment(layout: Trl) -> Iterator[Knob]:
     release, config = layout.release, layout.config
     in_fp32 = layout.requested_dtype in (None, "float32") and not layout.sharding.deepspeed
     if in_fp32 and layout.script.dtype == "setting" and layout.dtype_key in release.program.arguments:
@@ -127,8 +122,8 @@ def _experiment(layout: Step) -> Iterator[Knob]:
     yield Knob(layout.response_key, tuple(shorter), "experiment", "shorter responses", ALL_PHASES)
 
 
-def _with_deepspeed_following(source: Callable[[Step], Iterator[Knob]]) -> Callable[[Step], Iterator[Knob]]:
-    def knobs(layout: Step) -> Iterator[Knob]:
+def _with_deepspeed_following(source: Callable[[Trl], Iterator[Knob]]) -> Callable[[Trl], Iterator[Knob]]:
+    def knobs(layout: Trl) -> Iterator[Knob]:
         for knob in source(layout):
             freed = sizes_freed(layout.config, {knob.key, *knob.along_with})
             yield replace(knob, along_with={**knob.along_with, **freed})

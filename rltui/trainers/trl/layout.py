@@ -4,31 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cached_property
-from math import gcd
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from rltui.trainers.checks import divisors, if_known
+from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
 from rltui.trainers.kit.backends.accelerate import IN_ACCELERATES_FILE, IN_DEEPSPEEDS_FILE, ShardingPlan, sharding_plan
-from rltui.trainers.kit.backends.deepspeed import sizes_freed
-from rltui.trainers.kit.batch import with_valid_values
-from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.grouped.step import EVAL_MICRO, TrainerStep
 from rltui.trainers.kit.processes import Processes, count_processes, distributed_type, on_cpu, visible_gpus
 from rltui.trainers.trl.command import Command
 from rltui.trainers.trl.program import LAUNCHER_KEYS
 from rltui.trainers.trl.releases import TrlRelease
 
 if TYPE_CHECKING:
-    from rltui.findings import Effect, Finding, Fix
-    from rltui.trainers.kit.problems import Changes
+    from rltui.findings import Effect
     from rltui.trainers.trl.script_traits import ScriptTraits
     from rltui.workload.model import ModelShape
 
-MICRO, ACCUMULATION, GROUP = "per_device_train_batch_size", "gradient_accumulation_steps", "num_generations"
-GENERATION_BATCH, GENERATION_STEPS = "generation_batch_size", "steps_per_generation"
-EVAL_MICRO, EVAL_GROUP = "per_device_eval_batch_size", "num_generations_eval"
 TENSOR_PARALLEL = "vllm_tensor_parallel_size"
 
 Placement = Literal["none", "spare", "colocate", "server"]
@@ -40,7 +32,7 @@ _ENGINE_KEYS = {
 }
 
 
-class Trl(Layout[TrlRelease]):
+class Trl(TrainerStep[TrlRelease]):
     """`steps` has a subclass for each of TRL's two training loops."""
 
     actor_key: ClassVar[str]
@@ -50,10 +42,6 @@ class Trl(Layout[TrlRelease]):
 
     def uses(self, key: str) -> bool:
         return self.release.uses(key)
-
-    def chosen(self, key: str) -> int | None:
-        """A size that is optional, and that this release may lack."""
-        return self.config.size(key) if self.config.values.get(key) is not None and self.uses(key) else None
 
     @cached_property
     def command(self) -> Command:
@@ -90,18 +78,6 @@ class Trl(Layout[TrlRelease]):
     @cached_property
     def sharding(self) -> ShardingPlan:
         return sharding_plan(self.config)
-
-    def with_deepspeed_following(self, changes: Changes) -> Changes:
-        return {**changes, **sizes_freed(self.config, changes)}
-
-    # Trading the micro-batch for accumulation.
-
-    def same_global_batch(self) -> dict[int, dict[str, int]]:
-        """By each micro-batch that can give a step and an update the same samples, the other keys' values."""
-        against = (ACCUMULATION, GENERATION_STEPS) if self.chosen(GENERATION_STEPS) else (ACCUMULATION,)
-        micro, sizes = self.config.size(MICRO), {key: self.config.size(key) for key in against}
-        options = divisors(micro * gcd(*sizes.values()))
-        return {each: {key: size * micro // each for key, size in sizes.items()} for each in options}
 
     @property
     def micro_batch_effect(self) -> Effect:
@@ -209,17 +185,6 @@ class Trl(Layout[TrlRelease]):
         return self.chosen(key) if (key := self.engine_length_key) else None
 
     # What the kit asks.
-
-    @property
-    def most_fixes(self) -> int:
-        return 5
-
-    def break_note(self, finding: Finding) -> str:
-        return with_valid_values(finding)
-
-    def offered(self, fix: Fix) -> Fix:
-        """DeepSpeed's keys are too long to list after the change that they follow."""
-        return replace(fix, text=re.sub(r"(, deepspeed[\w.]+ \d+ → auto)+", ", DeepSpeed's copy → auto", fix.text))
 
     def can_turn(self, key: str) -> bool:
         """A key of accelerate's or DeepSpeed's file is absent until it is written."""

@@ -10,13 +10,14 @@ from rltui.trainers.checks import if_known
 from rltui.trainers.kit.layers.python_call import span
 from rltui.trainers.kit.processes import on_cpu, visible_gpus
 from rltui.trainers.kit.schemas.dataclasses import literal
+from rltui.trainers.trl.layout import Trl
 from rltui.trainers.trl.script import Script, read_script
-from rltui.trainers.trl.steps import Episodes, Step
+from rltui.trainers.trl.steps import Episodes
 from rltui.workload.needs import CheckpointNeed, DataNeed, Insertion, ModelNeed, Needs
 from rltui.workload.roles import Lengths
 
 
-def needs(layout: Step) -> Needs:
+def needs(layout: Trl) -> Needs:
     config, count, cpu = layout.config, if_known(lambda: layout.processes), on_cpu(layout.job)
     models = ((key, config.values.get(key)) for key in (layout.actor_key, layout.reward_key))
     steps, name = config.values.get("max_steps"), config.values.get("run_name")
@@ -43,7 +44,7 @@ def needs(layout: Step) -> Needs:
     )
 
 
-def _gpus_per_node(layout: Step) -> int:
+def _gpus_per_node(layout: Trl) -> int:
     """A spare GPU that is missing is left out, since its own rule says so better."""
     training = layout.processes.per_node
     engine = if_known(lambda: layout.engine_gpu if layout.placement == "spare" else None)
@@ -51,12 +52,12 @@ def _gpus_per_node(layout: Step) -> int:
     return training if engine is None or (visible is not None and engine >= visible) else max(training, engine + 1)
 
 
-def _lengths(layout: Step) -> Lengths:
+def _lengths(layout: Trl) -> Lengths:
     prompt, response = layout.prompt_cap or 0, layout.response
     return Lengths(prompt, response, prompt + response)
 
 
-def _packages(layout: Step) -> Iterator[str]:
+def _packages(layout: Trl) -> Iterator[str]:
     yield "trl"
     wanted = {
         "deepspeed": lambda: layout.sharding.deepspeed,
@@ -66,7 +67,7 @@ def _packages(layout: Step) -> Iterator[str]:
     yield from (package for package, used in wanted.items() if if_known(used))
 
 
-def _data(layout: Step) -> Iterator[DataNeed]:
+def _data(layout: Trl) -> Iterator[DataNeed]:
     config, release = layout.config, layout.release
     column = config.get("dataset_prompt_column") or ("problem" if release.title == "X-R1" else None)
     if config.get("datasets") or not (layout.script.dataset or column):
@@ -92,20 +93,20 @@ def _data(layout: Step) -> Iterator[DataNeed]:
     )
 
 
-def _prompts_at_once(layout: Step) -> int | None:
+def _prompts_at_once(layout: Trl) -> int | None:
     """The samplers drop a last batch that isn't full, so a smaller dataset gives no batch at all."""
     if isinstance(layout, Episodes):
         return layout.prompts
     return layout.samples // layout.group if layout.has("accumulation_counts") else None
 
 
-def _system_prompt(layout: Step) -> str | None:
+def _system_prompt(layout: Trl) -> str | None:
     script = layout.command.script
     text = literal(script.file.constants.get("SYSTEM_PROMPT")) if script else None
     return next((text for text in (text, layout.config.get("system_prompt")) if isinstance(text, str)), None)
 
 
-def _checkpoints(layout: Step) -> CheckpointNeed:
+def _checkpoints(layout: Trl) -> CheckpointNeed:
     config = layout.config
     folder, kept = config.values.get("output_dir"), config.values.get("save_total_limit")
     restorable = not layout.has("episodes") and not config.flag("save_only_model")

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rltui.trainers.kit.backends import transformers
 from rltui.trainers.kit.layers.accelerate import saved_default
 from rltui.trainers.kit.releases import KitRelease, Releases, least
 from rltui.trainers.kit.versioning import own_table, tables_around
@@ -22,7 +23,6 @@ from rltui.trainers.trl.traits import (
     RULE_TRAITS,
     SHARED_CLASSES,
     TRAITS,
-    class_entries,
     describe,
     fields_in,
     traits_in,
@@ -42,9 +42,13 @@ _RULE_KEYS = ("vllm_mode", "vllm_device", "steps_per_generation", "num_iteration
 _TRANSFORMERS_OF_ITS_DAY = {"0.14.0": "4.48.3", "0.18.0": "4.52.4", "0.22.0": "4.56.2", "0.28.0": "5.0.0"}
 
 
+def table_path(name: str) -> Path:
+    return transformers.TABLE_PATH if name == "transformers" else TABLES / f"{name}.json"
+
+
 def table(name: str) -> ReleaseTable:
     """`trl`, `transformers` or `x_r1`."""
-    return load_table(TABLES / f"{name}.json")
+    return load_table(table_path(name))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -252,7 +256,7 @@ def _described(name: str, algorithm: str) -> tuple[Mapping[str, Field], frozense
 
 def _completed(release: TrlRelease, command: Command, search: SourceSearch, is_stock: bool) -> TrlRelease:
     entries, algorithm, config_class = release.entries, release.algorithm, CONFIG_CLASSES[release.algorithm]
-    transformers, base = _training_arguments(search, release.nearest)
+    version, base = _training_arguments(search, release.nearest)
     classes = {name: fields_in(entries, name) for name in (*SHARED_CLASSES, f"{algorithm.upper()}ScriptArguments")}
     classes |= {"TrainingArguments": base, config_class: base | fields_in(entries, config_class)}
     stock = entries.get(f"{algorithm} script") if is_stock else None
@@ -268,7 +272,7 @@ def _completed(release: TrlRelease, command: Command, search: SourceSearch, is_s
             launcher=command.launcher,
             fields=base | fields_in(each.entries, config_class),
             program=program,
-            transformers=transformers,
+            transformers=version,
             accelerate_default=default,
             rivals=tuple(with_launch(rival) for rival in release.rivals if each is release),
         )
@@ -278,13 +282,10 @@ def _completed(release: TrlRelease, command: Command, search: SourceSearch, is_s
 
 def _training_arguments(search: SourceSearch, trl: str) -> tuple[str | None, dict[str, Field]]:
     """With transformers unknown: every key that any release has had, and the defaults of TRL's own day."""
-    tree = find_source(search, "transformers/training_args.py")
-    if tree and (entries := class_entries([tree.read("transformers/training_args.py")], ["TrainingArguments"])):
-        return search.versions.get("transformers", "as found"), fields_in(entries, "TrainingArguments")
-    known = table("transformers")
+    if fields := transformers.installed_arguments(search):
+        return search.versions.get("transformers", "as found"), fields
     day = _TRANSFORMERS_OF_ITS_DAY[release_for(trl, list(_TRANSFORMERS_OF_ITS_DAY)) or "0.14.0"]
-    fields = fields_in({name: spans[-1][2] for name, spans in known.spans.items()} | known.at(day), "TrainingArguments")
-    return None, {key: each._replace(note="") if each.note == "required" else each for key, each in fields.items()}
+    return None, transformers.arguments_of_any_release(day)
 
 
 @cache

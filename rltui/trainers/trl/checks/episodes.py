@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from rltui.findings import Severity
+from rltui.trainers.kit.grouped.proposals import InTurn, other_divisor, other_factor
+from rltui.trainers.kit.grouped.step import ACCUMULATION, MICRO
 from rltui.trainers.kit.problems import Problem, Proposal
-from rltui.trainers.trl.checks.proposals import InTurn, other_divisor, other_factor
-from rltui.trainers.trl.layout import ACCUMULATION, MICRO
 from rltui.trainers.trl.steps import FEWEST_WHITENED, LEAVE_ONE_OUT, MINI_BATCHES, Episodes
 
 

@@ -10,15 +10,9 @@ from functools import partial
 from rltui.findings import Effect, Severity
 from rltui.trainers.checks import change, if_known
 from rltui.trainers.config import Config
+from rltui.trainers.kit.grouped.step import ACCUMULATION, GENERATION_BATCH, GENERATION_STEPS, GROUP, MICRO
 from rltui.trainers.kit.problems import Problem
-from rltui.trainers.trl.layout import (
-    ACCUMULATION,
-    GENERATION_BATCH,
-    GENERATION_STEPS,
-    GROUP,
-    MICRO,
-    Trl,
-)
+from rltui.trainers.trl.layout import Trl
 
 _CORRECTION = "vllm_importance_sampling_correction"
 _CHOICES = {

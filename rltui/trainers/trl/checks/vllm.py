@@ -9,9 +9,10 @@ from rltui.findings import Fix, Severity
 from rltui.trainers.checks import change, divisors, if_known
 from rltui.trainers.kit.backends.engines import engine_splits_heads, engines_divide_gpus
 from rltui.trainers.kit.backends.vllm import length_fits_the_context
+from rltui.trainers.kit.grouped.step import GROUP
 from rltui.trainers.kit.problems import Changes, Problem, Proposal, restated, setting
 from rltui.trainers.kit.processes import visible_gpus
-from rltui.trainers.trl.layout import GROUP, TENSOR_PARALLEL
+from rltui.trainers.trl.layout import TENSOR_PARALLEL
 from rltui.trainers.trl.steps import Groups
 
 _SET_UP = "trainer/{}_trainer.py, __init__"

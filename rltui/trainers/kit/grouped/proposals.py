@@ -9,8 +9,8 @@ from typing import Any
 
 from rltui.findings import Effect
 from rltui.trainers.checks import divisors, if_known
+from rltui.trainers.kit.grouped.step import TrainerStep
 from rltui.trainers.kit.problems import Proposal, nearest
-from rltui.trainers.trl.layout import Trl
 
 NEARBY = 64
 
@@ -18,7 +18,7 @@ ByKey = Callable[[], Sequence[Sequence[Proposal]]]
 
 
 def other_factor(
-    layout: Trl, key: str, total: int, fits: Callable[[int], bool], effect: Effect = "experiment"
+    layout: TrainerStep[Any], key: str, total: int, fits: Callable[[int], bool], effect: Effect = "experiment"
 ) -> list[Proposal]:
     """`key` is a factor of `total`. Its nearby values at which that total fits."""
     current = layout.config.size(key)
@@ -26,7 +26,9 @@ def other_factor(
     return nearest(key, current, [value for value in nearby if fits(total // current * value)], effect)
 
 
-def other_divisor(layout: Trl, key: str, total: int, least: int = 1, effect: Effect = "experiment") -> list[Proposal]:
+def other_divisor(
+    layout: TrainerStep[Any], key: str, total: int, least: int = 1, effect: Effect = "experiment"
+) -> list[Proposal]:
     return nearest(key, layout.config.size(key), [value for value in divisors(total) if value >= least], effect)
 
 
@@ -36,7 +38,7 @@ class InTurn(Sequence[Proposal]):
     They are worked out when first read, since most problems are found only in a trial or under a rival release.
     """
 
-    def __init__(self, layout: Trl, by_key: ByKey) -> None:
+    def __init__(self, layout: TrainerStep[Any], by_key: ByKey) -> None:
         self._layout, self._by_key = layout, by_key
 
     @cached_property
