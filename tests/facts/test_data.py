@@ -29,10 +29,12 @@ def inspect(tmp_path):
         "x.sh", b"python x.py", args=(), variables={}, environment={}, cwd=str(tmp_path), read=lambda _: None
     )
 
-    def inspect(*paths, model="model", **options):
+    def inspect(*paths, model="model", failures=None, **options):
         need = replace(DataNeed("key", paths, prompt_column="prompt"), **options)
         search = ModelSearch(LocalHost(), launch.cwd, HubSettings.of(os.environ, launch.cwd, {}))
-        return inspect_data(search, launch, DataQuestion.of(need, model), lambda _: None, [])
+        return inspect_data(
+            search, launch, DataQuestion.of(need, model), lambda _: None, [] if failures is None else failures
+        )
 
     return inspect
 
@@ -118,7 +120,6 @@ def test_what_is_absent_is_missing_and_what_is_remote_is_unchecked(tmp_path, ins
         "{{ ''.__class__.__mro__[1].__subclasses__() }}",
         "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
         "{{ 'x' * 10000000000 }}",
-        "{% if %}",
     ],
 )
 def test_a_template_that_misbehaves_leaves_lengths_unknown(tmp_path, inspect, template):
@@ -127,6 +128,22 @@ def test_a_template_that_misbehaves_leaves_lengths_unknown(tmp_path, inspect, te
     report = inspect("a.parquet", model="odd")
     assert (report.rows, report.prompt_lengths) == (1, ())
     assert "chat template failed" in report.unchecked
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("tokenizer.json", '{"version": "1.0", "added_', "can't read its tokenizer.json"),
+        ("tokenizer_config.json", '{"chat_template": "{{ mess', "tokenizer_config.json is not valid JSON"),
+        ("chat_template.jinja", "{% if %}", "chat template is not valid Jinja"),
+    ],
+)
+def test_a_corrupt_tokenizer_is_a_note_and_the_rows_still_count(tmp_path, inspect, name, text, reason):
+    (tmp_path / "model" / name).write_text(text)
+    write_parquet(tmp_path / "a.parquet", [1])
+    report = inspect("a.parquet", failures=(failures := []))
+    assert (report.rows, report.prompt_lengths) == (1, ())
+    assert [(failure.what, reason in failure.why) for failure in failures] == [("The tokenizer of model", True)]
 
 
 def test_a_million_rows_are_sampled_evenly_in_bounded_memory(tmp_path):

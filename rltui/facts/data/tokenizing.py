@@ -6,12 +6,12 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import TemplateError
+from jinja2 import TemplateError, TemplateSyntaxError
 
 from rltui.facts.data.templates import ChatTemplate
+from rltui.findings import InputError
 
 if TYPE_CHECKING:
     from rltui.facts.known import DataQuestion
@@ -26,6 +26,10 @@ class NotTokenizedError(Exception):
     """The text says why the prompts' lengths stay unknown."""
 
 
+class BrokenTokenizerError(InputError):
+    """Its files are there and don't work, so the trainer may well fail on them too."""
+
+
 def prompt_lengths(
     host: Host, folder: str, prompts: Sequence[object], question: DataQuestion, progress: Callable[[float], None]
 ) -> list[int]:
@@ -37,7 +41,9 @@ def prompt_lengths(
             progress(start / len(prompts))
             texts = [_text(prompt, question, template) for prompt in prompts[start : start + CHUNK]]
             lengths.extend(len(encoding) for encoding in tokenizer.encode_batch(texts, add_special_tokens=False))
-    except TemplateError as error:
+    except TemplateSyntaxError as error:
+        raise BrokenTokenizerError(f"Its chat template is not valid Jinja: {error}") from None
+    except TemplateError as error:  # The trainer may give it more than the messages, or use another.
         raise NotTokenizedError(f"the model's chat template failed: {error}") from None
     return sorted(lengths)
 
@@ -71,16 +77,17 @@ def _tokenizer(host: Host, folder: str) -> Any:
             tokenizer.truncation = tokenizer.padding = None
             return tokenizer.compile()
     except Exception as error:  # tokenizers raises nothing narrower.
-        raise NotTokenizedError(f"tokenizers {__version__} can't read the model's tokenizer.json: {error}") from None
+        raise BrokenTokenizerError(f"tokenizers {__version__} can't read its tokenizer.json: {error}") from None
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer
 
 
 def _chat_template(host: Host, folder: str) -> ChatTemplate:
-    settings: Any = None
-    with suppress(ValueError, RecursionError):
-        settings = json.loads(_file(host, folder, "tokenizer_config.json"))
+    try:
+        settings = json.loads(_file(host, folder, "tokenizer_config.json") or "{}")
+    except (ValueError, RecursionError) as error:
+        raise BrokenTokenizerError(f"Its tokenizer_config.json is not valid JSON: {error}") from None
     settings = settings if isinstance(settings, dict) else {}
     source = _file(host, folder, "chat_template.jinja") or settings.get("chat_template")
     if isinstance(source, list):
