@@ -99,3 +99,7 @@ def test_a_lost_gpu_is_an_error_only_where_the_job_cannot_do_without_it(plan_on)
 def test_a_gpu_that_is_lost_after_its_handle_was_given_is_found_too(plan_on):
     failures = [f"fail nvmlDeviceGetMemoryInfo{version} {GPU_IS_LOST}" for version in ("", "_v2")]
     assert about_gpus(plan_on([*h100s(0, 0), *failures], 2)) == {"gpu-lost": "error"}
+
+
+def test_the_fix_for_too_few_gpus_names_only_what_it_changes(plan_on):
+    assert finding(plan_on(h100s(0, 0), 4), "too-few-gpus").fixes[-1].text == "trainer.n_gpus_per_node 4 → 2"

@@ -44,7 +44,9 @@ def enough_are_visible(subject: Subject) -> Iterator[Finding]:
         return
     fixes = list(_use_the_freest(subject, needs.gpus_per_node))
     if visible and (smaller := subject.trainer.resize(subject.job, visible, needs.nodes or 1)):
-        text = ", ".join(f"{key} {subject.job.config.values.get(key)} → {value}" for key, value in smaller.items())
+        now = subject.job.config.values
+        changed = {key: value for key, value in smaller.items() if now.get(key) != value} or smaller
+        text = ", ".join(f"{key} {now.get(key)} → {value}" for key, value in changed.items())
         fixes.append(Fix(text, set=smaller))
     setting = subject.job.environment.get(VISIBLE_DEVICES) if subject.on_host else None
     where = f"{VISIBLE_DEVICES}={setting} leaves" if setting is not None else f"One node has (from {hardware.source})"
