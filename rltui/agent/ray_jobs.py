@@ -16,7 +16,7 @@ from rltui.agent.ray_access import UnreachableError, accepted_headers
 from rltui.agent.ray_cluster import describe_cluster
 from rltui.agent.ray_credentials import HANDED_ON
 from rltui.agent.ray_log import LogCopy
-from rltui.agent.ray_upload import Upload
+from rltui.agent.ray_upload import Upload, missed_in
 from rltui.agent.records import Record, write_record
 
 POLL_SECONDS = 1.0
@@ -76,7 +76,7 @@ def submit(job: Record, entrypoint: str, variables: dict[str, str], name: str, *
         runtime_env={"working_dir": runtime_env["working_dir"], "env_vars": variables},
         metadata={"name": name},
     )
-    return {key: getattr(upload, key) for key in ("though_ignored", "too_large", "unused_secrets")}
+    return {key: getattr(upload, key) for key in ("ignored", "though_ignored", "too_large", "unused_secrets")}
 
 
 def stop(job: Record, seconds: float) -> Record:
@@ -124,6 +124,7 @@ def follow(job: Record, record: str, log: str | None) -> Record:
             job = {**job, **_standing(details), "problem": None}
             if job["phase"] == "ended":
                 job.update(actors=[], waiting=None, problem=copy and copy.finish(details.message))
+                job = _with_missed_files(job, details.message or "")
             elif polls < SETTLING_POLLS or time.monotonic() - described > CLUSTER_SECONDS:
                 described = time.monotonic()
                 with suppress(Exception):  # Some hosted clusters offer the Jobs API alone.
@@ -131,6 +132,17 @@ def follow(job: Record, record: str, log: str | None) -> Record:
         while not write_record(record, job) and job["phase"] == "ended":
             time.sleep(POLL_SECONDS)
     return {}
+
+
+def _with_missed_files(job: Record, last_words: str) -> Record:
+    """Ray's message for a failed job ends in the last lines of its log."""
+    if not job["failed"] or not (missed := missed_in(last_words, job.get("ignored", ()))):
+        return job
+    note = (
+        f"It missed {', '.join(missed)}, which .gitignore or .rayignore kept out of the upload. Name the file in the "
+        "script to send it all the same, or put it where the nodes can see it."
+    )
+    return {**job, "notes": [note, *job.get("notes", ())]}
 
 
 def _exit_with_parent() -> None:

@@ -39,7 +39,7 @@ def submit(folder: RunFolder, run: Record) -> Record:
     job, submission = queued(f"rltui-{folder.id}", run["ray"], run["ray_client"]), run["ray_submission"]
     files = {"root": run["cwd"], "used": submission["used"], "inputs": submission["inputs"]}
     upload = _ask("submit", job, UPLOAD_SECONDS, **job_start(folder, run), **files, name=run["name"])
-    return {**job, "notes": _what_was_sent(run, upload)}
+    return {**job, "ignored": upload["ignored"], "notes": _what_was_sent(run, upload)}
 
 
 def _what_was_sent(run: Record, upload: Record) -> list[str]:

@@ -9,8 +9,11 @@ from typing import Any, Collection, Sequence
 
 MOST_IGNORED_BYTES = 64 * 2**20
 """Of ignored files that are sent all the same. Older clusters take no more than 100 MiB in all."""
+MOST_REMEMBERED = 200
+"""Of the ignored paths that stay behind. They are kept in the job's record, to explain a failure."""
 NEVER_SENT = (".git", ".venv", "venv", "__pycache__")
 _HOLDS_SECRETS = re.compile(r"\.env(?:[._-].*|rc)?|.+\.env|\.netrc")
+_MISSES_A_FILE = re.compile(r"no such file|no module named|not ?found|(?:not|n't|unable to) (?:exist|find|open)", re.I)
 _IS_TEMPLATE = re.compile(r".*[._-](?:example|sample|template)")
 
 
@@ -23,6 +26,20 @@ def existing(root: str, paths: Sequence[str]) -> list[str]:
     return [path for path in paths if os.path.exists(os.path.join(root, path))]
 
 
+def missed_in(log: str, ignored: Sequence[str]) -> list[str]:
+    """Those of `Upload.ignored` that the log says were not found, as a path or as a module."""
+    complaints = "\n".join(line for line in log.splitlines() if _MISSES_A_FILE.search(line))
+
+    def is_missed(path: str) -> bool:
+        name = re.sub(r"(?:/|\.py)$", "", path)
+        as_path = re.escape(path) if path.endswith("/") else rf"{re.escape(path)}(?![\w-]|\.\w)"
+        quoted = rf"""{re.escape(name)}['"]"""
+        as_module = rf"""(?<=named )['"]?{re.escape(name.replace("/", "."))}(?!\w)"""
+        return re.search(rf"(?<![\w.-])(?:{as_path}|{quoted}|{as_module})", complaints) is not None
+
+    return [path for path in ignored if is_missed(path)]
+
+
 class Upload:
     """Ray's own reading of .gitignore allows no exceptions, so it is turned off and given each path to leave out.
 
@@ -33,6 +50,7 @@ class Upload:
         self._root, self._room = root, MOST_IGNORED_BYTES
         self._wanted = {path for path in used if os.path.isfile(os.path.join(root, path))} | set(inputs)
         self._left_out: list[str] = []
+        self._ignored: list[str] = []
         self.though_ignored: list[str] = []
         self.too_large: list[str] = []
         self.unused_secrets: list[str] = []
@@ -40,6 +58,11 @@ class Upload:
         if os.environ.get("RAY_RUNTIME_ENV_IGNORE_GITIGNORE") != "1":
             self._ignore_files.append(".gitignore")
         self._visit("", [], is_ignored=False)
+
+    @property
+    def ignored(self) -> list[str]:
+        """What stays behind for the ignore files' sake, nearest the root first. A folder ends in a slash."""
+        return sorted(self._ignored, key=lambda path: path.rstrip("/").count("/"))[:MOST_REMEMBERED]
 
     @property
     def excludes(self) -> list[str]:
@@ -64,6 +87,7 @@ class Upload:
                 self._send_if_small(path)
             elif ignored and not any(wanted.startswith(asked) for wanted in self._wanted if is_folder):
                 self._left_out.append(path)
+                self._ignored.append(asked)
             elif is_folder:
                 self._visit(path, rules, ignored)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
+import shlex
 import subprocess
 import time
 from contextlib import suppress
@@ -18,6 +19,7 @@ from rltui.agent.slurm_output import STARTS, STARTS_VARIABLE
 COMMAND_SECONDS = 60
 GRACE_POLL_SECONDS = 1
 CLOCK_SKEW_SECONDS = 5
+MOST_TASKS_NAMED = 10
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S"
 WAITING = {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
 OVER = {
@@ -124,7 +126,7 @@ def _missing_folder(job: Record) -> str | None:
     if job.get("reason") != "JobLaunchFailure" and "RaisedSignal:53" not in (job.get("reason") or ""):
         return None
     folders = (os.path.dirname(job[name]) for name in ("stdout", "stderr"))
-    return next((re.sub(r"\[(.)\]", r"\1", folder) for folder in folders if not glob.glob(folder)), None)
+    return next((_unescaped(folder) for folder in folders if not glob.glob(folder)), None)
 
 
 def _from_controller(job: Record) -> Record:
@@ -134,7 +136,28 @@ def _from_controller(job: Record) -> Record:
         if "Invalid job id" in str(error):  # Forgotten, five minutes after its end by default.
             return {}
         raise
-    return _speaking_for_all([parse_job(text) for text in re.split(r"^(?=JobId=)", answer, flags=re.M) if text.strip()])
+    return parse_jobs(answer)
+
+
+def parse_jobs(answer: str) -> Record:
+    tasks = [parse_job(text) for text in re.split(r"^(?=JobId=)", answer, flags=re.M) if text.strip()]
+    failed = sorted((task for task in tasks if task.get("failed") and task["task"].isdecimal()), key=_task_number)
+    if len(tasks) < 2 or not failed:
+        return _speaking_for_all(tasks)
+    numbers = ", ".join(task["task"] for task in failed[:MOST_TASKS_NAMED]) + " and more" * bool(
+        failed[MOST_TASKS_NAMED:]
+    )
+    errors = shlex.quote(_unescaped(failed[0]["stderr"]))
+    note = f"Failed tasks of the array: {numbers}. The run's log may be another task's. See: rltui tail {errors}"
+    return {**_speaking_for_all(tasks), "notes": [note]}
+
+
+def _task_number(task: Record) -> int:
+    return int(task["task"])
+
+
+def _unescaped(pattern: str) -> str:
+    return re.sub(r"\[(.)\]", r"\1", pattern)
 
 
 def parse_job(text: str) -> Record:
@@ -160,6 +183,7 @@ def parse_job(text: str) -> Record:
         "restarts": int(field("Restarts") or 0),
         "stdout": pattern("StdOut"),
         "stderr": pattern("StdErr"),
+        "task": field("ArrayTaskId"),
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 
 from rltui.agent.records import Record
@@ -60,6 +61,9 @@ def _never_started(cluster: Record) -> Finding:
     if folder := cluster.get("missing_folder"):
         title, cause = "The folder for the job's output doesn't exist", f"Slurm could not write its output in {folder}."
         fix = Fix("Make the folder, then relaunch", command=f"mkdir -p {shlex.quote(folder)}")
+        if "*" in folder or re.search(rf"(?<!\d)0*{re.escape(cluster['id'])}(?!\d)", folder):
+            cause += " The folder's name differs for each job, and Slurm before 23.02 doesn't make it."
+            fix = Fix("In --output and --error, move %j and the like from the folder's name to the file's")
     else:
         title = "Slurm could not start the job on its node"
         cause = "Most often the node can't write the output file, or doesn't have its folder."

@@ -1,7 +1,7 @@
 import pytest
 
 from rltui.agent.ray_cluster import why_waiting
-from rltui.agent.slurm import parse_accounting
+from rltui.agent.slurm import parse_accounting, parse_jobs
 from rltui.runs.cluster_causes import cause_from_cluster
 
 NODES = [{"CPU": 64, "GPU": 8}, {"CPU": 64, "GPU": 8}]
@@ -38,3 +38,25 @@ def test_accounting_tells_how_a_forgotten_job_ended(rows, state, code, category)
     assert (job["state"], job.get("code")) == (state, code)
     cause = cause_from_cluster({"kind": "slurm", "id": "7", **job})
     assert (cause and cause.category) == category
+
+
+@pytest.mark.parametrize(
+    ("folder", "command"),
+    [("/srv/logs", "mkdir -p /srv/logs"), ("/srv/77", "mkdir -p /srv/77"), ("/srv/run-007/a", None), ("/srv/*", None)],
+)
+def test_making_the_output_folder_is_advised_only_if_the_next_job_would_use_it(folder, command):
+    job = {"kind": "slurm", "id": "7", "state": "FAILED", "reason": "JobLaunchFailure", "missing_folder": folder}
+    assert cause_from_cluster(job).fixes[0].command == command
+
+
+def test_the_failed_tasks_of_an_array_are_named_with_their_output():
+    def task(number, state):
+        return (
+            f"JobId=2{number} ArrayJobId=20 ArrayTaskId={number} JobName=sweep\n JobState={state} ExitCode=0:0\n"
+            f" WorkDir=/srv/a [1]\n StdErr=20_{number}.err\n StdOut=20_{number}.out\n"
+        )
+
+    (note,) = parse_jobs(task(10, "FAILED") + task(2, "TIMEOUT") + task(0, "COMPLETED"))["notes"]
+    assert note.startswith("Failed tasks of the array: 2, 10.")
+    assert note.endswith("rltui tail '/srv/a [1]/20_2.err'")
+    assert "notes" not in parse_jobs(task(0, "COMPLETED") + task(1, "RUNNING"))

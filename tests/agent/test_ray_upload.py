@@ -1,9 +1,10 @@
 from pathlib import Path
 
+import pytest
 from ray._private.thirdparty.pathspec import PathSpec
 
 from rltui.agent import ray_upload
-from rltui.agent.ray_upload import Upload
+from rltui.agent.ray_upload import Upload, missed_in
 
 
 def uploaded(root, files, used=(), inputs=()):
@@ -38,3 +39,23 @@ def test_files_of_secrets_are_never_in_the_upload(tmp_path):
     upload, sent = uploaded(tmp_path, dict.fromkeys(names, "x"), used=[".env"])
     assert sent == {".env.example", "gym.env/code.py"}
     assert upload.unused_secrets == [".env.local", ".envrc", "sub/prod.env"]
+
+
+@pytest.mark.parametrize(
+    ("line", "missed"),
+    [
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'words.txt'", ["words.txt"]),
+        ("cat: words.txt: No such file or directory", ["words.txt"]),
+        ("FileNotFoundError: Unable to find '/tmp/ray/pkg/data/train.jsonl'", ["data/"]),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'data'", ["data/"]),
+        ("ModuleNotFoundError: No module named 'src.private'", ["src/private.py"]),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'my_words.txt'", []),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'words.txt.gz'", []),
+        ("KeyError: the data was not found", []),
+        ("ValueError: bad line in words.txt", []),
+    ],
+)
+def test_an_ignored_file_that_the_job_missed_is_told_from_its_log(tmp_path, line, missed):
+    files = dict.fromkeys(("words.txt", "data/train.jsonl", "src/private.py", "src/a.py"), "x")
+    upload, _ = uploaded(tmp_path, {**files, ".gitignore": "*.txt\ndata\nprivate.py"})
+    assert missed_in(f"loading data/\n{line}\n", upload.ignored) == missed
