@@ -14,7 +14,7 @@ from rltui.logs.line import as_shown
 from rltui.trainers.launch_data import trainer_programs
 
 MAX_STATEMENT_BYTES = 1 << 18
-MAX_STATEMENT_LINES = {"command": 1000, "overrides": 1000, "config": 5000, "config_line": 1}
+MAX_STATEMENT_LINES = {"command": 300, "overrides": 300, "config": 5000, "config_line": 1}
 
 
 class LoggedLaunch:
@@ -40,7 +40,8 @@ class LoggedLaunch:
         log, positions = self._scan.log, self._scan.gathered.launch_lines.positions
         texts = dict.fromkeys(MAX_STATEMENT_LINES, "")
         for kind, at in positions.items():
-            texts[kind] = "\n".join(islice(_writer_lines(log.read(at, MAX_STATEMENT_BYTES)), MAX_STATEMENT_LINES[kind]))
+            lines = islice(_writer_lines(log.read(at, MAX_STATEMENT_BYTES)), MAX_STATEMENT_LINES[kind])
+            texts[kind] = "\n".join(_until_closed(lines) if kind == "config" else lines)
         script = command = traces.command_at_start(texts["command"])
         if command is None:
             entries = [entry for entry in trainer_programs().entries() if entry.folder == trainer_folder]
@@ -57,6 +58,15 @@ def _writer_lines(data: bytes) -> Iterator[str]:
     first = next(lines)
     yield first.text
     yield from (line.text for line in lines if line.process == first.process)
+
+
+def _until_closed(lines: Iterator[str]) -> Iterator[str]:
+    depth = 0
+    for line in lines:
+        yield line
+        depth += line.count("{") - line.count("}")
+        if depth <= 0:
+            return
 
 
 def stated_settings(recovered: Recovered) -> dict[str, object]:
