@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from rltui.cli.output import show, show_json, wants_screen
+from rltui.cli.output import note, show, show_json, wants_screen
+from rltui.diagnosis.skipped_rules import skipped_rules
 from rltui.report.as_json import dumps, runs_json
 from rltui.report.run_text import runs_lines
 from rltui.runs.listing import list_runs
@@ -16,6 +17,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
         show_runs()
         return 0
+    for text in skipped_rules():
+        note(text)
     if arguments.json:
         show_json(dumps(runs_json(list_runs())))
     else:
