@@ -29,20 +29,24 @@ class ErrorGroup:
     """The run has survived this error before."""
     before_end: bool = False
     """The trainer logged its end after it."""
+    last_offset: int = 0
+    """In its source, of the last line of its latest occurrence."""
 
     @classmethod
     def of(cls, incident: Incident, place: Place, step: int | None) -> ErrorGroup:
         line = incident.raised.entry.line
         ranks = frozenset(() if line.rank is None else (line.rank,))
-        return cls(incident, place, place.position, step, line.repeats, ranks)
+        last_offset = incident.error.entries[-1].offset
+        return cls(incident, place, place.position, step, line.repeats, ranks, last_offset=last_offset)
 
     def with_later(self, later: ErrorGroup) -> ErrorGroup:
         fullest = later if _fullness(later.incident) > _fullness(self.incident) else self
         ranks = self.ranks | later.ranks if len(self.ranks) < MAX_RANKS else self.ranks
         first = min(self.first_position, later.first_position)
         count, before_end = self.count + later.count, self.before_end and later.before_end
+        last = max(self.last_offset, later.last_offset)
         return ErrorGroup(
-            fullest.incident, fullest.place, first, fullest.step, count, ranks, self.recurring, before_end
+            fullest.incident, fullest.place, first, fullest.step, count, ranks, self.recurring, before_end, last
         )
 
 
