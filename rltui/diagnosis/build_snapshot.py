@@ -24,11 +24,12 @@ from rltui.diagnosis.scan.error_groups import ErrorGroup
 from rltui.diagnosis.scan.scan import Scan
 from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
 from rltui.findings import Finding, worst_first
-from rltui.logs.line import printable
+from rltui.logs.line import as_shown, printable
 from rltui.logs.marks import Marks
 from rltui.logs.view import DRIVER
 
 MAX_LESSER_FINDINGS = 8
+LAST_LINE_BYTES = 4096
 SET_OFF_BY_A_CLUSTER = ("interrupted", "communication", "cluster", "host-memory")
 """What a scheduler's signal makes the trainer print is no cause, but an error before a hang may well be."""
 
@@ -104,7 +105,16 @@ class SnapshotBuilder:
             return self._job.cluster_cause
         if self._judgement.blames_disk and self._job.full_disk:
             return explain_full_disk(self._job.full_disk, is_cause=True)
-        return explain_exit(self._job) if self._conclusion.state == "failed" else None
+        return explain_exit(self._job, self._last_line()) if self._conclusion.state == "failed" else None
+
+    def _last_line(self) -> str:
+        """Nothing if it is too long to read whole, since a secret that has been cut can't be masked."""
+        log = self._scan.log
+        if (stretch := log.stretch_at(log.size - 1) if log.size else None) is None:
+            return ""
+        start = max(stretch.start, log.size - LAST_LINE_BYTES)
+        _, parted, line = log.read(start, log.size - start).rstrip().rpartition(b"\n")
+        return printable(as_shown(line).text.strip()) if parted or start == stretch.start else ""
 
     def _failure(self, group: ErrorGroup) -> Failure:
         incident, base = group.incident, self._base

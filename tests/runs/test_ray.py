@@ -196,6 +196,14 @@ def test_only_what_the_launch_uses_is_sent_and_no_secret_is_left(ray_cluster, mo
     assert [(name, value) for name, data in stored.items() for value in values if value.encode() in data] == []
 
 
+def test_an_ignored_file_that_the_job_missed_is_named(ray_cluster):
+    for name, text in {".gitignore": "*.txt", "words.txt": "", "other.txt": "", "load.py": "open('words.txt')"}.items():
+        write(name, text)
+    run = wait_for(start("python3 load.py\n", on(ray_cluster)))
+    assert run.state == "failed"
+    assert [note for note in run.notes if note.startswith("It missed words.txt, which .gitignore")]
+
+
 def test_stop_ends_a_job_whose_token_and_id_only_the_script_knew(ray_cluster, monkeypatch):
     write("token", ray_cluster.variables["RAY_AUTH_TOKEN"][::-1])
     monkeypatch.delenv("RAY_AUTH_TOKEN")

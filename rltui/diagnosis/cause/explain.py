@@ -18,6 +18,7 @@ from rltui.diagnosis.snapshot import JobStatus
 from rltui.findings import Category, Finding, Fix
 
 TITLE_WIDTH = 70
+LAST_LINE_WIDTH = 300
 SEARCH_WORDS = 12
 MOST_FIXES = 6
 CATEGORY_OF_EXCEPTION: Mapping[str, Category] = {"ImportError": "dependency", "ModuleNotFoundError": "dependency"}
@@ -201,14 +202,17 @@ def explain_cut_off(name: str) -> Finding:
     return Finding("log-cut-off", "warning", "disk", "The log is cut off", cause, file=name, fixes=(fix,))
 
 
-def explain_exit(job: JobStatus) -> Finding:
+def explain_exit(job: JobStatus, last_line: str) -> Finding:
     """For a job that failed and logged no error."""
     number = job.signal or ((job.exit_code or 0) - 128)
     if number not in list(signal.Signals):
         cause = "The log shows no error. If the script sends its output to a file, open that file."
+        if last_line:
+            cause = "No line of the log is a known error, but its last, quoted here, may say why."
         ending = f"exited with code {job.exit_code}" if job.exit_code else "failed"
         title = f"The job {ending} and logged no error"
-        return Finding("exit-code", "error", "code", title, cause, recognized=False)
+        message = mask_secrets(last_line)[:LAST_LINE_WIDTH] or None
+        return Finding("exit-code", "error", "code", title, cause, message=message, recognized=False)
     name = signal.Signals(number).name
     title = f"The job was ended by {name} and logged no error"
     if name == "SIGKILL":
