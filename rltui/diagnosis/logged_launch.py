@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from rltui.diagnosis.recovered import Recovered
 from rltui.diagnosis.scan.scan import Scan
@@ -14,7 +13,7 @@ from rltui.logs.line import as_shown
 from rltui.trainers.launch_data import trainer_programs
 
 MAX_STATEMENT_BYTES = 1 << 18
-MAX_STATEMENT_LINES = {"command": 300, "overrides": 300, "config": 5000, "config_line": 1}
+MAX_STATEMENT_LINES = {"command": 200, "overrides": 300, "config": 5000, "config_line": 1}
 
 
 class LoggedLaunch:
@@ -40,7 +39,7 @@ class LoggedLaunch:
         log, positions = self._scan.log, self._scan.gathered.launch_lines.positions
         texts = dict.fromkeys(MAX_STATEMENT_LINES, "")
         for kind, at in positions.items():
-            lines = islice(_writer_lines(log.read(at, MAX_STATEMENT_BYTES)), MAX_STATEMENT_LINES[kind])
+            lines = _writer_lines(log.read(at, MAX_STATEMENT_BYTES), MAX_STATEMENT_LINES[kind])
             texts[kind] = "\n".join(_until_closed(lines) if kind == "config" else lines)
         script = command = traces.command_at_start(texts["command"])
         if command is None:
@@ -52,9 +51,9 @@ class LoggedLaunch:
         return Recovered(command, tuple(traces.first_overrides(texts["overrides"])), config, script=script)
 
 
-def _writer_lines(data: bytes) -> Iterator[str]:
-    """The lines of whoever wrote the first."""
-    lines = map(as_shown, data.split(b"\n"))
+def _writer_lines(data: bytes, most: int) -> Iterator[str]:
+    """Among the first `most` lines, those of whoever wrote the first."""
+    lines = map(as_shown, data.split(b"\n", most)[:most])
     first = next(lines)
     yield first.text
     yield from (line.text for line in lines if line.process == first.process)
