@@ -96,13 +96,13 @@ async def test_a_fix_shows_its_diff_and_is_saved_to_the_config(tmp_path):
     script = write_script(tmp_path, micro_batch=16)
     overrides = f"Error executing job with overrides: ['{MICRO_BATCH}=16']\n"
     async with tailing(write_log(tmp_path, step_lines(1, 9), overrides, OUT_OF_MEMORY), config=script) as user:
-        await user.sees("1-9 fix")
+        await user.sees("1-9 fix", "actor-update peak")
         await user.press("1")
-        await user.sees("apply and save", f"-    {MICRO_BATCH}=16")
-        assert f"{MICRO_BATCH}=16" in script.read_text()
+        await user.sees("apply and save", "+    actor_rollout_ref.model.use_fused_kernels=True")
+        assert "use_fused_kernels" not in script.read_text()
         await user.press("enter")
         await user.sees("Saved train.sh")
-    assert f"{MICRO_BATCH}=16" not in script.read_text()
+    assert "use_fused_kernels=True" in script.read_text()
 
 
 async def test_a_command_is_copied_and_not_run(tmp_path):
