@@ -6,6 +6,7 @@ import os
 import time
 
 from rltui.agent.checkpoints import latest_checkpoint
+from rltui.agent.dated import as_on
 from rltui.agent.dispatch import RefusalError
 from rltui.agent.neighbours import unfinished_runs
 from rltui.agent.records import Record
@@ -25,9 +26,10 @@ class FolderTakenError(RefusalError):
 
 def run_writing_to(folder: str, replaced: str | None = None) -> str | None:
     """`replaced` is a run that will be stopped first, as will its retries."""
-    wanted, spared = os.path.realpath(folder), _with_retries(replaced)
+    wanted, spared = os.path.realpath(as_on(folder, time.time())), _with_retries(replaced)
     for other, run in unfinished_runs():
-        if other.id not in spared and wanted in map(os.path.realpath, run.get("outputs", ())) and _is_live(other, run):
+        theirs = (os.path.realpath(as_on(path, run["started"])) for path in run.get("outputs", ()))
+        if other.id not in spared and wanted in theirs and _is_live(other, run):
             return other.id
     return None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rltui.agent.dated import is_known_but_for_dates
 from rltui.facts.failures import Failure, failure_notes, noting
 from rltui.facts.gathering import standing_failures
 from rltui.facts.situation import job_hardware, job_of
@@ -44,7 +45,7 @@ def plan(launch: Launch, facts: Facts) -> Plan:
 def _of_trainer(launch: Launch, facts: Facts, trainer: Trainer, release: Release) -> Plan:
     """A part that breaks, in a plug-in or on a fork that it never met, leaves the other parts standing."""
     job = job_of(launch, release, trainer.configure(launch, release), facts)
-    needs = trainer.needs(job)
+    needs = _with_dated_folder(trainer.needs(job), job.config)
     failures = list(standing_failures(launch, needs, facts))
 
     estimate, batch = MemoryEstimate(reason="working it out failed"), BatchSplit()
@@ -149,6 +150,14 @@ def _located(finding: Finding, config: Config) -> Finding:
     """Points a finding at the line that sets its first key."""
     origin = next((config.origins[key] for key in finding.keys if key in config.origins), None)
     return replace(finding, file=origin.file, line=origin.line) if origin and finding.line is None else finding
+
+
+def _with_dated_folder(needs: Needs, config: Config) -> Needs:
+    """The job's host can tell whether a live run has `out/$(date +%F)`."""
+    key = needs.checkpoints.folder_key if needs.checkpoints and needs.checkpoints.saves is not False else None
+    if key and isinstance(folder := config.values.get(key), Unknown) and is_known_but_for_dates(folder.text):
+        return replace(needs, outputs={**needs.outputs, key: folder.text})
+    return needs
 
 
 def _of_any_command(launch: Launch, facts: Facts, failures: list[Failure]) -> Plan:

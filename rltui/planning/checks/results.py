@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from rltui.agent.dated import without_dates
 from rltui.facts.gathering import checkpoint_folder, output_folders
 from rltui.findings import Finding, Fix
 from rltui.planning.resuming import checkpoint_path, resume_fix
@@ -95,9 +98,35 @@ def the_disk_takes_them(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def _step_at_start(subject: Subject) -> int | None:
+    """Of the checkpoint that the trainer will find: none, if the script clears the folder or moves it away first."""
+    launch, need = subject.job.launch, subject.needs.checkpoints
+    folder = checkpoint_folder(launch, subject.needs)
+    if not (need and folder) or (step := subject.facts.saved_steps.get(folder)) is None:
+        return None
+    checkpoint = PurePosixPath(folder, (need.step_glob or "*").replace("*", str(step)))
+    holders = [path.parts for path in (checkpoint, *checkpoint.parents)]
+    commands = (command.replace(f" {launch.cwd}/", " ./") for command in launch.earlier)  # It may have spaces in it.
+    for removed in (launch.resolve(path) for command in commands for path in _removed_folders(command)):
+        pattern = PurePosixPath(removed).parts
+        if any(len(parts) == len(pattern) and all(map(fnmatchcase, parts, pattern)) for parts in holders):
+            return None
+    return step
+
+
+def _removed_folders(command: str) -> list[str]:
+    name, *words = command.removeprefix("sudo ").split() or [""]
+    operands = [word for word in words if not word.startswith("-")]
+    if name.rpartition("/")[2] == "rm" and any(re.fullmatch(r"-\w*[rR]\w*|--recursive", word) for word in words):
+        return operands
+    if name == "find" and set(words[1:]) - {"-mindepth", "1"} == {"-delete"}:
+        return words[:1]
+    return operands[:-1] if name == "mv" and "-t" not in words else []
+
+
 def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
     need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
-    step = subject.facts.saved_steps.get(folder) if folder else None
+    step = _step_at_start(subject)
     if need and need.resumes == "automatically" and step is not None:
         afresh = (Fix(f"Start afresh: {fix.text[4:]}", set=fix.set) for fix in _setting(need.start_afresh))
         yield Finding(
@@ -113,8 +142,7 @@ def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
 
 
 def a_checkpoint_is_not_passed_over(subject: Subject) -> Iterator[Finding]:
-    need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
-    step = subject.facts.saved_steps.get(folder) if folder else None
+    need, step = subject.needs.checkpoints, _step_at_start(subject)
     if need and need.folder and need.resume_code and step is not None:
         code = need.resume_code
         yield Finding(
@@ -137,10 +165,12 @@ def no_live_run_writes_there(subject: Subject) -> Iterator[Finding]:
     if not taken:
         return
     folder = next(iter(taken.values()))
-    run_id, values = writers[folder], subject.job.config.values
+    run_id, values = writers[folder], {**subject.job.config.values, **subject.needs.outputs}
     # A run's id is unique and doesn't change, so the new name is free and stays the same from one edit to the next.
     beside = {
-        key: f"{values[key]}".rstrip("/") + f"-after-{run_id}" for key in taken if isinstance(values.get(key), str)
+        key: without_dates(name).rstrip("/") + f"-after-{run_id}"
+        for key in taken
+        if isinstance(name := values.get(key), str)
     }
     yield Finding(
         "output-folder-in-use",
