@@ -13,7 +13,7 @@ import re
 import tempfile
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
-from typing import Any
+from typing import Any, Callable, Mapping
 
 from rltui.agent.folders import make_private, xdg_folder
 from rltui.agent.secrecy import is_secret, learn_secrets, learn_text, learn_values, with_each_text
@@ -23,18 +23,20 @@ SEAL = "<sealed:"
 KEY_BYTES, NONCE_BYTES = 32, 16
 SEALED_WHOLE = ("notify_command",)
 """Any address in it may be a secret."""
+VARIABLES = ("variables", "inherited")
+"""Any of them may be a secret that nothing gives away. Once opened, they are masked only as any other value is."""
 _SEALED = re.compile(SEAL + r"((?:[\w-]{4})+(?:[\w-]{2}==|[\w-]{3}=)?)>", re.ASCII)
 
 
 def sealed(record: Any) -> Any:
     """OSError if there is a secret in it, and no key can be stored."""
     learn_values(record)
-    return with_each_text(record, _sealed_text)
+    return _with_each_variable(with_each_text(record, _sealed_text), _seal)
 
 
 def unsealed(record: Any) -> Any:
     """What another key sealed stays as it is."""
-    return with_each_text(record, _unsealed_text)
+    return with_each_text(_with_each_variable(record, _unsealed_whole), _unsealed_text)
 
 
 def is_still_sealed(record: Any) -> bool:
@@ -47,6 +49,19 @@ def machine_salt() -> str:
 
 def key_path() -> str:
     return os.path.join(xdg_folder("state"), "key")
+
+
+def _with_each_variable(record: Any, change: Callable[[str], str], name: str = "") -> Any:
+    if not isinstance(record, Mapping):
+        return record
+    if name in VARIABLES:
+        return {key: change(value) if value and isinstance(value, str) else value for key, value in record.items()}
+    return {key: _with_each_variable(inner, change, key) for key, inner in record.items()}
+
+
+def _unsealed_whole(text: str) -> str:
+    match = _SEALED.fullmatch(text)
+    return (match and _unseal(match[1])) or text
 
 
 def _sealed_text(name: str, text: str) -> str:

@@ -20,7 +20,7 @@ def workbench_of(known: KnownRun) -> Workbench:
     """The user's own files as they are now, with the edits that the run had unsaved made again, and unsaved still."""
     records = known.records()
     run, plan = records["run"], records["plan"]
-    if is_still_sealed(plan["request"]) or is_still_sealed(plan["unsaved"]):
+    if is_still_sealed([plan["request"], plan["unsaved"], plan.get("inherited")]):
         raise InputError(f"The secrets of run {known.id} can't be read any more. Start its script with rltui run.")
     names = {field.name for field in fields(PlanRequest)}
     request = {name: value for name, value in plan["request"].items() if name in names}

@@ -52,7 +52,7 @@ def prepare_shipment(workbench: Workbench, rehearsal: Rehearsal, run_id: str, sc
             raise _refusal(workbench, f"The job can't be pointed at a changed copy of {name}", path)
     files = {copies.get(path, path): data for path, data in wanted.items()}
     script, args = words[0], tuple(map(os.fsdecode, words[1:]))
-    if copies and (effect := effect_of_copies(launch, rehearsal, _as_shipped(launch, script, args, files), copies)):
+    if copies and (effect := effect_of_copies(launch, rehearsal, as_shipped(launch, script, args, files), copies)):
         raise _refusal(workbench, effect, next(iter(copies)))
     if place := use_of_own_file(launch, rehearsal):
         if _read(host, script_path) not in (None, script):
@@ -83,7 +83,7 @@ def _renamed(data: bytes, name: str, copy: str) -> bytes:
     return re.sub(comment_or_name, lambda match: match[1] or os.fsencode(posixpath.basename(copy)), data)
 
 
-def _as_shipped(launch: Launch, script: bytes, args: tuple[str, ...], files: Mapping[str, bytes]) -> Launch:
+def as_shipped(launch: Launch, script: bytes, args: tuple[str, ...], files: Mapping[str, bytes]) -> Launch:
     texts = {launch.path: decode(script), **{path: decode(data) for path, data in files.items()}}
     return replace(launch, files=texts, args=args, call=None)
 

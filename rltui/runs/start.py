@@ -15,6 +15,7 @@ from rltui.runs.changes import changes_since_last_run
 from rltui.runs.drift import refuse_changed_files
 from rltui.runs.inherited import shaping_variables
 from rltui.runs.known import KnownRun
+from rltui.runs.lent_secrets import with_secrets_in_variables
 from rltui.runs.listing import glance_at
 from rltui.runs.options import RunOptions
 from rltui.runs.ray_submission import ray_submission
@@ -94,6 +95,9 @@ def _add_command(
     launch = workbench.launch
     path = launch.path if launch.kind == "script" else posixpath.join(run["cwd"], PASTED_NAME)
     shipment = prepare_shipment(workbench, rehearsal, run_id, path)
+    if run["target"] == "process":  # A cluster would show the variables to others.
+        script, lent = with_secrets_in_variables(launch, shipment)
+        shipment, run["variables"] = replace(shipment, script=script), {**run["variables"], **lent}
     if run["target"] == "slurm":
         staged = stage_for_slurm(launch, shipment.script, path, run["cwd"], shipment.args, run["sbatch_options"])
     else:
