@@ -10,7 +10,7 @@ from rltui.agent.status import run_ids
 from rltui.findings import InputError
 from rltui.hosts import open_host
 from rltui.hosts.host import Host, HostUnreachableError
-from rltui.store.run_notes import forget_run, noted_run_ids, read_note, write_note
+from rltui.store.run_notes import forget_deleted_runs, forget_run, noted_run_ids, read_note, write_note
 
 
 class KnownRun:
@@ -79,8 +79,7 @@ def known_runs() -> list[KnownRun]:
             forget_run(run_id)
         except HostUnreachableError:
             continue
-    for run_id in hosts.keys() - places.keys():
-        forget_run(run_id)
+    forget_deleted_runs()
     return sorted(known, key=lambda run: (run.summary["started"] or 0, run.id), reverse=True)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from rltui.agent.records import Record, read_record, write_record
 from rltui.agent.runfolder import PLAN, RunFolder
 from rltui.store.folders import state_folder
-from rltui.store.run_notes import read_note
+from rltui.store.run_notes import forget_deleted_runs, read_note
 from rltui.workload.estimate import MeasuredPeak
 from rltui.workload.roles import RealLengths
 
@@ -76,6 +76,7 @@ def measurements(trainer: str, model: str, plan_readers: Mapping[str, PlanReader
 
     `plan_readers` is for the other hosts that are connected, by name. No further one is reached.
     """
+    forget_deleted_runs()
     alike = (past for past in _all() if (past.trainer, past.model) == (trainer, model))
     found: list[Measurement] = []
     for past in sorted(alike, key=lambda past: past.ended, reverse=True):

@@ -5,10 +5,12 @@ A run's own folder is on the host that ran it. These notes let finished runs be 
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from rltui.agent.records import Record, read_record, write_record
+from rltui.agent.runfolder import RunFolder
 from rltui.store.folders import state_folder
 
 
@@ -29,6 +31,14 @@ def forget_run(run_id: str) -> None:
     for path in (_path(run_id), state_folder() / "peaks" / f"{run_id}.json"):
         with suppress(OSError):
             path.unlink()
+
+
+def forget_deleted_runs() -> None:
+    """Those that have neither a folder here nor a note of another host."""
+    measured = (path.stem for path in (state_folder() / "peaks").glob("*.json"))
+    for run_id in {*noted_run_ids(), *measured}:
+        if not os.path.isdir(RunFolder(run_id).root) and not read_note(run_id).get("host"):
+            forget_run(run_id)
 
 
 def _folder() -> Path:

@@ -20,7 +20,7 @@ class Settings:
     """Whether the monitor rings and notifies the terminal on failure, finish or a stall."""
     notify_command: str = ""
     """A shell command that the supervisor runs on those events, attached or not."""
-    stall_minutes: int = 15
+    stall_minutes: float = 15
     """The shortest silence that the supervisor calls a stall."""
 
 
@@ -33,7 +33,8 @@ def load_settings() -> Settings:
     stored = _stored()
     chosen = {field.name: stored.get(field.name, field.default) for field in fields(Settings)}
     for field in fields(Settings):
-        if type(chosen[field.name]) is not type(field.default):
+        kinds = (int, float) if field.type == "float" else (type(field.default),)
+        if type(chosen[field.name]) not in kinds:
             raise InputError(f"{settings_path()}: {field.name} must be a value like {json.dumps(field.default)}.")
     return Settings(**chosen)
 

@@ -191,6 +191,17 @@ def test_only_this_jobs_output_is_judged(mode, by_rltui):
     assert (run.state, log_of(run)) == ("finished" if mode == "append" else "failed", expected)
 
 
+def test_a_file_that_is_edited_while_the_job_is_queued_stays_noted_after_it_has_run(slurm):
+    write("hp.sh", "LR=1\n")
+    run = start("source hp.sh\necho $LR\n", sbatch("--hold"))
+    eventually(lambda: record(run, "state.json").get("phase") == "pending")
+    write("hp.sh", "LR=2\n")
+    slurm.ask("scontrol", "release", job_id(run))
+    run = wait_for(run)
+    note = "hp.sh changed while it was queued, so it doesn't run what was planned."
+    assert (log_of(run), record(run, "state.json")["notes"], note in run.notes) == ("2\n", [note], True)
+
+
 def test_what_another_job_appends_while_this_one_waits_is_not_judged(slurm):
     write("crash", OUT_OF_MEMORY)
     shared = ("--output=train.out", "--open-mode=append")

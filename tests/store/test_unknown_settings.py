@@ -9,3 +9,8 @@ def test_an_unknown_setting_gets_its_nearest_name_and_the_rest_still_hold():
     assert "Did you mean stall_minutes?" in miswritten
     assert "The settings are theme, bell," in foreign
     assert load_settings() == Settings(bell=False)
+
+
+def test_a_stall_may_be_part_of_a_minute():
+    write_settings(b'{"version": 1, "stall_minutes": 0.5}')
+    assert load_settings().stall_minutes == 0.5
