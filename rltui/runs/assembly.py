@@ -68,6 +68,7 @@ def assemble_run(known: KnownRun, status: Record, verdict: Verdict) -> Run:
         root_cause=verdict.root_cause,
         findings=verdict.findings,
         notes=tuple(_notes(known.id, status)),
+        leftovers=status.get("leftovers") or 0,
         estimated_gib=(summary["estimate"] or {}).get("uncorrected_gib"),
         measured_gib=peak and peak / GIB,
         changes=tuple(Change(**change) for change in summary["changes"]),

@@ -24,12 +24,17 @@ from rltui.runs.run import Run
 from rltui.runs.start import start_run
 from rltui.runs.stop import leftover_lines, stop_run
 
-__all__ = ["Advice", "advise", "relaunch", "reopen"]
+__all__ = ["Advice", "advise", "diff_since", "relaunch", "reopen"]
 
 
 def reopen(run: Run) -> Workbench:
     with _reaching(run) as known:
         return workbench_of(known)
+
+
+def diff_since(run: Run, workbench: Workbench) -> str:
+    with _reaching(run) as known:
+        return changes_since(known, known.records(), workbench)[0]
 
 
 def advise(run: Run, workbench: Workbench) -> Advice:

@@ -48,6 +48,8 @@ class Run:
     """For a refused run, the plan's."""
     notes: tuple[str, ...] = ()
     """One line each: why it is pending or unknown, why it wasn't retried, what it left running."""
+    leftovers: int = 0
+    """How many processes an ended run left, which `stop` would end."""
     estimated_gib: float | None = None
     """Without what other processes held, so that it compares with `measured_gib`."""
     measured_gib: float | None = None

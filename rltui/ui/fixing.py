@@ -15,7 +15,7 @@ from rltui.planning.workbench import Workbench
 from rltui.report.edit_text import edit_sentences
 from rltui.report.finding_text import fix_notes
 from rltui.runs.listing import find_run
-from rltui.runs.relaunch import Advice, advise, relaunch
+from rltui.runs.relaunch import Advice, advise, diff_since, relaunch
 from rltui.runs.reopening import one_offs
 from rltui.runs.run import Run
 from rltui.ui import saving
@@ -90,6 +90,9 @@ async def fix_and_relaunch(screen: MainScreen, workbench: Workbench, fix: Fix | 
     if await screen.wait_for("Checking the files", workbench.changed_on_disk):
         said = await screen.wait_for("Reloading", workbench.reload)
         fix = None if fix and fix.edits else fix  # Its offsets are those of the old text.
+    drift = await screen.wait_for(
+        "Checking the files", partial(diff_since, run, workbench)
+    )  # The fix is no part of it.
     if fix:
         workbench.apply(fix)
         unsaid = {key: moved for key, moved in workbench.consequences.computed.items() if key not in fix.computed}
@@ -102,6 +105,7 @@ async def fix_and_relaunch(screen: MainScreen, workbench: Workbench, fix: Fix | 
             return
         kept = " ".join(as_overrides(each) for each in one_offs(workbench) if each.set or each.env)
         advice = replace(advice, lines=(*advice.lines, *said, *([f"It keeps, unsaved: {kept}"] if kept else [])))
+        advice = replace(advice, diff=drift)
         can_save = workbench.dirty and workbench.can_save
         saves = can_save and not one_offs(workbench)
         answers = {"enter": "save and relaunch" if saves else "relaunch", "R": ""}

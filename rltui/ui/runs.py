@@ -98,7 +98,7 @@ class RunsScreen(MainScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "stop":
-            return self._run is not None and self._run.state in ("pending", "running", "unknown")
+            return (run := self._run) is not None and (run.is_active or run.state == "unknown" or run.leftovers > 0)
         return self._run is not None or action not in ("open", "plan", "details", "copy")
 
     @flow

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from rltui.findings import InputError, has_error
 from rltui.ui.app import Rltui
 from rltui.ui.outcome import Outcome
 from rltui.ui.screen import MainScreen
@@ -55,4 +57,17 @@ def _show(first: Callable[[], MainScreen], run_hints: Mapping[State, str] | None
     outcome = app.run()
     if app.return_code:  # Textual has printed the traceback.
         raise SystemExit(app.return_code)
-    return outcome or Outcome()
+    return settled(outcome or Outcome())
+
+
+def settled(outcome: Outcome) -> Outcome:
+    """A monitor may be left before it has read the log of a run that is over."""
+    run = outcome.run
+    if run is None or run.ended is None or run.state not in ("unknown", "running"):
+        return outcome
+    from rltui.runs.known import KnownRun
+    from rltui.runs.listing import look_at
+
+    with suppress(InputError, OSError):
+        run = look_at(KnownRun(run.id, run.host))
+    return Outcome(outcome.has_error or has_error(run.findings), run)

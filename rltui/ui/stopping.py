@@ -13,6 +13,9 @@ from rltui.ui.screen import MainScreen
 async def stop(screen: MainScreen, run: Run) -> None:
     where = f" on {run.host}" if run.host else ""
     leftovers = [] if run.is_active else await screen.wait_for("Looking at what it left", partial(leftover_lines, run))
+    if run.leftovers and not leftovers:
+        screen.status.say("It has nothing left running.")
+        return
     text = "\n".join(leftovers) or f"This ends the job of {run.id}{where}. Steps since its last checkpoint are lost."
     if not await screen.ask(Sheet(f"Stop {run.name}?", text, {"y": "stop it"})):
         return

@@ -148,7 +148,8 @@ class MonitorScreen(MainScreen):
             "search": self._views.current != "machine",
             "findings": bool(self._findings()),
             "actor": in_log and len(self.snapshot.actors) > 1,
-            **dict.fromkeys(("detach", "stop"), active),
+            "detach": active,
+            "stop": active or (run is not None and run.leftovers > 0),
             **dict.fromkeys(("open_row", "follow", "copy"), in_log and pane.current is not None),
         }
         return applies.get(action, True)
