@@ -16,7 +16,8 @@ def job_standing(folder: RunFolder, run: Record) -> Record:
     if standing["phase"] != "ended":
         return standing
     full_disk = os.path.dirname(folder.root) if standing.pop("disk_was_full", False) else None
-    return {**standing, "full_disk": full_disk, "may_hide_failure": run.get("may_hide_failure")}
+    of_the_script = {name: run.get(name) for name in ("may_hide_failure", "optional_programs")}
+    return {**standing, "full_disk": full_disk, **of_the_script}
 
 
 def _bare_standing(folder: RunFolder, run: Record) -> Record:

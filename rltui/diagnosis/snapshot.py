@@ -34,6 +34,8 @@ class JobStatus:
     """Why it ended, where its cluster says, as at a time limit."""
     may_hide_failure: bool | None = None
     """Whether its script can exit with 0 after a crash, as `python train.py | tee log` does."""
+    optional_programs: tuple[str, ...] = ()
+    """How the paths end of those that its script lets fail after training."""
     full_disk: str | None = None
     """The folder of its log, if that disk filled up while it ran."""
     announced: str | None = None
@@ -60,6 +62,7 @@ class JobStatus:
             stopped=bool(status.get("stopped") or status.get("cancelled")),
             failed=bool(status.get("failed")),
             may_hide_failure=status.get("may_hide_failure"),
+            optional_programs=tuple(status.get("optional_programs") or ()),
             full_disk=status.get("full_disk"),
             announced=status.get("announced"),
         )

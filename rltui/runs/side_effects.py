@@ -17,6 +17,9 @@ _WORKS_ON_NAMES = ("dirname", "basename", "realpath", "readlink", "echo", "print
 """What comes of these shows in the commands that use it."""
 _COPIES = ("cp", "rsync", "tar", "zip", "cat")
 _READS_IT = ("source", ".", "cat", "eval")
+_PICKS_LINES = ("sed", "grep", "head", "tail", "awk", "cut")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\d?>&2""")
+_TO_THE_TERMINAL = re.compile(rf"(?:[^|<>;&\n]|\|\s*(?:{'|'.join(_PICKS_LINES)})\b)*(?:[;\n]|&&|$)")
 _OWN_NAME = re.compile(r"(?<!dirname )(?<!dirname \")\$\{?(?:0|BASH_SOURCE)")
 # Code that takes the name of a file, and not just its folder.
 _TAKES_NAME = (
@@ -33,11 +36,21 @@ _CONFIG_NAME_IN_CODE = re.compile(
 def use_of_own_file(launch: Launch, rehearsal: Rehearsal) -> str | None:
     """The shell reads a private copy, but `bash "$0"` or `cp "$0" out/` would open the file itself."""
     for command in rehearsal.commands:
-        if command.name not in _WORKS_ON_NAMES and not command.is_function and _opens(command, launch.path):
+        may_open = command.name not in _WORKS_ON_NAMES and not command.is_function
+        if may_open and _opens(command, launch.path) and not _prints_usage(command):
             return command.place
     if not rehearsal.is_complete and _OWN_NAME.search(launch.files[launch.path]):
         return f"{posixpath.basename(launch.path)}, which can't be followed to its end, perhaps"
     return None
+
+
+def _prints_usage(command: Command) -> bool:
+    """As `sed -n 2,9p "$0"; exit` does for `--help`."""
+    text, site = command.site.source.text, command.site
+    rest = _QUOTED.sub("", text[site.start :])
+    is_captured = text[: site.start].rstrip().endswith(("$(", "<(", "`"))
+    printing = _TO_THE_TERMINAL.match(rest) if command.name in _PICKS_LINES and not is_captured else None
+    return printing is not None and rest[printing.end() :].lstrip().startswith("exit")
 
 
 def effect_of_copies(launch: Launch, planned: Rehearsal, shipped: Launch, copies: Mapping[str, str]) -> str | None:

@@ -17,6 +17,7 @@ from rltui.runs.inherited import shaping_variables
 from rltui.runs.known import KnownRun
 from rltui.runs.lent_secrets import with_secrets_in_variables
 from rltui.runs.listing import glance_at
+from rltui.runs.optional_steps import optional_programs
 from rltui.runs.options import RunOptions
 from rltui.runs.ray_submission import ray_submission
 from rltui.runs.recording import PASTED_NAME, keepable, kept_copies, plan_record, run_record
@@ -103,6 +104,7 @@ def _add_command(
     else:
         staged = stage_script(shipment.script, path, run["cwd"], shipment.args, folder_moves=run["target"] == "ray")
     files[staged.path] = staged.data
+    run["optional_programs"] = optional_programs(rehearsal)
     files[JUDGE] = packed_judge(workbench.plan.trainer.name if workbench.plan.trainer else None)
     run.update(stage=staged.folder, command=staged.command, args=shipment.args, sent_to=workbench.host.name)
     run.update(

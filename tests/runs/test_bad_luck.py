@@ -12,7 +12,10 @@ from rltui.agent.secrecy import forget_secrets, mask_secrets
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 from rltui.runs.listing import list_runs
+from rltui.runs.optional_steps import optional_programs
+from rltui.runs.rehearsal import rehearse
 from rltui.runs.relaunch import relaunch, reopen
+from rltui.runs.side_effects import use_of_own_file
 from rltui.runs.start import RunOptions, start_run
 from rltui.runs.wait import wait_for
 from rltui.store.folders import state_folder
@@ -119,3 +122,46 @@ def test_deleting_a_run_removes_what_it_measured(look):
     (state_folder() / "notes" / f"{run.id}.json").unlink()
     look()
     assert os.listdir(state_folder() / "peaks") == []
+
+
+@pytest.mark.parametrize(
+    ("step", "state"),
+    [("python upload.py || echo skipped", "finished"), ("python upload.py 2>&1 | tee upload.log", "failed")],
+)
+def test_a_later_step_fails_the_run_unless_the_script_lets_it_fail(step, state):
+    prepare("2 ok", after=f"echo \"'Final validation metrics: {{}}'\"\n{step}\n")
+    write("upload.py", "import no_such_package\n")
+    run = wait_for(start_run(planned(), FORCE))
+    assert (run.state, run.exit_code) == (state, 0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "optional"),
+    [
+        ("python -c 'import x' >/dev/null 2>&1 || true", ["<string>"]),
+        ("if ! python3 -u tools/push.py --to hub; then echo no; fi", ["/push.py"]),
+        ("python -m tools.push \\\n  --to hub | tee log || :", ["/tee", "/tools/push.py", "/tools/push/__main__.py"]),
+        ("wandb sync || true", ["/wandb"]),
+        ("python push.py; false || true", ["/false"]),
+        ("python push.py a || true; python push.py b", []),
+    ],
+)
+def test_which_later_steps_may_fail(steps, optional):
+    prepare("1 ok", before="python probe.py || true", after=f"{steps}\n")
+    assert optional_programs(rehearse(planned().launch)) == optional
+
+
+@pytest.mark.parametrize(
+    ("use", "matters"),
+    [
+        ('[ "$1" = -h ] && { sed -n 2,5p "$0"; exit; }', False),
+        ('usage() {\n  grep \'^#|\' "$0" | cut -c3- >&2\n  exit 1\n}\nif [ "$1" = -h ]; then usage; fi', False),
+        ('[ -z "$INSIDE" ] && { tail -n +3 "$0" | bash; exit; }', True),
+        ('[ -z "$INSIDE" ] && { sed 1d "$0" > job.sh; exit; }', True),
+        ('eval "$(grep ^LR= "$0")"', True),
+    ],
+)
+def test_a_script_that_prints_its_own_header_as_help_can_run_with_unsaved_edits(use, matters):
+    prepare("1 ok", before=use)
+    launch = planned().launch
+    assert (use_of_own_file(launch, rehearse(launch)) is not None) == matters

@@ -111,6 +111,8 @@ def _is_outweighed_by_the_end(group: ErrorGroup, circumstances: Circumstances) -
     if not circumstances.finished or job.exited_badly or not incident.is_fatal:
         return False
     if job.exit_code == 0:
+        if _is_of_an_optional_step(incident, job):
+            return True
         if group.before_end or incident.is_certain:
             return group.before_end
         # Python gives a script's whole path, where a model tends to write a bare name.
@@ -118,6 +120,11 @@ def _is_outweighed_by_the_end(group: ErrorGroup, circumstances: Circumstances) -
         return job.may_hide_failure is False or not looks_real
     # A redirected stdout is flushed as Python exits, so its last line can come after a real crash.
     return group.before_end and not (incident.is_certain or _is_the_trainers(incident))
+
+
+def _is_of_an_optional_step(incident: Incident, job: JobStatus) -> bool:
+    paths = (frame.path for raised in reversed(incident.error.chain) for frame in raised.frames)
+    return next((path for path in paths if "runpy" not in path), "").endswith(job.optional_programs)
 
 
 def _is_the_trainers(incident: Incident) -> bool:
