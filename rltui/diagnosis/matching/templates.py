@@ -18,6 +18,14 @@ DIVIDING = "dividing"
 RELATIVE_VALUES = (*SCALINGS, DIVIDING)
 """Values for `set` that follow from the key's present value."""
 LARGEST_SIZE = 2**20
+_WORDS = {
+    "@engine_context": "the engine's context length",
+    "@engine_eager": "eager mode",
+    "@engine_parallel": "the engine's tensor-parallel size",
+    "@engine_share": "the engine's share of the GPU",
+    "@save_every": "the checkpoint interval",
+}
+"""For a log of no known trainer, where a setting's own name would not read as English."""
 
 
 def placeholders_in(text: str) -> list[str]:
@@ -125,4 +133,4 @@ def _dividing(size: float, dividend: str) -> int:
 
 
 def _in_words(name: str) -> str:
-    return f"the {name[1:].replace('_', ' ')}" if name.startswith("@") else "?"
+    return _WORDS.get(name, f"the {name[1:].replace('_', ' ')}") if name.startswith("@") else "?"

@@ -20,12 +20,10 @@ _STEP_ENDS = re.compile(rb"\s*(?:$|srun: |slurmstepd|wandb: )")
 
 def last_attempt(errors: ErrorGroups, read: Callable[[int, int], bytes]) -> ErrorGroups:
     """Errors from before the job began again count as survived. `read` takes an offset and a size in their source."""
-    endings = [group.last_offset for group in errors.open.values() if _is_an_interruption(group)]
-    if not endings:
-        return errors
-    ended = max(endings)
-    begins = _repeated_opening(read, ended) or _output_after_requeue(read, ended, errors)
-    if not begins:
+    interruptions = filter(_is_an_interruption, errors.open.values())
+    endings = {at for group in interruptions for at in (group.incident.raised.entry.offset, group.last_offset)}
+    found = (_repeated_opening(read, ended) or _output_after_requeue(read, ended, errors) for ended in endings)
+    if not (begins := max(filter(None, found), default=None)):
         return errors
     earlier = replace(errors.copy(), open={key: g for key, g in errors.open.items() if g.last_offset < begins})
     earlier.settle()
@@ -43,7 +41,7 @@ def _is_an_interruption(group: ErrorGroup) -> bool:
 
 def _repeated_opening(read: Callable[[int, int], bytes], ended: int) -> int | None:
     """Where a line comes again that the job prints once, as it starts."""
-    first = (_shape(line) for line in read(0, REACH_BYTES).split(b"\n") if _WORD.search(line))
+    first = (_shape(line) for line in read(0, min(ended, REACH_BYTES)).split(b"\n") if _WORD.search(line))
     opening = [shape for shape, _ in zip(first, range(OPENING_LINES))]
     start = max(0, ended - REACH_BYTES)
     attempts = read(start, ended - start).split(_ENDED_BY_SLURM)
@@ -63,7 +61,7 @@ def _output_after_requeue(read: Callable[[int, int], bytes], ended: int, errors:
     later = [group for group in errors.open.values() if group.last_offset > ended]
     if _REQUEUED not in read(ended, REACH_BYTES).partition(b"\n")[0] or not all(map(_is_set_off, later)):
         return None
-    last = max(group.last_offset for group in errors.open.values())
+    last = max(max(group.last_offset, group.incident.error.entries[-1].offset) for group in errors.open.values())
     rest = read(last, REACH_BYTES).split(b"\n")[1:]
     return last + 1 if any(not _STEP_ENDS.match(line) for line in rest) else None
 

@@ -30,13 +30,13 @@ class ErrorGroup:
     before_end: bool = False
     """The trainer logged its end after it."""
     last_offset: int = 0
-    """In its source, of the last line of its latest occurrence."""
+    """In its source, of its latest occurrence."""
 
     @classmethod
     def of(cls, incident: Incident, place: Place, step: int | None) -> ErrorGroup:
         line = incident.raised.entry.line
         ranks = frozenset(() if line.rank is None else (line.rank,))
-        last_offset = incident.error.entries[-1].offset
+        last_offset = incident.raised.entry.offset
         return cls(incident, place, place.position, step, line.repeats, ranks, last_offset=last_offset)
 
     def with_later(self, later: ErrorGroup) -> ErrorGroup:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from rltui.diagnosis.matching.log_format import LogFormat
 from rltui.diagnosis.matching.rulebook import Rulebook
+from rltui.diagnosis.scan.attempts import last_attempt
 from rltui.diagnosis.scan.error_groups import ErrorGroups
 from rltui.diagnosis.scan.gathered import MAX_ACTORS, Gathered
 from rltui.diagnosis.scan.launch_lines import LaunchLines
@@ -73,4 +74,6 @@ class Scan:
         """Each source's errors and the last folds as they would be if the log ended here."""
         views = [source.so_far() for source in self.sources.values()]
         self.gathered.steps.save()
-        return [errors for errors, _ in views], sorted(fold for _, folds in views for fold in folds)
+        reads = [self.log.sources[index].read for index in self.sources]
+        by_source = [last_attempt(errors, read) for (errors, _), read in zip(views, reads)]
+        return by_source, sorted(fold for _, folds in views for fold in folds)
