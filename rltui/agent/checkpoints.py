@@ -54,7 +54,7 @@ def saved_checkpoints(folder: str, step_glob: str | None) -> dict[int, str]:
 
 def _marked_step(marker: str) -> int | None:
     with suppress(OSError):
-        number = re.search(rb"(\d{1,12})\s*$", read(marker, 0, 256))
+        number = re.search(rb"(\d{1,12})\D*$", read(marker, 0, 8192))
         return int(number[1]) if number else None
     return None
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rltui.logs.metrics import MetricStore, Place
+from rltui.logs.outlines import json_pairs
 from rltui.logs.prefilter import Trigger
 
 LineKind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "limit", "finished"]
@@ -220,6 +221,8 @@ def _over_epochs(match: re.Match[str], step: int, total: int) -> tuple[int, int]
 
 
 def _pairs(style: str, text: str) -> tuple[tuple[str, ...], list[float]]:
+    if style == "json":
+        return json_pairs(text)
     if style == "dashes":
         plain = text.replace(":np.float64(", ":").replace(") - ", " - ").rstrip(")") if "(" in text else text
         words = plain.replace(":", " ").split(" ")

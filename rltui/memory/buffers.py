@@ -221,7 +221,7 @@ def optimizer_step(role: Role) -> Parts:
     if role.optimizer == "foreach":
         formula = f"foreach AdamW's temporary: {params(held.trained)} x {width} bytes{over(shards)}"
         return part("optimizer step", held.trained * width / shards, formula)
-    if role.optimizer == "per-tensor" and not role.lora:
+    if role.optimizer in ("per-tensor", "compensated") and not role.lora:
         formula = f"2 x the largest tensor's {params(held.largest_tensor)} x {width} bytes{over(shards)}"
         return part("optimizer step", 2 * held.largest_tensor * width / shards, formula)
     return []

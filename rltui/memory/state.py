@@ -163,4 +163,5 @@ def optimizer_state(role: Role) -> Parts:
     """AdamW's two moments, and the fp32 weights where the optimizer keeps its own."""
     master = FP32 if has_master_weights(role) else 0
     moment = 1 if role.optimizer == "8-bit" else master or trained_bytes(role)
-    return _sharded(role, "optimizer", optimized_parameters(role), master + 2 * moment, optimizer_shards(role))
+    state = 3 * 2 if role.optimizer == "compensated" else 2 * moment
+    return _sharded(role, "optimizer", optimized_parameters(role), master + state, optimizer_shards(role))

@@ -16,6 +16,8 @@ class ModelNeed:
     """A folder or a hub id."""
     revision: str | None = None
     """The hub's branch, tag or commit, where the launch names one."""
+    is_spelt_out: bool = False
+    """The launch itself gives the model's dimensions, so memory needs no config.json."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class CheckpointNeed:
     step_glob: str | None = None
     """Matches a checkpoint within `folder`, with `*` for its step: `global_step_*`."""
     complete_marker: str | None = None
-    """A file in `folder` that holds the number or the name of the last whole checkpoint."""
+    """A file in `folder` whose last number is the step of the last whole checkpoint."""
     kept: int | None = None
     resumes: Literal["automatically", "when-told", "never"] = "never"
     resume_with: Mapping[str, object] = field(default_factory=dict)

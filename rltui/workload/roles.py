@@ -127,8 +127,9 @@ class Role:
     """Whether an update has several micro-batches, so that gradients are alive during a forward pass."""
     train: Pass | None = None
     infer: Pass | None = None
-    optimizer: Literal["foreach", "fused", "per-tensor", "8-bit"] = "foreach"
-    """torch's AdamW defaults to `foreach` on a GPU, whose step makes a temporary as large as one moment."""
+    optimizer: Literal["foreach", "fused", "per-tensor", "8-bit", "compensated"] = "foreach"
+    """torch's AdamW defaults to `foreach` on a GPU, whose step makes a temporary as large as one moment.
+    `compensated` keeps both moments in 16 bits, and a third such tensor for Kahan summation."""
     gradient_dtype: Dtype | None = None
     """What gradients accumulate in, where that isn't the weights' dtype (or Megatron's fp32)."""
     offload_activations: bool = False
@@ -183,10 +184,10 @@ class Engine:
     """vLLM's `max_num_seqs`."""
     cache_dtype: Dtype | None = None
     """The KV cache's, where it isn't `dtype`."""
-    built_to_sleep: bool = False
-    """It takes its memory from a pool that it could give up, even where `sleep` is `never`."""
     starts_first: bool = False
     """It sizes its cache and goes to sleep before any role is loaded."""
+    built_to_sleep: bool = False
+    """It takes its memory from a pool that it could give up, even where `sleep` is `never`."""
 
 
 @dataclass(frozen=True)

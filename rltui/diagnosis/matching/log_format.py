@@ -27,6 +27,8 @@ class LogFormat:
     printed_config: str | None
     config_line: str | None
     """How the lines begin that print its config, and that name its config file."""
+    fork_of: str | None = None
+    """The trainer whose signs its logs hold too."""
 
     def canonical_names(self, logged: Sequence[str]) -> dict[str, str]:
         found = {name: next(iter(_among(patterns, logged)), None) for name, patterns in self.series.items()}

@@ -17,7 +17,7 @@ from rltui.trainers.folders import trainer_folders
 from rltui.trainers.launch_data import LaunchData
 from rltui.workload.estimate import PhaseName
 
-_PAIR_STYLES = ("dashes", "dict", "postfix")
+_PAIR_STYLES = ("dashes", "dict", "postfix", "json")
 _GROUPS_NEEDED = {
     **dict.fromkeys(("metrics", "evaluation", "postfix"), ("pairs",)),
     **dict.fromkeys(("total", "limit"), ("total",)),
@@ -65,6 +65,7 @@ def _read(path: Path) -> LogFormat:
         [command.name for command in stated.commands],
         stated.printed_config,
         stated.config_line,
+        top.text("fork_of", "") or None,
     )
 
 
@@ -83,7 +84,8 @@ def _line_format(entry: Fields) -> LineFormat:
         raise entry.error("needs plain text in its pattern, or a literal, to scan for")
     if "trigger" in entry.values:
         trigger = re.compile(_regex(entry, "trigger").pattern.encode()).pattern
-    needed = _groups_needed(kind, pattern)
+    is_outline = kind == "metrics" and entry.values.get("pairs") == "outline"
+    needed = ("step",) if is_outline else _groups_needed(kind, pattern)
     if absent := [name for name in needed if name not in pattern.groupindex]:
         raise entry.error(f"of the kind {kind} needs a group named {absent[0]} in its pattern")
     if "pairs" in needed:

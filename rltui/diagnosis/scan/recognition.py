@@ -36,6 +36,8 @@ class Recognizer:
 
     def _decide(self) -> None:
         scores = {d: len(seen) + self.OWN_FORMAT_WEIGHT * (d in self._spoken) for d, seen in self._seen.items()}
+        own = {name: score for log_format, score in scores.items() for name in log_format.signs}
+        scores = {d: score and score + own.get(d.fork_of or "", 0) for d, score in scores.items()}
         best = max(scores, key=scores.__getitem__)
         if scores[best]:
             trainers = [name for name, signs in best.signs.items() if not self._seen[best].isdisjoint(signs)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import insort
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from heapq import merge
 from operator import itemgetter
@@ -21,6 +22,7 @@ from rltui.logs.line import as_shown
 from rltui.logs.marks import Fold
 from rltui.logs.merged import MergedLog
 from rltui.logs.metrics import Place
+from rltui.logs.outlines import LONGEST_OUTLINE_BYTES, outline_as_json
 from rltui.logs.passage import Passage, read_passage
 from rltui.logs.prefilter import Trigger
 from rltui.logs.quoting import Quotations
@@ -30,6 +32,7 @@ from rltui.logs.steps import LineFormat
 
 _RAY_JOB = re.compile(r"Job '[\w.-]+' (?P<news>submitted successfully|succeeded)\s*$")
 _RAY_JOB_TRIGGERS = (Trigger(b"' submitted successfully"), Trigger(b"' succeeded"))
+_STEP_WITH_PAIRS = re.compile(r"(?P<step>.*?) (?P<pairs>\{.*)")
 
 Update = Tuple[int, Callable[[ErrorGroups], None]]
 """A change to a source's errors, with the offset that brings it."""
@@ -69,6 +72,8 @@ class SourceScan:
         self._tried: set[int] = set()
         self._held: dict[int, tuple[LogFormat, LineFormat, bytes, int, Place]] = {}
         """The last line of each format that was met before its trainer was recognized."""
+        self._outline: tuple[LineFormat, str, int, Place] | None = None
+        """A step whose metrics are on the lines after its number, which haven't all come."""
         self._view: tuple[int, ErrorGroups, list[Fold]] | None = None
 
     @property
@@ -76,6 +81,7 @@ class SourceScan:
         return self._scanner.lines
 
     def feed(self, data: bytes) -> None:
+        self._read_outline()
         self._take(self._scanner.feed(data))
 
     def _take(self, found: Iterable[WatchedLine | Passage]) -> None:
@@ -132,6 +138,10 @@ class SourceScan:
 
     def _read(self, form: LineFormat, matches: list[re.Match[str]], offset: int, place: Place) -> None:
         gathered = self._gathered
+        if form.pairs == "outline" and matches:
+            self._outline = replace(form, pairs="json"), matches[-1]["step"], offset, place
+            self._read_outline()
+            return
         moved_on = [gathered.steps.read(form, match, place) for match in matches]
         if any(moved_on):
             gathered.stepped_sources.add(self._source)
@@ -140,6 +150,14 @@ class SourceScan:
             self._enter(offset, partial(ErrorGroups.progressed, step=gathered.steps.step))
         if (any(moved_on) or form.kind == "finished") and gathered.steps.is_over:
             self._enter(offset, ErrorGroups.training_ended)
+
+    def _read_outline(self, *, is_all: bool = False) -> None:
+        if self._outline:
+            form, step, offset, place = self._outline
+            pairs = outline_as_json(self._read_bytes(offset, LONGEST_OUTLINE_BYTES), is_all=is_all)
+            if match := pairs and _STEP_WITH_PAIRS.match(f"{step} {pairs}"):
+                self._outline = None
+                self._read(form, [match], offset, place)
 
     def _enter(self, offset: int, update: Callable[[ErrorGroups], None]) -> None:
         if self._scanner.in_passage:
@@ -156,6 +174,9 @@ class SourceScan:
         self._waiting = []
 
     def finish(self) -> None:
+        if self._outline:
+            self._read_outline(is_all=True)
+            self._view = None
         if self._scanner.unfinished_line[0]:
             self._take(self._scanner.finish())
             self._view = None
