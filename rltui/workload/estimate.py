@@ -64,8 +64,6 @@ class MemoryEstimate:
     """Sequences of the full length that the KV cache holds at once."""
     engine_problem: EngineProblem | None = None
     """Why the rollout engine will refuse to start, even at the low end of every uncertain term."""
-    engine_is_in_doubt: bool = False
-    """That rests on a guess at the release or at the GPU."""
     engine_risk: EngineProblem | None = None
     """Why it would refuse by the best estimate."""
     host_gib: float | None = None
@@ -79,6 +77,8 @@ class MemoryEstimate:
     high_cause: str = ""
     """What would take the peak to `high_gib`, as a clause: `responses reach 8,192 tokens`."""
     assumptions: tuple[str, ...] = ()
+    engine_is_in_doubt: bool = False
+    """`engine_problem` rests on a guess at the release or at the GPU."""
     most_capacity_gib: float | None = None
     """What the GPU may have, where `capacity_gib` is only assumed."""
     workload: Workload | None = field(default=None, compare=False, repr=False)
