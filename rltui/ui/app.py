@@ -19,6 +19,7 @@ from rltui.ui import terminal
 from rltui.ui.dialogs.picker import Picker
 from rltui.ui.keyboard import OrderlyApp
 from rltui.ui.outcome import Outcome
+from rltui.ui.private_api import AppWithCrashReport, write_to_terminal
 from rltui.ui.screen import MainScreen
 from rltui.ui.theme import DEFAULT, SIXTEEN_COLOURS, load_theme, theme_files
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 _WITHOUT_COLOUR = (NoColor(),)
 
 
-class Rltui(OrderlyApp[Outcome]):
+class Rltui(OrderlyApp[Outcome], AppWithCrashReport[Outcome]):
     """Screens are imported as they are opened, so that each command starts with only what it shows."""
 
     CSS_PATH = "app.tcss"
@@ -62,12 +63,11 @@ class Rltui(OrderlyApp[Outcome]):
         # Textual's own filter for NO_COLOR turns colours to greys, where this one drops them.
         return [*(_WITHOUT_COLOUR if self.no_color else super().get_line_filters()), *self._ascii]
 
-    def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, and the environment's secrets are among them."""
+    def crash_report(self) -> Text:
         edits = "".join(screen.unsaved_edits() for screen in self.screen_stack if isinstance(screen, MainScreen))
         report = f"{traceback.format_exc()}\nThis is a bug in rltui. Jobs keep running.\n"
         report += f"These edits were not saved:\n{edits}" if edits else ""
-        self.panic(Text("\n".join(map(printable, mask_secrets(report).splitlines()))))
+        return Text("\n".join(map(printable, mask_secrets(report).splitlines())))
 
     def on_mount(self) -> None:
         screen = self._first()
@@ -93,8 +93,7 @@ class Rltui(OrderlyApp[Outcome]):
     def announce(self, message: str) -> None:
         if self.settings.bell:
             self.bell()
-            if self._driver and not self.is_headless:
-                self._driver.write(terminal.notification(message))
+            write_to_terminal(self, terminal.notification(message))
 
     def open_plan(self, workbench: Workbench, after: Run | None = None) -> None:
         from rltui.ui.plan.screen import PlanScreen

@@ -10,6 +10,8 @@ from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
 
+from rltui.ui.private_api import run_binding
+
 T = TypeVar("T")
 LONGEST_WAIT_SECONDS = 2.0
 _TURNS_TO_OPEN_A_DIALOG = 8
@@ -33,7 +35,7 @@ class OrderlyApp(App[T]):
             return
         self.app_focus = True
         screen = self.screen
-        if not (await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key)):
+        if not await run_binding(self, event.key):
             await super().on_event(event)
         await self._settle()
         while self.screen is not screen:  # One dialog's answer may open another.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
-from typing import TYPE_CHECKING, ClassVar, Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, ClassVar, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
@@ -25,11 +25,25 @@ from rltui.ui.widgets.panel import Panel
 from rltui.ui.widgets.status import StatusLine
 
 if TYPE_CHECKING:
-    from rltui.ui.app import Rltui
+    from rltui.planning.workbench import Workbench
+    from rltui.runs.run import Run, State
+    from rltui.runs.watch import Watch
 
 T = TypeVar("T")
 P = ParamSpec("P")
 S = TypeVar("S", bound="MainScreen")
+
+
+class Navigator(Protocol):
+    """What a screen may ask of the app."""
+
+    run_hints: Mapping[State, str]
+
+    def open_plan(self, workbench: Workbench, after: Run | None = None) -> None: ...
+    def open_monitor(self, watch: Watch) -> None: ...
+    def go_back(self) -> None: ...
+    def announce(self, message: str) -> None: ...
+    async def choose_theme(self) -> None: ...
 
 
 def flow(steps: Callable[Concatenate[S, P], Awaitable[None]]) -> Callable[Concatenate[S, P], None]:
@@ -83,8 +97,8 @@ class MainScreen(Screen[None]):
         self.status = StatusLine(hint)
 
     @property
-    def rltui(self) -> Rltui:
-        return cast("Rltui", self.app)
+    def rltui(self) -> Navigator:
+        return cast("Navigator", self.app)
 
     @property
     def outcome(self) -> Outcome:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from textual.binding import Binding, BindingsMap
+from textual.binding import Binding
 from textual.content import Content
 from textual.widget import Widget
 
 from rltui.ui.dialogs.dialog import Dialog
+from rltui.ui.private_api import bind_first
 from rltui.ui.text import paragraphs
 from rltui.ui.widgets.rows import Page
 
@@ -30,7 +31,7 @@ class Sheet(Dialog[str]):
             Binding(key, f"answer({key!r})", label, show=bool(label), key_display="1-9" if key.isdigit() else None)
             for key, label in (answers or {}).items()
         ]
-        self._bindings = BindingsMap.merge([BindingsMap(keys), self._bindings])
+        bind_first(self, keys)
 
     def body(self) -> Iterable[Widget]:
         yield self._page

@@ -12,6 +12,7 @@ from textual.content import Content
 
 from rltui.logs.metrics import Series
 from rltui.ui.drawing.bars import TRACK, bar, sparkline
+from rltui.ui.private_api import sized_plot
 from rltui.ui.text import MUTED, SERIES, line, padded
 
 Point = tuple[int, float]
@@ -62,17 +63,12 @@ def round_steps(first: float, last: float, most: int) -> range:
 
 @lru_cache(maxsize=16)
 def _plotted(points: tuple[Point, ...], width: int, height: int) -> list[str]:
-    from textual_plotext.plot import Plot
-
     steps, values = zip(*points, strict=True)
     low, high = min(values), max(values)
     if high - low <= abs(high) * 1e-9:
         low, high = low - (abs(low) / 2 or 1), high + (abs(high) / 2 or 1)
     first, last = min(steps), max(*steps, min(steps) + 1)
-    plot = Plot()
-    # `plot_size` alone is capped by the terminal that plotext saw on import; textual-plotext sets both as well.
-    plot.plotsize(width, height)
-    plot._set_size(width, height)
+    plot = sized_plot(width, height)
     plot.plot(steps, values, marker="braille")
     plot.xaxes(True, False)
     plot.yaxes(True, False)
