@@ -18,6 +18,8 @@ class ModelNeed:
     """The hub's branch, tag or commit, where the launch names one."""
     is_spelt_out: bool = False
     """The launch itself gives the model's dimensions, so memory needs no config.json."""
+    on_modelscope: bool = False
+    """Whether an id is ModelScope's, so that Hugging Face's refusal of it means nothing."""
 
 
 @dataclass(frozen=True)
