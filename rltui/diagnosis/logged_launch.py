@@ -77,6 +77,8 @@ def stated_settings(recovered: Recovered) -> dict[str, object]:
     settings: dict[str, object] = {}
     for word, following in zip(words, [*words[1:], "--"], strict=False):
         key, equals, value = word.lstrip("+-").partition("=")
+        if word.startswith("--"):
+            key = key.replace("-", "_")  # As argparse names it.
         if equals or word.startswith("--"):
             try:
                 settings[key] = parse_value(value if equals else "true" if following.startswith("--") else following)

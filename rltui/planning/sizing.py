@@ -117,6 +117,8 @@ def _require_shapes(job: Job, needs: Needs, facts: Facts) -> None:
     for model in needs.models:
         if model.path not in facts.models:
             raise NotModelledError("the model is still being looked up")
+        if model.is_spelt_out:
+            continue
         if (found := facts.models[model.path]).config_file:
             why = "can't be read" if found.config_fault else "doesn't give a transformer's sizes"
             raise NotModelledError(f"{found.config_file} {why}")
