@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from rltui.facts.situation import job_of
@@ -35,8 +36,12 @@ class Consequences:
     """The other settings that changed, since they are computed from an edited one."""
     spared: tuple[str, ...] = ()
     """The variables and anchors that were left as they are, since other settings use them: `$N`, `&batch`."""
-    sharing: Mapping[str, Moved] = field(default_factory=dict)
-    """What else would change if those were changed instead."""
+    find_sharing: Callable[[], Mapping[str, Moved]] = field(default=dict, compare=False, repr=False)
+
+    @cached_property
+    def sharing(self) -> Mapping[str, Moved]:
+        """What else would change if those were changed instead. It takes a second edit, so it waits to be asked for."""
+        return self.find_sharing()
 
     def then(self, later: Consequences, asked: Container[str]) -> Consequences:
         """With those of a later edit, which set the keys in `asked`. The choice stays this edit's."""
@@ -52,12 +57,15 @@ def consequences(before: Plan, after: Plan, facts: Facts, fix: Fix) -> Consequen
     computed = dict(_others_moved(before.launch, before.config, after.launch, after.config, fix))
     if fix.shared or not after.launch.spared:
         return Consequences(computed)
+    return Consequences(computed, after.launch.spared, partial(_sharing, before.launch, after, facts, fix))
+
+
+def _sharing(launch: Launch, after: Plan, facts: Facts, fix: Fix) -> dict[str, Moved]:
     try:
-        shared = with_fix(before.launch, facts, replace(fix, shared=True))
+        shared = with_fix(launch, facts, replace(fix, shared=True))
     except InputError:
-        return Consequences(computed)
-    sharing = _others_moved(after.launch, after.config, shared, config_of(shared, facts), fix)
-    return Consequences(computed, after.launch.spared, dict(sharing))
+        return {}
+    return dict(_others_moved(after.launch, after.config, shared, config_of(shared, facts), fix))
 
 
 def weighed(start: Plan, facts: Facts, fix: Fix) -> tuple[Fix, Launch]:

@@ -135,12 +135,17 @@ class PlanScreen(MainScreen):
         found, told = self.workbench.consequences, self._told
         self._told = found
         if found is not told and (found.computed or found.spared):
-            names = short_names([*{*self.workbench.plan.config.origins, *found.computed, *found.sharing}])
-            is_users = found.spared or not found.computed.keys().isdisjoint(self.workbench.plan.config.origins)
-            sentences = edit_sentences(found, names, MOST_SETTINGS_SAID)
-            self.status.say(" ".join((*sentences, said)), "warning" if is_users else "info")
+            self.call_after_refresh(self._say_consequences, found, said)  # The edit itself is drawn first.
         elif said:
             self.status.say(said)
+
+    def _say_consequences(self, found: Consequences, said: str) -> None:
+        if found is self.workbench.consequences:
+            written = self.workbench.plan.config.origins
+            names = short_names([*{*written, *found.computed, *found.sharing}])
+            is_users = found.spared or not found.computed.keys().isdisjoint(written)
+            sentences = edit_sentences(found, names, MOST_SETTINGS_SAID)
+            self.status.say(" ".join((*sentences, said)), "warning" if is_users else "info")
 
     @flow
     async def _gather(self) -> None:
