@@ -140,8 +140,8 @@ def _others_moved(
 def _keys_moved(before: Config, after: Config, fix: Fix) -> Iterator[tuple[str, Moved]]:
     """A default that comes or goes, as with another config group, is no change to a setting."""
     old, new = before.values, after.values
-    keys = [key for key, value in new.items() if key in old and old[key] is not value and old[key] != value]
-    keys += [key for key in (*before.origins, *after.origins) if (key in old) != (key in new)]
+    keys = [key for key, value in new.items() if old.get(key, value) != value]
+    keys += [key for key in sorted(before.origins.keys() ^ after.origins.keys()) if (key in old) != (key in new)]
     asked = tuple(f"{key}." for key in (*fix.set, *fix.unset))
     for key in keys:
         is_asked = f"{key}.".startswith(asked) or any(each.startswith(f"{key}.") for each in asked)
