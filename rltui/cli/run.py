@@ -13,6 +13,7 @@ from rltui.cli.following import print_until_it_ends
 from rltui.cli.leaving import leave
 from rltui.cli.opening import gather, open_workbench, write
 from rltui.cli.output import note, show, show_json, wants_screen
+from rltui.diagnosis.skipped_rules import skipped_rules
 from rltui.findings import InputError
 from rltui.report.as_json import dumps, run_json
 from rltui.report.edit_text import edit_lines
@@ -46,6 +47,8 @@ def execute(arguments: argparse.Namespace) -> int:
     gather(workbench)
     run = start_asking(workbench, options)
     follows = run.state != "refused" and not arguments.detach
+    for text in skipped_rules() if arguments.detach else ():  # A run that is followed shows them as findings.
+        note(text)
     for text in run.notes if follows or arguments.json else ():
         note(text)
     if not arguments.json:

@@ -10,6 +10,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from rltui.diagnosis.skipped_rules import skipped_rules
 from rltui.runs.listing import list_runs
 from rltui.runs.relaunch import reopen
 from rltui.runs.run import Run
@@ -69,6 +70,8 @@ class RunsScreen(MainScreen):
 
     async def _keep_fresh(self) -> None:
         await self._read()
+        if skipped := await off_thread(skipped_rules):
+            self.status.say(" ".join(skipped), "warning")
         while True:
             await asyncio.sleep(REFRESH_SECONDS)
             if self.is_active:

@@ -10,3 +10,4 @@ def test_a_broken_rule_file_is_one_note_and_the_run_is_still_judged(tmp_path):
         done = rltui(*command, "--plain", cwd=tmp_path)
         assert (done.stdout + done.stderr).count("mine.yaml were skipped") == 1
         assert "The script can't find no-such-launcher" in done.stdout
+    assert rltui("run", "job.sh", "--detach", cwd=tmp_path).stderr.count("mine.yaml were skipped") == 1
