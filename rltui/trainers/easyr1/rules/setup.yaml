@@ -203,3 +203,16 @@ rules:
     sample: |
       (Runner pid=400) Start generating batch...
       (WorkerDict pid=411) Gradient norm is not finite. Skip update.
+
+  - id: easyr1-omegaconf-too-new
+    category: dependency
+    match: {message: 'TupleConfig length \d+ does not match type hint length 1'}
+    title: EasyR1's config doesn't load with this OmegaConf
+    cause: From 2.4 it takes trainer.logger's type, Tuple[str], for exactly one name.
+    fixes:
+      - {text: Install OmegaConf 2.3, command: "pip install 'omegaconf<2.4'"}
+    sources: [https://github.com/hiyouga/EasyR1/blob/v0.3.2/verl/trainer/config.py]
+    sample: |
+      Traceback (most recent call last):
+        File "/srv/EasyR1/verl/trainer/main.py", line 100, in main
+      omegaconf.errors.ValidationError: TupleConfig length 2 does not match type hint length 1
