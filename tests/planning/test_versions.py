@@ -34,6 +34,7 @@ COMMANDS = {
     "trl": "trl grpo --model_name_or_path Qwen/Qwen2.5-7B",
     "x-r1": "python3 src/x_r1/grpo.py --model_name_or_path Qwen/Qwen2.5-7B",
     "nemo-rl": "uv run python examples/run_grpo_math.py",
+    "easyr1": "python3 -m verl.trainer.main",
 }
 
 

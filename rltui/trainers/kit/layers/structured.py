@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rltui.findings import Finding
 from rltui.launchfile.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Config, Origin, Unknown
-from rltui.trainers.kit.layers.yaml_file import YamlFile
+from rltui.trainers.kit.layers.yaml_file import ConfigFile, YamlFile
 
 if TYPE_CHECKING:
     from rltui.trainers.kit.schemas.dataclasses import Field
@@ -120,12 +120,26 @@ class StructuredFile(YamlFile):
     schema: Schema = field(kw_only=True)
 
     def over(self, below: Config) -> Config:
-        merged = self.schema.merge(below.values, self.file.data)
-        return laid_with_origins(below, merged, {key: self.file.origin(key) for key in merged.values})
+        is_over_defaults = below.values == self.schema.defaults
+        merged, origins = (
+            _over_defaults(self.schema, self.file) if is_over_defaults else _over(self.schema, self.file, below.values)
+        )
+        return laid_with_origins(below, merged, origins)
 
     def findings(self) -> Iterator[Finding]:
-        for key, refusal in self.schema.merge({}, self.file.data).refusals.items():
+        for key, refusal in _over_defaults(self.schema, self.file)[0].refusals.items():
             yield refusal_finding(key, refusal, self.file.origin(key))
+
+
+def _over(schema: Schema, file: ConfigFile, below: Mapping[str, object]) -> tuple[Merged, dict[str, Origin]]:
+    merged = schema.merge(below, file.data)
+    return merged, {key: file.origin(key) for key in merged.values}
+
+
+@lru_cache(maxsize=8)
+def _over_defaults(schema: Schema, file: ConfigFile) -> tuple[Merged, dict[str, Origin]]:
+    """Cached, as most edits leave the file as it was."""
+    return _over(schema, file, schema.defaults)
 
 
 @lru_cache(maxsize=2048)
