@@ -55,8 +55,11 @@ def _setting_row(plan: Plan, key: str, name: str, width: int) -> Content:
     sign = mark(worst.severity) if worst else line()
     value = clipped_left(value, max(width - len(name) - sign.cell_length - 1, width // 3))
     parts = name.split(".")
-    if len(parts) > 2 and len(name) > width - sign.cell_length - value.cell_length - 1:
+    room = width - sign.cell_length - value.cell_length - 1
+    if len(parts) > 2 and len(name) > room:
         name = f"{parts[0]}…{parts[-1]}"  # Whose it is, and what it is.
+    if len(name) > room > 2:  # Names that begin alike often differ only at their ends.
+        name = f"{name[: room // 2]}…{name[room // 2 + 1 - room :]}"
     return spread(line(sign, name), value, width)
 
 
