@@ -193,6 +193,10 @@ class StepTracker:
         if "step" not in match.re.groupindex:
             self._epoch = _count(match["epoch"]), _count(match["epochs"])
             return
+        if "total" not in match.re.groupindex:
+            self._begin(_count(match["step"]))
+            self._numbered_in = self._place.source
+            return
         epoch, epochs = self._epoch
         step, total = _count(match["step"]), _count(match["total"])
         self._begin((epoch - 1) * total + step)

@@ -99,7 +99,7 @@ def _line_format(entry: Fields) -> LineFormat:
 
 def _groups_needed(kind: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
     if kind == "begins":
-        return ("step", "total") if "step" in pattern.groupindex else ("epoch", "epochs")
+        return ("step",) if "step" in pattern.groupindex else ("epoch", "epochs")
     return ("epochs",) if kind == "bar" and "epoch" in pattern.groupindex else _GROUPS_NEEDED.get(kind, ())
 
 

@@ -1,0 +1,1 @@
+"""What SkyRL refuses."""
