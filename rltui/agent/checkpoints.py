@@ -54,7 +54,8 @@ def saved_checkpoints(folder: str, step_glob: str | None) -> dict[int, str]:
 
 def _marked_step(marker: str) -> int | None:
     with suppress(OSError):
-        number = re.search(rb"(\d{1,12})\D*$", read(marker, 0, 8192))
+        text = read(marker, 0, 8192)
+        number = re.search(rb'"global_step": *(\d{1,12})', text) or re.search(rb"(\d{1,12})\D*$", text)
         return int(number[1]) if number else None
     return None
 

@@ -68,7 +68,7 @@ class CheckpointNeed:
     step_glob: str | None = None
     """Matches a checkpoint within `folder`, with `*` for its step: `global_step_*`."""
     complete_marker: str | None = None
-    """A file in `folder` whose last number is the step of the last whole checkpoint."""
+    """A file in `folder` whose `global_step`, or else last number, is the step of the last whole checkpoint."""
     kept: int | None = None
     resumes: Literal["automatically", "when-told", "never"] = "never"
     resume_with: Mapping[str, object] = field(default_factory=dict)
