@@ -39,7 +39,7 @@ class Allocation:
         return self.data * self.tensor * self.pipeline * self.context
 
     def __str__(self) -> str:
-        others = zip("ptce", (self.pipeline, self.tensor, self.context, self.experts))
+        others = zip("ptce", (self.pipeline, self.tensor, self.context, self.experts), strict=True)
         return f"{self.backend}:d{self.data}" + "".join(f"{letter}{size}" for letter, size in others if size > 1)
 
 

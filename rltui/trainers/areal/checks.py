@@ -77,11 +77,11 @@ def _pools(layout: Areal) -> Iterator[Problem]:
         yield Problem(
             "areal-pools-exceed-cluster",
             "allocation",
-            f"The pools take {layout.gpus} GPUs, and the cluster has {nodes * each}",
-            f"They add up: {layout.pools_text}. Workers wait for GPUs that {NODES} x {GPUS} doesn't provide.",
+            f"The pools take {layout.gpus} GPUs, and the config's cluster has {nodes * each}",
+            f"They add up: {layout.pools_text}. The job needs all of them at once.",
             (*layout.placement_keys, NODES, GPUS),
             [setting(resize(layout, each, nodes)), setting({NODES: -(-layout.gpus // each)})],
-            "warning",
+            "info" if layout.scheduler == "slurm" and not layout.runs_per_gpu else "warning",
             "cluster",
         )
 

@@ -109,6 +109,8 @@ def _values(layout: Areal) -> Iterator[Finding]:
         elif kind in _TAKES and not _fits(value, written, field.type):
             name, title = "wrong-type", f"{key} can't be {'null' if value is None else str(value)[:40]}"
             cause = f"It takes {_KINDS[kind]}."
+        elif kind.startswith(SECTION) and isinstance(value, int | float | str | list):
+            name, title, cause = "wrong-type", f"{key} can't be {str(value)[:40]}", "It is a section of other keys."
         else:
             continue
         is_whole = kind == "int" and isinstance(value, float) and value.is_integer()

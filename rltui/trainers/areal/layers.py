@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rltui.trainers.areal.recognition import command_of
+from rltui.trainers.areal.recognition import command_of, text_of
 from rltui.trainers.areal.schema import SECTION
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.kit.layers.hydra.composer import Composer
@@ -34,6 +35,14 @@ class _ConfigFlag(Program):
 
 
 PROGRAM = _ConfigFlag("", _NO_STOCK.folder, "")
+
+
+def configs_above(launch: Launch) -> dict[str, str]:
+    """The parents that `defaults` names outside the config's folder, by the paths under which Hydra asks for them."""
+    request = PROGRAM.request(launch)
+    names = re.findall(r"(?m)^\s*- (\.\./[\w./-]+)", text_of(launch, request.file))
+    paths = (f"{request.folders[0]}/{name.removesuffix('.yaml')}.yaml" for name in names)
+    return {path: text for path in paths if (text := text_of(launch, posixpath.normpath(path)))}
 
 
 def layers(launch: Launch, release: ArealRelease) -> list[Layer]:

@@ -95,6 +95,8 @@ class Areal(Layout[ArealRelease]):
 
     def host_of(self, role: str) -> str:
         """The role whose GPUs it runs on, which may be itself."""
+        if role == "rollout" and self._shares_by_awex:
+            return "actor"
         if self.runs_per_gpu and role != "rollout":
             return "rollout" if self.allocation("actor").shares_gpus else "actor"
         if self.config.text(f"{role}.scheduling_strategy.type", "") == "colocation":
@@ -102,6 +104,11 @@ class Areal(Layout[ArealRelease]):
         if role in ("actor", "rollout") and self.allocation(role).shares_gpus:
             return "rollout" if role == "actor" else "actor"
         return role
+
+    @property
+    def _shares_by_awex(self) -> bool:
+        is_awex = self.config.get("actor.weight_update_mode") == "awex" and self.config.get("actor._version") == "v1"
+        return is_awex and self.has("awex-shares") and self.config.get("actor.scheduling_strategy.target") is None
 
     @property
     def colocated(self) -> bool:
@@ -124,7 +131,8 @@ class Areal(Layout[ArealRelease]):
 
     @property
     def gpus_per_node(self) -> int:
-        return self.gpus if self.scheduler == "local" else min(self.gpus, self.size(GPUS))
+        is_one_node = self.scheduler == "local" or (not self.scheduler and self.size(NODES) == 1)
+        return self.gpus if is_one_node else min(self.gpus, self.size(GPUS))
 
     def updates(self, role: str = "actor") -> int:
         is_forced = self.has("one-update") and self.config.get(f"{role}.prox_logp_method") == "reuse_train_logp"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from rltui.trainers.areal.allocation import Allocation
-from rltui.trainers.areal.layout import GPUS, MODE, NODES, Areal
+from rltui.trainers.areal.layout import GPUS, MODE, NODES, PROMPTS, Areal
 from rltui.trainers.checks import divisors, if_known
 
 
@@ -32,8 +33,8 @@ def regridded(allocation: Allocation, size: str) -> list[Allocation]:
     now = getattr(allocation, size)
     free = allocation.data * now
     others = sorted((each for each in divisors(free) if each != now), key=lambda each: abs(each - now))
-    changes = ({size: each, "data": free // each} for each in others)
-    return [replace(allocation, **change) for change in changes]  # type: ignore[arg-type]
+    changes: list[dict[str, Any]] = [{size: each, "data": free // each} for each in others]
+    return [replace(allocation, **change) for change in changes]
 
 
 def resize(layout: Areal, gpus_per_node: int, nodes: int) -> dict[str, object]:
@@ -49,7 +50,7 @@ def _scaled(layout: Areal, gpus: int) -> dict[str, object]:
     if layout.colocated:
         return {}
     new: dict[str, Allocation] = {}
-    left, prompts = gpus, layout.samples // layout.size("gconfig.n_samples")
+    left, prompts = gpus, layout.size(PROMPTS)
     # The engines come last and take what is left, since nothing has to divide among them.
     for role in sorted(layout.pools, key=lambda role: role == "rollout"):
         old = layout.allocation(role)

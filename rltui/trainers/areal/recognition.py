@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from rltui.launchfile.launchers import invocation
@@ -31,7 +32,7 @@ def command_of(launch: Launch) -> Command:
     if (started := invocation(launch.words)) is None:
         return Command()
     arguments = [word.text for word in launch.words[started.arguments_start :]]
-    configs = [after for before, after in zip(arguments, arguments[1:]) if before == "--config"]
+    configs = [after for before, after in pairwise(arguments) if before == "--config"]
     configs += [text.removeprefix("--config=") for text in arguments if text.startswith("--config=")]
     script = f"{started.target.replace('.', '/')}.py" if started.is_module else started.target
     if launcher := _LAUNCHER.search(started.target):
@@ -53,7 +54,7 @@ def bid(launch: Launch) -> Bid:
     if command.config is None and command.launcher is None:
         return Bid.NONE
     script, config = text_of(launch, command.script), text_of(launch, command.config)
-    generates = "gconfig:" in config and all(re.search(rf"(?m)^{key}:", config) for key in ("gconfig", "trial_name"))
+    generates = "trial_name:" in config and all(re.search(rf"(?m)^{key}:", config) for key in ("gconfig", "actor"))
     if command.launcher or _IMPORT.search(script):
         is_rl = generates or _RL_CLASS.search(script) or not (script or config)
         return Bid.ENTRY if is_rl else Bid.NONE

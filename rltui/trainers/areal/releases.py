@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rltui.trainers.areal.layers import PROGRAM, written
+from rltui.trainers.areal.layers import PROGRAM, configs_above, written
 from rltui.trainers.areal.schema import CLI_ARGS, Script, flattened, read_classes, read_script
 from rltui.trainers.kit.releases import KitRelease, Releases, least, named
 from rltui.trainers.kit.traits import Marker, find_traits
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 FIELD = "field:"
 _TRAINER = ("areal/trainer/rl_trainer.py", "areal/experimental/trainer/rl.py")
-_CONTROLLER = ("areal/infra/controller/train_controller.py", "areal/controller/train_controller.py")
+_CONTROLLER = ("areal/infra/controller/train_controller.py", "areal/infra/rpc/rtensor.py")
 _DATA = ("areal/utils/data.py",)
 
 MARKERS = {
@@ -33,6 +33,7 @@ MARKERS = {
     "scheduler": Marker(_TRAINER, "_init_scheduler", r"raise NotImplementedError\(.{0,40}cfg.type"),
     "offload-switch": Marker(_TRAINER, "_validate_cfg", "and not self.config.enable_offload"),
     "colocated-sync": Marker(_TRAINER, "_validate_cfg", r"colocated\(self.config\) and self.config.actor.weight_upd"),
+    "awex-shares": Marker(_TRAINER, "_is_v1_awex_colocate", "def _is_v1_awex_colocate"),
     "megatron-lora": Marker(_TRAINER, "_validate_cfg", "megatron and self.config.actor.use_lora and rollout_backend"),
     "routed-experts": Marker(_TRAINER, "_validate_cfg", "vllm and self.config.rollout.return_routed_experts"),
     "sapo": Marker((CLI_ARGS,), "PPOActorConfig", "if self.use_decoupled_loss: raise"),
@@ -56,7 +57,7 @@ def fields_of(name: str) -> Mapping[str, Field]:
 
 class ArealReleases(Releases[ArealRelease]):
     def find(self, launch: Launch, search: SourceSearch) -> ArealRelease:
-        others = PROGRAM.read_other_configs(launch, search.host)
+        others = {**PROGRAM.read_other_configs(launch, search.host), **configs_above(launch)}
         found = super().find(replace(launch, files={**others, **launch.files}), search)
         script = read_script(launch)
         rivals = tuple(replace(rival, script=script) for rival in found.rivals if isinstance(rival, ArealRelease))

@@ -101,7 +101,7 @@ def _pass(layout: Areal, name: str, *, training: bool) -> Pass:
     rows = max(1, layout.samples // own.data // (layout.updates(name) if training else 1))
     shape = Pass(available=rows, log_probs="chunked", chunk_tokens=layout.size(f"{name}.logprobs_chunk_size", 1024))
     if training:
-        shape = replace(shape, entropy="chunked")
+        shape = replace(shape, log_probs="fp32-in-place" if own.tensor > 1 else "fp32")
     if layout.config.get(budget_key(name)) is None:
         return replace(shape, sequences=-(-rows // layout.size(f"{name}.mb_spec.n_mbs", 1)))
     return replace(shape, token_budget=max(1, layout.size(budget_key(name)) // own.context))
