@@ -12,7 +12,7 @@ from rltui.logs.metrics import MetricStore, Place
 from rltui.logs.outlines import json_pairs
 from rltui.logs.prefilter import Trigger
 
-LineKind = Literal["metrics", "evaluation", "value", "postfix", "bar", "begins", "total", "limit", "finished"]
+LineKind = Literal["metrics", "evaluation", "value", "values", "postfix", "bar", "begins", "total", "limit", "finished"]
 """See the table in docs/rules.md."""
 
 MAX_BURST = 200
@@ -23,6 +23,7 @@ _BOXED = rf"(?:[\w.]+\(\[?)?['\"]?({_NUMBER})"
 _PAIR_PATTERNS = {
     "dashes": re.compile(rf"(?:^| - )((?:(?! - ).){{1,200}}?):{_BOXED}\)?(?= - |\s|$)"),
     "dict": re.compile(rf"[{{ ]['\"]([^'\"]{{1,200}})['\"]: {_BOXED}(?=['\"]?[,}})\]])"),
+    "cells": re.compile(rf"│ +([A-Za-z][^│\s]{{0,200}}) +│ +({_NUMBER}) +(?=│)"),
     "postfix": re.compile(rf", ([\w/ ]{{1,60}})=({_NUMBER})(?=[,\]])"),
 }
 _BAR = re.compile(
@@ -74,6 +75,7 @@ class StepTracker:
             "metrics": self._read_metrics,
             "evaluation": self._read_evaluation,
             "value": self._read_value,
+            "values": self._read_values,
             "postfix": self._read_postfix,
             "bar": self._read_bar,
             "begins": self._read_beginning,
@@ -171,6 +173,11 @@ class StepTracker:
         if name in self._gathered:
             self._begin(None)
         self._gathered[name] = self._unsaved[name] = float(match["value"])
+
+    def _read_values(self, form: LineFormat, match: re.Match[str]) -> None:
+        values = dict(zip(*_pairs(form.pairs, match["pairs"]), strict=True))
+        self._gathered.update(values)
+        self._unsaved.update(values)
 
     def _read_postfix(self, form: LineFormat, match: re.Match[str]) -> None:
         values = dict(zip(*_pairs(form.pairs, match["pairs"])))

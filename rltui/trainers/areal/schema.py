@@ -17,8 +17,8 @@ from rltui.trainers.kit.schemas.dataclasses import (
     Field,
     Module,
     classes_in,
-    inherited_fields,
     last_name,
+    own_fields,
 )
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ SECTION = "@"
 
 def read_classes(source: str) -> dict[str, list[Any]]:
     """Each `Class.field` that PPOConfig reaches, with its type and default."""
-    module = parse_python(source)
+    # Some releases give functions type parameters, which a Python before 3.12 can't parse.
+    module = parse_python(re.sub(r"(?m)^(def \w+)\[[^\]]*\]", r"\1", source))
     classes = classes_in(module) if module else {}
     declared: dict[str, dict[str, ast.AnnAssign]] = {}
     for name, definition in classes.items():
@@ -44,7 +45,6 @@ def read_classes(source: str) -> dict[str, list[Any]]:
     rows: dict[str, list[Any]] = {}
     reached = [ROOT] if ROOT in classes else []
     for name in reached:
-        fields = inherited_fields(name, classes)
         for key, node in declared[name].items():
             annotation = ast.unparse(node.annotation).replace("'", "")
             bare = re.sub(r"^Optional\[(.*)\]$|^(.*) \| None$", r"\1\2", annotation)
@@ -52,10 +52,16 @@ def read_classes(source: str) -> dict[str, list[Any]]:
                 rows[f"{name}.{key}"] = [SECTION + bare + "?" * (bare != annotation), None]
                 reached += [bare] * (bare not in reached)
             elif not annotation.startswith("ClassVar"):
-                leaf = fields.get(key, Field("other"))
+                leaf = _leaf(node)
                 is_required = re.match(r"(?:field\(default=)?MISSING\b", ast.unparse(node.value or node))
                 rows[f"{name}.{key}"] = [leaf.type, MISSING if is_required else leaf.default]
     return rows
+
+
+def _leaf(node: ast.AnnAssign) -> Field:
+    """Under another name, since the kit passes over those that start with _, and `_version` is a key."""
+    holder = ast.parse(f"class Holder: x{ast.unparse(node)}")
+    return next(iter(own_fields(classes_in(holder)["Holder"]).values()))
 
 
 def flattened(rows: Mapping[str, list[Any]]) -> dict[str, Field]:

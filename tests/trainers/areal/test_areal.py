@@ -14,6 +14,7 @@ from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
 from rltui.trainers.areal import AREAL
 from rltui.trainers.areal.allocation import AllocationError, parse_role
+from rltui.trainers.areal.releases import RELEASES, fields_of
 from rltui.trainers.trainer import NotModelledError
 from tests.diagnosis.reading import scan
 
@@ -96,6 +97,12 @@ def test_the_pools_add_up_against_the_gpus_and_the_fix_keeps_their_shares(folder
 def test_a_reference_takes_gpus_only_if_it_is_loaded_and_kept_apart(folder, kl, strategy, gpus):
     ref = f"+ref.backend=fsdp:d4 +ref.scheduling_strategy.type={strategy} +ref.scheduling_strategy.target=actor"
     assert opened(folder, f"actor.kl_ctl={kl} {ref}").plan.needs.gpus_per_node == gpus
+
+
+def test_each_bundled_release_has_its_defaults():
+    for name in RELEASES.names:
+        assert fields_of(name)["actor.ppo_n_minibatches"].default == 4, name
+    assert fields_of("2.0.0")["actor._version"].default == "v1"
 
 
 def test_pools_beyond_one_node_span_several_under_ray(folder):
@@ -184,7 +191,7 @@ def test_a_checkout_gives_its_own_version_keys_and_defaults(folder):
     (folder / "areal/api").mkdir(parents=True)
     (folder / "pyproject.toml").write_text('[project]\nname = "areal"\nversion = "2.3.1"\n')
     source = "class Actor:\n    ppo_n_minibatches: int = 7\nclass PPOConfig:\n    actor: Actor = Actor()\n"
-    (folder / "areal/api/cli_args.py").write_text(source)
+    (folder / "areal/api/cli_args.py").write_text(f"{source}def load[T](config: T): ...\n")
     (folder / "grpo.yaml").write_text("trial_name: a\n")
     plan = opened(folder, trainer=None).plan
     assert (plan.release.version, plan.release.source, plan.batch.updates_per_step) == ("2.3.1", "checkout", 7)
@@ -215,7 +222,7 @@ def test_a_trial_that_will_resume_says_so(folder):
     saved = folder / "runs/checkpoints/me/gsm8k/a/recover_info"
     saved.mkdir(parents=True)
     (saved / "step_info.json").write_text('{"epoch": 1, "epoch_step": 3, "global_step": 61, "steps_per_epoch": 58}')
-    bench = opened(folder, command=f"export LOGNAME=me\n{COMMAND}")
+    bench = opened(folder, command=f"export LOGNAME=me\n{COMMAND}", gpus=None)
     bench.gather(only_quick=True)
     resuming = faults(bench)["resumes-silently"]
     assert "61" in resuming.title + resuming.cause
