@@ -37,6 +37,7 @@ class HubSettings:
     offline: bool
     endpoint: str
     token: str | None = field(default=None, repr=False)
+    modelscope_cache: str = "~/.cache/modelscope/hub"
 
     @classmethod
     def of(cls, environment: Mapping[str, str], cwd: str, versions: Mapping[str, str]) -> HubSettings:
@@ -60,6 +61,7 @@ class HubSettings:
             offline=_is_on(offline),
             endpoint=_endpoint(environment),
             token=environment.get("HF_TOKEN") or environment.get("HUGGING_FACE_HUB_TOKEN"),
+            modelscope_cache=folder("MODELSCOPE_CACHE") or f"{folder('HOME') or '~'}/.cache/modelscope/hub",
         )
 
     def may_download(self, repository: str) -> bool:

@@ -34,7 +34,7 @@ class Refusal(NamedTuple):
 
 
 def pooling_engine(trainer: Trainer, job: Job, needs: Needs) -> Engine | None:
-    """The job's engine, if it keeps its memory in a pool that it can give up."""
+    """The job's engine, if it keeps its memory in a pool that it can give up, and meets the job's allocator."""
     return _pooling(workload) if (workload := _workload(trainer, job, needs)) else None
 
 
@@ -101,4 +101,5 @@ def _pooling(workload: Workload) -> Engine | None:
     # The vLLM whose share is `free-for-kv` predates sleep mode: it frees its cache by hand.
     if engine is None or engine.kind == "transformers" or engine.share_of == "free-for-kv":
         return None
-    return engine if engine.sleep != "never" or engine.built_to_sleep else None
+    pools = engine.sleep != "never" or engine.built_to_sleep
+    return engine if pools and not engine.pauses_expandable_segments else None

@@ -188,6 +188,8 @@ class Engine:
     """It sizes its cache and goes to sleep before any role is loaded."""
     built_to_sleep: bool = False
     """It takes its memory from a pool that it could give up, even where `sleep` is `never`."""
+    pauses_expandable_segments: bool = False
+    """The trainer turns them off while the engine makes its pool, so the engine has no cause to refuse them."""
 
 
 @dataclass(frozen=True)

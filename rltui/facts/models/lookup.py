@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, product
 
 from rltui.facts.hub import HUB_ID, HubSettings, download_config
 from rltui.facts.models.config import shape_from_config
@@ -41,13 +43,21 @@ def find_model(path: str, search: ModelSearch, *, use_network: bool) -> ModelSha
 
 
 def model_folder(path: str, search: ModelSearch) -> str | None:
-    """The folder that holds the model's config.json: `path` itself, or its snapshot in the Hugging Face cache."""
+    """The folder that holds the model's config.json: `path` itself, or its copy in a hub's cache."""
     local = search.host.absolute(path if path.startswith("~") else posixpath.join(search.cwd, path))
     if search.on_disk and path and _has_config(search.host, local):
         return local
     caches = search.hub.model_caches if HUB_ID.fullmatch(path) else ()
     folders = (folder for cache in caches for folder in _snapshots(search.host, cache, path, search.revision))
-    return next((folder for folder in folders if _has_config(search.host, folder)), None)
+    downloads = _from_modelscope(path, search) if caches and search.revision is None else ()
+    return next((folder for folder in chain(folders, downloads) if _has_config(search.host, folder)), None)
+
+
+def _from_modelscope(path: str, search: ModelSearch) -> Iterator[str]:
+    """Its layout has changed, and it writes a dot in a name as three underscores."""
+    cache, (owner, _, name) = search.host.absolute(search.hub.modelscope_cache), path.partition("/")
+    for inner, spelt in product(("models", "", "hub"), dict.fromkeys((name, name.replace(".", "___")))):
+        yield posixpath.join(cache, inner, owner, spelt)
 
 
 def config_fault(config_file: str, host: Host) -> str | None:

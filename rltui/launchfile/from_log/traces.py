@@ -23,6 +23,8 @@ _LINE_PREFIX = re.compile(
     re.MULTILINE,
 )
 _TRACED = re.compile(r"[ \t]*\++ +(?=\S)|Running entrypoint for job \S+: ")
+_ANNOUNCED = re.compile(r"^[a-z][a-z ]{0,15}: `(\S*python[\d.]* [^\n]*)`$", re.MULTILINE)
+"""A program's own line on what it starts, with the words joined by spaces and not quoted."""
 _PROGRAM = re.compile(r"(?:^|[ /])(python[\d.]*|torchrun|accelerate|deepspeed|uv)(?= |$)")
 _EXPORT = re.compile(r"\++ (?:export |(?=CUDA_VISIBLE_DEVICES=))(\w+=(?:[^\s'\"$`();&|<>\\]*|'[^']*'))")
 _TOKEN = re.compile(r"(?:[^\s']|'[^']*(?:'|\Z))+")
@@ -45,8 +47,9 @@ class RecoveredCommand(NamedTuple):
 
 
 def recover_command(log: str, programs: TrainerPrograms) -> RecoveredCommand | None:
-    text = _plain(log)
-    return _from_trace(text.split("\n"), programs.commands) or command_from_settings(text, programs.entries())
+    text, commands = _plain(log), programs.commands
+    traced = _from_announcement(text, commands) or _from_trace(text.split("\n"), commands)
+    return traced or command_from_settings(text, programs.entries())
 
 
 def command_at_start(log: str) -> str | None:
@@ -69,6 +72,14 @@ def command_from_settings(log: str, entries: Sequence[EntryProgram]) -> Recovere
 def _plain(log: str) -> str:
     text = _LINE_PREFIX.sub("", _COLOUR.sub("", log.replace("\r\n", "\n").replace("\u00a0", " ")))
     return text.translate(str.maketrans("‘’“”", "''\"\""))
+
+
+def _from_announcement(text: str, commands: TrainerCommands) -> RecoveredCommand | None:
+    """It says more than a trace of the command that printed it, whose environment it has turned into options."""
+    for match in [*_ANNOUNCED.finditer(text)][::-1][:_MOST_TRACED_COMMANDS]:
+        if len(match[1]) < FILE_BYTES and rank(words := match[1].split(), commands) >= TRAINING:
+            return RecoveredCommand(" ".join(map(quoted_word, words)) + "\n", text.count("\n", 0, match.start()) + 1)
+    return None
 
 
 def _names_program(text: str, commands: TrainerCommands) -> bool:

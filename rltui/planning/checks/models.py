@@ -45,7 +45,7 @@ def configs_are_readable(subject: Subject) -> Iterator[Finding]:
 
 
 def hub_gives_access(subject: Subject) -> Iterator[Finding]:
-    for path in dict.fromkeys(model.path for model in subject.needs.models):
+    for path in dict.fromkeys(model.path for model in subject.needs.models if not model.on_modelscope):
         found = subject.facts.models.get(path)
         if found and found.denied:
             yield Finding(

@@ -16,7 +16,7 @@ from rltui.trainers.kit.traits import ReadSource
 NOT_CONSTANT = object()
 DEEPEST_INHERITANCE = 8
 DEEPEST_NESTING = 5
-MOST_BASES = 3
+MOST_BASES = 8
 MOST_STAR_IMPORTS = 16
 
 

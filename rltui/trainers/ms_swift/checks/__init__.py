@@ -1,0 +1,1 @@
+"""The rules on an ms-swift job's values and keys."""
