@@ -22,7 +22,7 @@ from rltui.diagnosis.matching.templates import Filler
 from rltui.diagnosis.recovered import Recovered
 from rltui.diagnosis.scan.error_groups import ErrorGroup
 from rltui.diagnosis.scan.scan import Scan
-from rltui.diagnosis.snapshot import JobStatus, MemorySample, Snapshot
+from rltui.diagnosis.snapshot import FIXES_TO_COME, JobStatus, MemorySample, Snapshot
 from rltui.findings import Finding, worst_first
 from rltui.logs.line import as_shown, printable
 from rltui.logs.marks import Marks
@@ -62,6 +62,7 @@ class SnapshotBuilder:
         if self.failure and job.cluster_cause and category_of(self.failure) in SET_OFF_BY_A_CLUSTER:
             self.failure = None
         self._anchors: dict[int, Finding] = {}
+        self._undecided: list[Finding] = []
 
     def snapshot(self, planned: Planned | None) -> Snapshot:
         """`planned` is what the planner found for `failure`, once that is known."""
@@ -94,13 +95,15 @@ class SnapshotBuilder:
             planning=failure is not None and planned is None,
             transient=judgement.transient,
             findings=((root,) if root else ()) + worst_first(rest),
+            undecided=tuple(self._undecided),
             stalled_seconds=judgement.stalled_seconds,
             marks=replace(base.marks, open_folds=judgement.open_folds, findings=self._anchors),
         )
 
     def _root_cause(self, planned: Planned | None) -> Finding | None:
         if self.failure:
-            return explain(self.failure, self.keys, planned)
+            finding = explain(self.failure, self.keys, planned)
+            return finding if planned else replace(finding, fixes=FIXES_TO_COME)
         if self._job.cluster_cause:
             return self._job.cluster_cause
         if self._judgement.blames_disk and self._job.full_disk:
@@ -157,7 +160,9 @@ class SnapshotBuilder:
         if survived:
             return replace(finding, severity="info", title=f"Survived: {finding.title}")
         if self._conclusion.root is None:
-            return replace(finding, severity="warning", title=f"Outcome unknown: {finding.title}")
+            finding = replace(finding, severity="warning", title=f"Outcome unknown: {finding.title}")
+            self._undecided.append(finding)
+            return finding
         if group.incident.role == "cause":
             return replace(finding, severity="info", title=f"Also logged: {finding.title}")
         cause = "It follows from the root cause."

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from rltui.diagnosis.recovered import Recovered
-from rltui.findings import Finding
+from rltui.findings import Finding, Fix
 from rltui.logs.marks import Marks
 from rltui.logs.metrics import Metrics
 
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from rltui.diagnosis.failure import Failure
 
 State = Literal["pending", "running", "finished", "failed", "stopped", "unknown"]
+
+FIXES_TO_COME = (Fix("Working out the fixes…"),)
+"""Stands for a root cause's fixes until the planner has ordered them, so that no fix's number ever changes."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,8 @@ class Snapshot:
     """Whether the same launch may well succeed if tried again."""
     findings: tuple[Finding, ...] = ()
     """Worst first, beginning with the root cause. Follow-ons and survived errors are `info`."""
+    undecided: tuple[Finding, ...] = ()
+    """Those of `findings` that may yet prove to be the root cause, or to have been survived."""
     stalled_seconds: float | None = None
     """How long it has made no progress, once that is too long."""
     actors: tuple[str, ...] = ()

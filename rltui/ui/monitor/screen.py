@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import BindingType
 from textual.widget import Widget
 
+from rltui.diagnosis.snapshot import FIXES_TO_COME
 from rltui.findings import Finding, Fix, InputError, has_error
 from rltui.report.masking import mask_secrets
 from rltui.runs.listing import find_run
@@ -229,7 +230,9 @@ class MonitorScreen(MainScreen):
             self.pane.show_only(None if name == _ALL_ACTORS else name)
 
     def _findings(self) -> tuple[Finding, ...]:
-        return (self.run.findings if self.run else ()) or self.snapshot.findings
+        findings = self.run.findings if self.run else ()
+        # The run is polled less often than its log, which may have the fixes by now.
+        return findings if findings and findings[0].fixes != FIXES_TO_COME else self.snapshot.findings
 
     @flow
     async def action_findings(self) -> None:
@@ -252,7 +255,7 @@ class MonitorScreen(MainScreen):
 
     @flow
     async def action_fix(self, key: str) -> None:
-        if finding := self._views.finding:
+        if (finding := self._views.finding) and key in fix_answers(finding.fixes):
             await self._use(finding.fixes[int(key) - 1])
 
     async def _opened(self) -> Workbench | None:
@@ -279,11 +282,21 @@ class MonitorScreen(MainScreen):
             return
         self._relaunching = True
         try:
-            cause = self.run.root_cause or self.snapshot.root_cause
+            cause = await self._cause_with_its_fixes(self.run)
             if workbench := await self._opened():
                 await fixing.fix_and_relaunch(self, workbench, fixing.first_fix(cause, workbench), self.run)
         finally:
             self._relaunching = False
+
+    async def _cause_with_its_fixes(self, run: Run) -> Finding | None:
+        try:
+            while self.snapshot.planning and not self.snapshot.over:
+                self.status.progress("fixes", "Working out the fixes", None)
+                await asyncio.sleep(LOOK_SECONDS)
+        finally:
+            self.status.progress("fixes", None, None)
+        logged = self.snapshot.root_cause
+        return logged if self.snapshot.failure else run.root_cause or logged
 
     @flow
     async def action_plan(self) -> None:

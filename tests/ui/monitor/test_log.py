@@ -1,3 +1,7 @@
+import re
+import threading
+
+from rltui.diagnosis.fixes import from_plan
 from tests.ui.jobs import MICRO_BATCH, OUT_OF_MEMORY, SECRET, step_lines, tailing, write_script
 
 
@@ -133,3 +137,21 @@ async def test_no_size_breaks_any_view(tmp_path):
             await user.pilot.resize_terminal(*size)
             await user.press("m", "g", "escape")
         await user.sees("╭─ ✗", "response_length/mean ─", "actor/entropy ─")
+
+
+async def test_fixes_get_their_numbers_only_once_the_planner_has_ordered_them(tmp_path, monkeypatch):
+    may_plan, plan_fixes = threading.Event(), from_plan.plan_fixes
+    monkeypatch.setattr(from_plan, "plan_fixes", lambda *given: may_plan.wait() and plan_fixes(*given))
+    log = write_log(tmp_path, step_lines(1, 40), OUT_OF_MEMORY)
+    async with tailing(log, config=write_script(tmp_path, micro_batch=16)) as user:
+        monitor = user.app.screen
+        await user.sees("╭─ ✗", "Working out the fixes…")
+        await user.press(*"123456")
+        assert user.app.screen is monitor
+        assert not re.search(r"│ \d  ", user.text)
+        may_plan.set()
+        await user.sees("│ 1  ")
+        assert "Working out" not in user.text
+        first = monitor.snapshot.root_cause.fixes[0]
+        await user.press("1")
+        await user.sees("apply and save", *(f"{key}={value}" for key, value in first.set.items()))
