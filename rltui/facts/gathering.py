@@ -12,7 +12,7 @@ from rltui.facts.failures import Failure, GivenUp, noting
 from rltui.facts.gpus import read_hardware
 from rltui.facts.hub import AccessDeniedError, HubSettings
 from rltui.facts.identifying import IDENTITY
-from rltui.facts.known import DataQuestion, Facts, FoundModel
+from rltui.facts.known import DataQuestion, Facts, FoundModel, SavedStep
 from rltui.facts.machine import Machine, read_disk, read_machine
 from rltui.facts.models.config import as_vllm_reads_it
 from rltui.facts.models.lookup import ModelSearch, config_fault, find_model, model_folder
@@ -204,7 +204,12 @@ def _saved_step(host: Host, folder: str, need: CheckpointNeed, *_: object) -> Le
         marker=need.complete_marker,
         whole_with=need.whole_with,
     )
-    return _entry("saved_steps", folder, step)
+    if step is None:
+        return _entry("saved_steps", folder, None)
+    # Its name on disk may pad the step with zeros.
+    saved = host.call("checkpoints.saved_checkpoints", folder=folder, step_glob=need.step_glob)
+    path = next((path for number, path in saved.items() if int(number) == step), folder)
+    return _entry("saved_steps", folder, SavedStep(step, path))
 
 
 def _writer(host: Host, folder: str, replaced: str | None, *_: object) -> Learn:

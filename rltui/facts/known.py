@@ -69,6 +69,12 @@ class DataQuestion:
 
 
 @dataclass(frozen=True)
+class SavedStep:
+    step: int
+    path: str
+
+
+@dataclass(frozen=True)
 class Facts:
     """It starts with the trainer and fills as `facts.gathering` finds more. A plan never waits for the rest."""
 
@@ -89,7 +95,7 @@ class Facts:
     data: Mapping[DataQuestion, DataReport] = field(default_factory=dict)
     disks: Mapping[str, Disk | None] = field(default_factory=dict)
     """By the folder that will be written to."""
-    saved_steps: Mapping[str, int | None] = field(default_factory=dict)
+    saved_steps: Mapping[str, SavedStep | None] = field(default_factory=dict)
     """The latest checkpoint already in each checkpoint folder."""
     writers: Mapping[str, str | None] = field(default_factory=dict)
     """The live run that writes to each output folder."""

@@ -17,12 +17,14 @@ def resumes_by_itself(need: CheckpointNeed, values: Mapping[str, object]) -> boo
     return need.resumes == "automatically" and not any(isinstance(value, str) for value in told)
 
 
-def checkpoint_path(need: CheckpointNeed, folder: str, step: int) -> str:
-    return posixpath.join(folder, (need.step_glob or "").replace("*", str(step), 1))
+def checkpoint_path(path: str, folder: str, written_as: str) -> str:
+    """A path inside `folder`, with that folder spelled as the launch spells it."""
+    inside = posixpath.relpath(path, folder)
+    return written_as if inside == "." else posixpath.join(written_as, inside)
 
 
-def resume_fix(need: CheckpointNeed, folder: str, step: int) -> Fix:
-    path, code = checkpoint_path(need, folder, step), need.resume_code
+def resume_fix(need: CheckpointNeed, path: str, step: int) -> Fix:
+    code = need.resume_code
     settings = {
         key: value.replace(CHECKPOINT, path) if isinstance(value, str) else value
         for key, value in need.resume_with.items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Mapping
 from dataclasses import asdict
 
@@ -36,10 +37,15 @@ def changed_settings(before: Record, after: Record) -> list[Change]:
 
 
 def _run_before(plan: Record, relaunch_of: str | None) -> KnownRun | None:
+    """The run that it relaunches, else the last of the same script, else the last of a script beside it."""
     request = plan["request"]
+    folder = posixpath.dirname(request["path"])
     started = [known for known in known_runs() if not known.summary["refused"] or known.id == relaunch_of]
     alike = [
-        known for known in started if (known.summary["trainer"], known.host_name) == (plan["trainer"], request["host"])
+        known
+        for known in started
+        if (known.summary["trainer"], known.host_name) == (plan["trainer"], request["host"])
+        and (known.id == relaunch_of or posixpath.dirname(known.summary["script"] or "") == folder)
     ]
     # The first of equals is the newest.
     return max(

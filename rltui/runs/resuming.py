@@ -59,14 +59,15 @@ def _resuming(plan: Plan, need: CheckpointNeed, steps: int | None, checkpoint: R
     elif posixpath.normpath(plan.launch.resolve(need.folder)) != posixpath.normpath(folder):
         return _afresh(f"The checkpoint of step {step} is in {nearby}, and the launch now names another folder", steps)
     if cut_off := checkpoint["cut_off"]:
-        half_written = f"{posixpath.join(nearby, posixpath.relpath(cut_off, folder))} is half written"
+        half_written = f"{checkpoint_path(cut_off, folder, nearby)} is half written"
         if need.resumes == "automatically" and not need.resume_with:
             return Advice((f"{half_written}, and it would try to load that. Remove it to resume from step {step}.",))
         lines.append(f"{half_written}, so it doesn't count.")
+    path = checkpoint_path(checkpoint["path"], folder, nearby)
     if need.resume_code:
         script = posixpath.basename(need.resume_code.file)
-        lines.append(f"{script} never asks to resume, and would ignore {checkpoint_path(need, nearby, step)}.")
-    telling = resume_fix(need, nearby, step)
+        lines.append(f"{script} never asks to resume, and would ignore {path}.")
+    telling = resume_fix(need, path, step)
     if cut_off or not resumes_by_itself(need, plan.config.values):
         settings.update(telling.set)
     settings = {key: value for key, value in settings.items() if plan.config.values.get(key) != value}

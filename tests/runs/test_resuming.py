@@ -15,12 +15,12 @@ learner.train({})
 """
 
 
-def advice_for(arguments, cut_off=None):
+def advice_for(arguments, cut_off=None, saved="checkpoint-50"):
     write("train.py", TRAIN.format(arguments))
     write("train.sh", "python train.py\n")
     workbench = Workbench(PlanRequest("train.sh"))
     out = Path("out").absolute()
-    checkpoint = {"folder": str(out), "step": 50, "cut_off": cut_off and str(out / cut_off)}
+    checkpoint = {"folder": str(out), "step": 50, "path": str(out / saved), "cut_off": cut_off and str(out / cut_off)}
     return workbench, resume_advice(workbench.plan, 100, checkpoint, None)
 
 
@@ -42,6 +42,16 @@ def test_the_plan_offers_it_too():
     workbench.gather(only_quick=True)
     finding = next(finding for finding in workbench.plan.findings if finding.id == "checkpoint-not-resumed")
     assert (finding.line, finding.fixes[0]) == (6, advice.fix)
+
+
+def test_a_checkpoint_is_named_as_it_is_on_disk():
+    write("out/checkpoint-0000050/trainer_state.json", "{}")
+    workbench, advice = advice_for("", saved="checkpoint-0000050")
+    workbench.gather(only_quick=True)
+    finding = next(finding for finding in workbench.plan.findings if finding.id == "checkpoint-not-resumed")
+    assert "out/checkpoint-0000050 " in finding.cause
+    assert advice.lines[1].endswith("out/checkpoint-0000050.")
+    assert finding.fixes[0].set == advice.fix.set == {"resume_from_checkpoint": "out/checkpoint-0000050"}
 
 
 def test_a_script_that_would_pick_a_half_written_checkpoint_is_not_said_to_resume():

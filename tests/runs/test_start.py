@@ -135,6 +135,16 @@ def test_runs_say_what_changed_since_the_one_before():
         find_run(second.id)
 
 
+def test_a_run_is_compared_only_with_those_from_its_own_folder(tmp_path, monkeypatch):
+    changed = []
+    for folder, name, save_freq in (("a", "train.sh", 5), ("b", "train.sh", 7), ("a", "copy.sh", 9)):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        run = wait_for(start_verl(["1 ok"], save_freq=save_freq, name=name))
+        changed.append([(one.before, one.after) for one in run.changes])
+    assert changed == [[], [], [(5, 9)]]
+
+
 def test_another_release_is_a_change_of_version_and_its_defaults_are_no_changes():
     wait_for(start_verl(["1 ok"]))
     second = wait_for(start_verl(["1 ok"], save_freq=9, trainer="verl@0.5.0"))

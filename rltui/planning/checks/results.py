@@ -16,6 +16,7 @@ from rltui.planning.values import format_value
 from rltui.workload.hardware import GIB
 
 if TYPE_CHECKING:
+    from rltui.facts.known import SavedStep
     from rltui.planning.checks.subject import Subject
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
@@ -98,20 +99,20 @@ def the_disk_takes_them(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _step_at_start(subject: Subject) -> int | None:
-    """Of the checkpoint that the trainer will find: none, if the script clears the folder or moves it away first."""
+def _saved_at_start(subject: Subject) -> SavedStep | None:
+    """The checkpoint that the trainer will find: none, if the script clears the folder or moves it away first."""
     launch, need = subject.job.launch, subject.needs.checkpoints
     folder = checkpoint_folder(launch, subject.needs)
-    if not (need and folder) or (step := subject.facts.saved_steps.get(folder)) is None:
+    if not (need and folder) or (saved := subject.facts.saved_steps.get(folder)) is None:
         return None
-    checkpoint = PurePosixPath(folder, (need.step_glob or "*").replace("*", str(step)))
+    checkpoint = PurePosixPath(saved.path)
     holders = [path.parts for path in (checkpoint, *checkpoint.parents)]
     commands = (command.replace(f" {launch.cwd}/", " ./") for command in launch.earlier)  # It may have spaces in it.
     for removed in (launch.resolve(path) for command in commands for path in _removed_folders(command)):
         pattern = PurePosixPath(removed).parts
         if any(len(parts) == len(pattern) and all(map(fnmatchcase, parts, pattern)) for parts in holders):
             return None
-    return step
+    return saved
 
 
 def _removed_folders(command: str) -> list[str]:
@@ -126,14 +127,14 @@ def _removed_folders(command: str) -> list[str]:
 
 def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
     need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
-    step = _step_at_start(subject)
-    if need and need.resumes == "automatically" and step is not None:
+    saved = _saved_at_start(subject)
+    if need and need.resumes == "automatically" and saved:
         afresh = (Fix(f"Start afresh: {fix.text[4:]}", set=fix.set) for fix in _setting(need.start_afresh))
         yield Finding(
             "resumes-silently",
             "warning",
             "checkpoint",
-            f"This run will resume from a checkpoint at step {step:,}",
+            f"This run will resume from a checkpoint at step {saved.step:,}",
             f"{folder} holds one already. If it is another experiment's, name a new folder: starting afresh in this "
             "one writes over it.",
             keys=(need.folder_key,) if need.folder_key else (),
@@ -142,20 +143,19 @@ def resuming_is_meant(subject: Subject) -> Iterator[Finding]:
 
 
 def a_checkpoint_is_not_passed_over(subject: Subject) -> Iterator[Finding]:
-    need, step = subject.needs.checkpoints, _step_at_start(subject)
-    if need and need.folder and need.resume_code and step is not None:
-        code = need.resume_code
+    need, folder = subject.needs.checkpoints, checkpoint_folder(subject.job.launch, subject.needs)
+    if need and folder and need.folder and need.resume_code and (saved := _saved_at_start(subject)):
+        code, step, path = need.resume_code, saved.step, checkpoint_path(saved.path, folder, need.folder)
         yield Finding(
             "checkpoint-not-resumed",
             "warning",
             "checkpoint",
             f"This run starts from step 0, though there is a checkpoint at step {step:,}",
-            f"{PurePosixPath(code.file).name} never asks to resume, so it ignores "
-            f"{checkpoint_path(need, need.folder, step)} and will write over it.",
+            f"{PurePosixPath(code.file).name} never asks to resume, so it ignores {path} and will write over it.",
             keys=(need.folder_key,) if need.folder_key else (),
             file=code.file,
             line=subject.job.launch.files[code.file].count("\n", 0, code.offset) + 1,
-            fixes=(resume_fix(need, need.folder, step), Fix("Or name a new folder, to keep both")),
+            fixes=(resume_fix(need, path, step), Fix("Or name a new folder, to keep both")),
         )
 
 

@@ -1,3 +1,8 @@
+from rltui.facts.nearby import copy_example
+from rltui.planning.request import PlanRequest
+from rltui.planning.workbench import Workbench
+from rltui.ui.plan.screen import PlanScreen
+from tests.ui.driving import using
 from tests.ui.jobs import MICRO_BATCH, SECRET, has_gathered, planning, write_script
 
 
@@ -193,3 +198,9 @@ async def test_no_size_breaks_any_page(tmp_path):
             for key in "mbDa!":
                 await user.press(key, "escape")
         await user.sees("Settings", "Memory per GPU", "Batch split", "Findings", "? help")
+
+
+async def test_long_names_that_differ_only_at_their_ends_are_told_apart_in_80_columns(tmp_path):
+    workbench = Workbench(PlanRequest(str(copy_example("easyr1", tmp_path)), gpus="8xH100"))
+    async with using(lambda: PlanScreen(workbench)) as user:
+        await user.sees("for_update", "_experience")
