@@ -56,7 +56,6 @@ help:
     recover.freq_secs: Seconds between checkpoints that can be resumed.
 settings:
   areal:
-    micro_batch: actor.mb_spec.max_tokens_per_mb
     token_budget: actor.mb_spec.max_tokens_per_mb
     log_prob_token_budget: actor.mb_spec.max_tokens_per_mb
     engine_share: [sglang.mem_fraction_static, vllm.gpu_memory_utilization]
