@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
-from rltui.agent.secrecy import forget_secrets
+from rltui.agent.secrecy.known_secrets import forget_secrets
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

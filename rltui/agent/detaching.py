@@ -7,7 +7,7 @@ import subprocess
 import sys
 from typing import Any, Sequence
 
-from rltui.agent.runfolder import AGENT_LOG, RunFolder
+from rltui.agent.storage.run_folder import AGENT_LOG, RunFolder
 
 # The package goes first on the path for one import only, so that it can't shadow the interpreter's own libraries.
 _BOOT = (

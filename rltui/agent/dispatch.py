@@ -11,5 +11,5 @@ class RefusalError(Exception):
 
 
 def dispatch(function: str, arguments: Mapping[str, Any]) -> Any:
-    module, name = function.split(".")
+    module, _, name = function.rpartition(".")
     return getattr(import_module(f"rltui.agent.{module}"), name)(**arguments)

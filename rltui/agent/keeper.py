@@ -10,12 +10,12 @@ import sys
 import time
 from contextlib import suppress
 
-from rltui.agent import processes
 from rltui.agent.detaching import announce, leave_parent
-from rltui.agent.members import MARK_VARIABLE, Family, family_of, runs_program
-from rltui.agent.panes import may_hand_over
-from rltui.agent.records import Record, encode_record
-from rltui.agent.runfolder import EXIT, LOG, PROCESS, RUN, STATE, RunFolder
+from rltui.agent.job.job_processes import MARK_VARIABLE, Family, family_of, runs_program
+from rltui.agent.job.terminal_windows import may_hand_over
+from rltui.agent.machine import processes
+from rltui.agent.storage.records import Record, encode_record
+from rltui.agent.storage.run_folder import EXIT, LOG, PROCESS, RUN, STATE, RunFolder
 
 PR_SET_CHILD_SUBREAPER = 36
 SETTLING_SECONDS = 0.5

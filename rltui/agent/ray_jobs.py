@@ -11,13 +11,13 @@ import time
 from contextlib import suppress
 from typing import Any, Callable
 
+from rltui.agent.cluster.ray_access import UnreachableError, accepted_headers
+from rltui.agent.cluster.ray_cluster import describe_cluster
+from rltui.agent.cluster.ray_credentials import HANDED_ON
+from rltui.agent.cluster.ray_log import LogCopy
+from rltui.agent.cluster.ray_upload import Upload, missed_in
 from rltui.agent.dispatch import RefusalError
-from rltui.agent.ray_access import UnreachableError, accepted_headers
-from rltui.agent.ray_cluster import describe_cluster
-from rltui.agent.ray_credentials import HANDED_ON
-from rltui.agent.ray_log import LogCopy
-from rltui.agent.ray_upload import Upload, missed_in
-from rltui.agent.records import Record, write_record
+from rltui.agent.storage.records import Record, write_record
 
 POLL_SECONDS = 1.0
 CLUSTER_SECONDS = 10.0

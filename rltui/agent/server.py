@@ -10,7 +10,7 @@ from typing import Any
 
 from rltui.agent import wire
 from rltui.agent.dispatch import RefusalError, dispatch
-from rltui.agent.secrecy import known_secrets
+from rltui.agent.secrecy.known_secrets import known_secrets
 
 SERVING = b"rltui-agent-serving\n"
 CALLS_AT_ONCE = 16

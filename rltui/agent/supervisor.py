@@ -6,26 +6,26 @@ import fcntl
 import os
 import time
 
-from rltui.agent import processes
+from rltui.agent.cluster.job_follower import Follower
+from rltui.agent.cluster.submitted_jobs import submitted_jobs
+from rltui.agent.control.launching import launch_again
+from rltui.agent.control.notifying import notify
+from rltui.agent.control.retrying import objection_to_retry, pause_before_retry
+from rltui.agent.control.stopping import end_processes
 from rltui.agent.detaching import announce, leave_parent
+from rltui.agent.disk.files import list_dir
+from rltui.agent.disk.folders import runs_folder
 from rltui.agent.dispatch import RefusalError
-from rltui.agent.files import list_dir
-from rltui.agent.fingerprints import record_job_secrets
-from rltui.agent.folders import runs_folder
-from rltui.agent.following import Follower
-from rltui.agent.inputs import queued_note
-from rltui.agent.launching import launch_again
-from rltui.agent.members import members
-from rltui.agent.notifying import notify
-from rltui.agent.postmortem import Judge, Postmortem
-from rltui.agent.records import Record
-from rltui.agent.retrying import objection_to_retry, pause_before_retry
-from rltui.agent.runfolder import AGENT_LOG, CLUSTER, PROCESS, RUN, STATE, RunFolder
-from rltui.agent.sampling import job_bytes, keep_nvml_open, sample_machine
-from rltui.agent.sent_files import clean_up
-from rltui.agent.standing import job_standing
-from rltui.agent.stopping import end_processes
-from rltui.agent.submissions import submitted_jobs
+from rltui.agent.job.job_processes import members
+from rltui.agent.job.job_state import job_standing
+from rltui.agent.job.judge_client import Judge, Postmortem
+from rltui.agent.job.secret_fingerprints import record_job_secrets
+from rltui.agent.machine import processes
+from rltui.agent.machine.sampling import job_bytes, keep_nvml_open, sample_machine
+from rltui.agent.safeguards.input_digests import queued_note
+from rltui.agent.safeguards.sent_files import clean_up
+from rltui.agent.storage.records import Record
+from rltui.agent.storage.run_folder import AGENT_LOG, CLUSTER, PROCESS, RUN, STATE, RunFolder
 
 TICK_SECONDS = 0.5
 SAMPLE_SECONDS = 2.0

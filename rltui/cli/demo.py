@@ -13,9 +13,9 @@ from rltui.planning.workbench import Workbench
 from rltui.report.plan_text import plan_lines
 from rltui.report.run_text import run_lines
 from rltui.runs.options import RunOptions
-from rltui.runs.relaunch import relaunch, reopen
+from rltui.runs.relaunch.relaunching import relaunch, reopen
 from rltui.runs.run import State
-from rltui.runs.start import start_run
+from rltui.runs.start.starting import start_run
 
 PLAN_HINT = "Demo, simulated trainer: this won't fit. Press r, then y, to run it anyway."
 RUN_HINTS: dict[State, str] = {

@@ -14,11 +14,11 @@ from rltui.diagnosis.snapshot import Snapshot
 from rltui.report.as_json import dumps, event_json
 from rltui.report.finding_text import where
 from rltui.report.run_text import event_lines
-from rltui.runs.wait import POLL_SECONDS, wait_for
+from rltui.runs.watch.wait import POLL_SECONDS, wait_for
 
 if TYPE_CHECKING:
     from rltui.runs.run import Run
-    from rltui.runs.watch import Observation, Watch
+    from rltui.runs.watch.targets import Observation, Watch
 
 UNDECIDED_SECONDS = 5.0
 """Most jobs that an error ends have exited by then."""

@@ -19,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
         return leave(show_home())
     from rltui.facts.nearby import launch_scripts
     from rltui.report.run_text import runs_lines
-    from rltui.runs.listing import list_runs
+    from rltui.runs.history.listing import list_runs
 
     show(runs_lines(list_runs()[:RECENT]))
     if scripts := launch_scripts(Path()):

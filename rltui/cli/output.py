@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from rltui.agent.secrecy import learn_text, mask_secrets
+from rltui.agent.secrecy.known_secrets import learn_text, mask_secrets
 from rltui.report.printable import as_ascii, printable, speaks_utf8
 
 

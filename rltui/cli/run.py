@@ -19,10 +19,10 @@ from rltui.report.as_json import dumps, run_json
 from rltui.report.edit_text import edit_lines
 from rltui.report.finding_text import finding_lines
 from rltui.report.run_text import run_lines
-from rltui.runs.drift import FilesChangedError
 from rltui.runs.options import RunOptions
-from rltui.runs.start import start_run
-from rltui.runs.wait import wait_for
+from rltui.runs.start.changed_files import FilesChangedError
+from rltui.runs.start.starting import start_run
+from rltui.runs.watch.wait import wait_for
 from rltui.store.settings import unknown_settings
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _show_findings(workbench: Workbench, run: Run) -> None:
 
 
 def _monitor(run: Run) -> int:
-    from rltui.runs.watch import watch_run
+    from rltui.runs.watch.targets import watch_run
     from rltui.ui.start import show_monitor
 
     outcome = show_monitor(watch_run(run))

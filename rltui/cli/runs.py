@@ -8,7 +8,7 @@ from rltui.cli.output import note, show, show_json, wants_screen
 from rltui.diagnosis.skipped_rules import skipped_rules
 from rltui.report.as_json import dumps, runs_json
 from rltui.report.run_text import runs_lines
-from rltui.runs.listing import list_runs
+from rltui.runs.history.listing import list_runs
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -7,7 +7,7 @@ import sys
 
 from rltui.cli.output import note, show, show_json, wants_screen
 from rltui.report.as_json import dumps, run_json
-from rltui.runs.listing import find_run
+from rltui.runs.history.listing import find_run
 from rltui.runs.stop import leftover_lines, stop_run
 
 

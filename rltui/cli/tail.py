@@ -9,7 +9,7 @@ from contextlib import suppress
 from rltui.cli.leaving import leave
 from rltui.cli.output import note, show, show_json, wants_screen
 from rltui.findings import InputError, has_error
-from rltui.runs.watch import Observation, Watch, watch_sources
+from rltui.runs.watch.targets import Observation, Watch, watch_sources
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -28,7 +28,7 @@ def demo_request(path: str, text: str | None = None) -> PlanRequest:
 
 @contextmanager
 def demo_workspace() -> Iterator[PlanRequest]:
-    from rltui.runs.listing import list_runs
+    from rltui.runs.history.listing import list_runs
     from rltui.runs.stop import stop_run
 
     with (

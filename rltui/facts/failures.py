@@ -17,13 +17,13 @@ class GivenUp(BaseException):
 
 
 @dataclass(frozen=True)
-class Failure:
+class UnreadFact:
     what: str
     """As the subject of a sentence: `The GPUs`."""
     why: str
 
     @classmethod
-    def of(cls, what: str, error: BaseException) -> Failure:
+    def of(cls, what: str, error: BaseException) -> UnreadFact:
         if isinstance(error, OSError) and error.strerror:
             why = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
         else:
@@ -32,7 +32,7 @@ class Failure:
 
 
 @contextmanager
-def noting(what: str, failures: list[Failure], *, unless: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+def noting(what: str, failures: list[UnreadFact], *, unless: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """Adds whatever the block raises to `failures`. With RLTUI_DEBUG set, what looks like a bug is raised instead."""
     try:
         yield
@@ -41,10 +41,10 @@ def noting(what: str, failures: list[Failure], *, unless: tuple[type[Exception],
             raise
         if os.environ.get("RLTUI_DEBUG") and not isinstance(error, OSError | InputError):
             raise
-        failures.append(Failure.of(what, error))
+        failures.append(UnreadFact.of(what, error))
 
 
-def failure_notes(failures: Iterable[Failure]) -> Iterator[Finding]:
+def failure_notes(failures: Iterable[UnreadFact]) -> Iterator[Finding]:
     """One for each reason, since a lost connection fails every question alike."""
     by_reason: dict[str, list[str]] = {}
     for failure in dict.fromkeys(failures):

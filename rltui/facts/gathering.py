@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rltui.facts.failures import Failure, GivenUp, noting
+from rltui.facts.failures import GivenUp, UnreadFact, noting
 from rltui.facts.gpus import read_hardware
 from rltui.facts.hub import AccessDeniedError, HubSettings
 from rltui.facts.identifying import IDENTITY
@@ -38,7 +38,7 @@ class Lookup:
     """Its key in `Facts.failures`."""
     what: str
     """As the subject of a sentence: `The GPUs`."""
-    find: Callable[[Progress, list[Failure]], Learn]
+    find: Callable[[Progress, list[UnreadFact]], Learn]
     """It may add to the list what went wrong with a part of its answer."""
     otherwise: Learn
     """What is learnt if `find` raises: that the fact is unknown, so that it isn't asked for again."""
@@ -58,7 +58,7 @@ class Lookup:
                 raise GivenUp from reason
 
         learn = self.otherwise
-        failures: list[Failure] = []
+        failures: list[UnreadFact] = []
         try:
             with noting(self.what, failures):
                 learn = self.find(report, failures)
@@ -99,7 +99,7 @@ def lookups(launch: Launch, needs: Needs, facts: Facts, host: Host) -> Iterator[
                 yield Lookup(data, what, partial(_data, host, launch, facts, data), unknown, slow=True)
 
 
-def standing_failures(launch: Launch, needs: Needs, facts: Facts) -> Iterator[Failure]:
+def standing_failures(launch: Launch, needs: Needs, facts: Facts) -> Iterator[UnreadFact]:
     """Less those of a model, dataset or folder that an edit has since replaced."""
     if not any(facts.failures.values()):
         return
@@ -198,7 +198,7 @@ def _disk(host: Host, folder: str, *_: object) -> Learn:
 
 def _saved_step(host: Host, folder: str, need: CheckpointNeed, *_: object) -> Learn:
     step = host.call(
-        "checkpoints.latest_step",
+        "safeguards.checkpoints.latest_step",
         folder=folder,
         step_glob=need.step_glob,
         marker=need.complete_marker,
@@ -207,13 +207,15 @@ def _saved_step(host: Host, folder: str, need: CheckpointNeed, *_: object) -> Le
     if step is None:
         return _entry("saved_steps", folder, None)
     # Its name on disk may pad the step with zeros.
-    saved = host.call("checkpoints.saved_checkpoints", folder=folder, step_glob=need.step_glob)
+    saved = host.call("safeguards.checkpoints.saved_checkpoints", folder=folder, step_glob=need.step_glob)
     path = next((path for number, path in saved.items() if int(number) == step), folder)
     return _entry("saved_steps", folder, SavedStep(step, path))
 
 
 def _writer(host: Host, folder: str, replaced: str | None, *_: object) -> Learn:
-    return _entry("writers", folder, host.call("claims.run_writing_to", folder=folder, replaced=replaced))
+    return _entry(
+        "writers", folder, host.call("control.folder_claims.run_writing_to", folder=folder, replaced=replaced)
+    )
 
 
 def _model(
@@ -240,7 +242,7 @@ def _model(
 
 
 def _data(
-    host: Host, launch: Launch, facts: Facts, question: DataQuestion, progress: Progress, failures: list[Failure]
+    host: Host, launch: Launch, facts: Facts, question: DataQuestion, progress: Progress, failures: list[UnreadFact]
 ) -> Learn:
     from rltui.facts.data.inspecting import inspect_data
 

@@ -18,11 +18,11 @@ FIRST_DRIVER_WITH_MANY_SLICES = 570
 
 
 def read_hardware(host: Host) -> Hardware:
-    return hardware_from(host.call("gpus.read_gpus"))
+    return hardware_from(host.call("machine.gpus.read_gpus"))
 
 
 def hardware_from(reading: Mapping[str, Any]) -> Hardware:
-    """From what `agent.gpus.read_gpus` returns."""
+    """From what `agent.machine.gpus.read_gpus` returns."""
     gpus = tuple(map(gpu_from, reading["gpus"]))
     fault = reading.get("fault")
     return Hardware(gpus, source="NVML", driver=reading["driver"], problem=reading["problem"], driver_fault=fault)

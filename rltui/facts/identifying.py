@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from rltui.facts.failures import Failure, noting
+from rltui.facts.failures import UnreadFact, noting
 from rltui.facts.interpreter import Interpreter, named_interpreter, script_interpreter
 from rltui.facts.situation import job_environment, sees_our_files
 from rltui.findings import InputError
@@ -28,7 +28,7 @@ def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) ->
     """`requested` is `NAME` or `NAME@VERSION`. The launch comes back with its config files attached."""
     name, _, version = (requested or "").replace("==", "@").partition("@")
     trainer = trainer_named(name) if requested else detect_trainer(launch)
-    failures = [Failure.of(f"The plug-in {plugin}", error) for plugin, error in broken_plugins().items()]
+    failures = [UnreadFact.of(f"The plug-in {plugin}", error) for plugin, error in broken_plugins().items()]
     facts = replace(facts, trainer=None, release=None, interpreter=None, guessed_source=None)
     with noting("The installed versions", failures, unless=(InputError,)):
         facts = replace(facts, interpreter=_interpreter(launch, host, facts))
@@ -40,7 +40,7 @@ def identify(launch: Launch, host: Host, facts: Facts, requested: str | None) ->
 
 
 def _with_release(
-    launch: Launch, host: Host, facts: Facts, trainer: Trainer, version: str | None, failures: list[Failure]
+    launch: Launch, host: Host, facts: Facts, trainer: Trainer, version: str | None, failures: list[UnreadFact]
 ) -> Facts:
     """If the trainer's own files can't be read, it is planned as if they weren't here."""
     with noting(f"The source of {trainer.title}", failures, unless=(InputError,)):
@@ -73,7 +73,7 @@ def _folders_inside(launch: Launch, host: Host) -> list[str]:
     """A copy that the project keeps in a subfolder, to be installed from there. Whatever is installed comes first."""
     if launch.kind == "trace":
         return []
-    return list(host.call("projects.inner_sources", folders=_folders_above(launch) or [launch.cwd]))
+    return list(host.call("disk.projects.inner_sources", folders=_folders_above(launch) or [launch.cwd]))
 
 
 def _folders_above(launch: Launch) -> list[str]:

@@ -39,5 +39,5 @@ def script_interpreter(host: Host, launch: Launch, environment: Mapping[str, str
 
 def _read(host: Host, python: str, cwd: str, environment: Mapping[str, str]) -> Interpreter | None:
     consulted = {name: environment[name] for name in _CONSULTED if name in environment}
-    found = host.call("packages.installed", python=python, cwd=cwd, environment=consulted)
+    found = host.call("disk.packages.installed", python=python, cwd=cwd, environment=consulted)
     return Interpreter(**{**found, "folders": tuple(found["folders"])}) if found else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rltui.workload.hardware import Hardware
 
 if TYPE_CHECKING:
-    from rltui.facts.failures import Failure
+    from rltui.facts.failures import UnreadFact
     from rltui.facts.hub import HubSettings
     from rltui.facts.interpreter import Interpreter
     from rltui.facts.machine import Disk, Machine
@@ -102,7 +102,7 @@ class Facts:
     relaunch_of: str | None = None
     """The run that this launch will stop and replace."""
     past: Past | None = None
-    failures: Mapping[object, tuple[Failure, ...]] = field(default_factory=dict)
+    failures: Mapping[object, tuple[UnreadFact, ...]] = field(default_factory=dict)
     """What went wrong in gathering, by what was asked: see `gathering.Lookup.about`."""
     choices: Choices = field(default_factory=Choices)
 

@@ -32,9 +32,9 @@ class Disk:
 
 
 def read_machine(host: Host) -> Machine:
-    return Machine(**host.call("machine.describe"))
+    return Machine(**host.call("machine.limits.describe"))
 
 
 def read_disk(host: Host, path: str) -> Disk | None:
-    reading = host.call("machine.disk", path=path)
+    reading = host.call("machine.limits.disk", path=path)
     return Disk(**reading) if reading else None

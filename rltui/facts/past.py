@@ -10,7 +10,7 @@ from json import loads
 from pathlib import Path
 from typing import Any
 
-from rltui.agent.records import Record
+from rltui.agent.storage.records import Record
 from rltui.findings import InputError
 from rltui.hosts.host import Host
 from rltui.store.peaks import Measurement, measurements
@@ -44,7 +44,7 @@ def recall(question: PastQuestion, host: Host) -> Past:
 
 def _plan_of(host: Host, run_id: str) -> Record:
     try:
-        return dict(host.call("status.description", run_id=run_id)["plan"])
+        return dict(host.call("control.status.description", run_id=run_id)["plan"])
     except InputError:  # Its folder was deleted.
         return {}
 

@@ -60,8 +60,9 @@ def installer() -> bytes:
 
 def _archive() -> bytes:
     members = {"rltui/__init__.py": b""}
-    for path in sorted(Path(rltui.agent.__file__).parent.glob("*.py")):
-        members[f"rltui/agent/{path.name}"] = path.read_bytes()
+    folder = Path(rltui.agent.__file__).parent
+    for path in sorted(folder.rglob("*.py")):
+        members[f"rltui/agent/{path.relative_to(folder)}"] = path.read_bytes()
     nvml = find_spec("pynvml")
     if nvml and nvml.origin:
         members["pynvml.py"] = Path(nvml.origin).read_bytes()

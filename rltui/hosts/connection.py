@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
 from rltui.agent import wire
-from rltui.agent.secrecy import learn_secrets
+from rltui.agent.secrecy.known_secrets import learn_secrets
 from rltui.agent.server import SERVING
 from rltui.hosts import bootstrap, login
 from rltui.hosts.complaints import explain_failure

@@ -36,7 +36,7 @@ def check_size(name: str, data: bytes) -> None:
 
 
 @dataclass(frozen=True)
-class Disk:
+class FileCache:
     """Remembers every answer, so that an edit does no I/O."""
 
     read: ReadFile
@@ -55,5 +55,5 @@ class Disk:
         check_size(path, data)
         return text
 
-    def holding(self, files: Mapping[str, bytes]) -> Disk:
-        return Disk(self.read, {**self.known, **files})
+    def holding(self, files: Mapping[str, bytes]) -> FileCache:
+        return FileCache(self.read, {**self.known, **files})

@@ -6,11 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rltui.findings import TextEdit
-from rltui.launchfile.command import Word
 from rltui.launchfile.edit import command_line, file_texts
 from rltui.launchfile.plain import PlainLaunch
-
-__all__ = ["Launch", "Word"]
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ from dataclasses import replace
 from functools import cache
 
 from rltui.findings import InputError
-from rltui.launchfile import yamlfile
-from rltui.launchfile.disk import Disk, ReadFile, check_size, decode, encode
-from rltui.launchfile.evaluation import Evaluation, evaluate
+from rltui.launchfile.disk import FileCache, ReadFile, check_size, decode, encode
 from rltui.launchfile.from_log.traces import recover_command
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.limits import FILE_BYTES, TOO_LARGE, LimitError
 from rltui.launchfile.plain import Opening
-from rltui.launchfile.reading import described, reread, unread
+from rltui.launchfile.read.evaluation import Evaluation, evaluate
+from rltui.launchfile.read.reading import described, reread, unread
 from rltui.launchfile.repair.pasted import fenced_blocks, starts_like_paste
 from rltui.launchfile.shell.programs import OTHER
 from rltui.launchfile.trainer_programs import NO_TRAINERS, TrainerPrograms
+from rltui.launchfile.yaml import yamlfile
 
 _SCRIPT_NAME = re.compile(r".*\.(?:sh|bash|zsh|slurm|sbatch|sub|job|pbs)", re.IGNORECASE)
 _SHEBANG = re.compile(r"#![^\r\n]*\b(?:ba|z|da|k)?sh\b")
@@ -57,7 +57,7 @@ def open_launch(
     opening = Opening(
         cwd,
         environment or {},
-        Disk(read, {path: data}),
+        FileCache(read, {path: data}),
         is_file,
         runs_here,
         cache(exists) if exists else None,

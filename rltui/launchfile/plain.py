@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 from rltui.findings import Finding
 from rltui.launchfile.command import Allocation, Submission, TrainerCommands, Word
-from rltui.launchfile.disk import Disk
+from rltui.launchfile.disk import FileCache
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import Text
 
@@ -20,7 +20,7 @@ class Opening:
 
     cwd: str = "/"
     environment: Mapping[str, str] = field(default_factory=dict)
-    disk: Disk = field(default_factory=lambda: Disk(lambda path: None))
+    disk: FileCache = field(default_factory=lambda: FileCache(lambda path: None))
     is_file: bool = False
     """Whether the opened text may be saved to `Launch.path`."""
     runs_here: bool = False

@@ -14,8 +14,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from rltui.findings import InputError
-from rltui.launchfile.evaluation import Evaluation
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.read.evaluation import Evaluation
 from rltui.launchfile.shell import syntax
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")

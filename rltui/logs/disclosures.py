@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 from contextlib import suppress
 
-from rltui.agent.fingerprints import FINGERPRINTS, read_fingerprints
-from rltui.agent.secrecy import learn_text
+from rltui.agent.job.secret_fingerprints import FINGERPRINTS, read_fingerprints
+from rltui.agent.secrecy.known_secrets import learn_text
 from rltui.logs.line import printable
 from rltui.logs.prefilter import Trigger
 from rltui.logs.source import Files

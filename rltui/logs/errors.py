@@ -14,7 +14,7 @@ Link = Literal["first", "cause", "context", "member"]
 """How an exception follows the one before: `raise ... from` it, while handling it, or as a member of its group."""
 
 
-class Entry(NamedTuple):
+class PlacedLine(NamedTuple):
     """A line, or part of one, with its place in the source."""
 
     offset: int
@@ -44,7 +44,7 @@ class Raised:
 
     exception: str
     text: str
-    entry: Entry
+    entry: PlacedLine
     frames: tuple[Frame, ...] = ()
     """Outermost first, through every Ray task."""
     link: Link = "first"
@@ -56,7 +56,7 @@ class Raised:
 
 @dataclass
 class LoggedError:
-    entries: list[Entry]
+    entries: list[PlacedLine]
     chain: list[Raised] = field(default_factory=list)
     tasks: list[str] = field(default_factory=list)
     """The Ray tasks that it passed through, outermost first: `WorkerDict.actor_rollout_update_actor`."""

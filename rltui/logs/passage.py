@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rltui.logs.errors import Entry, LoggedError
+from rltui.logs.errors import LoggedError, PlacedLine
 from rltui.logs.line import Line, after_progress_bar, as_shown, printable, split_prefixes
 from rltui.logs.tracebacks import TracebackReader
-from rltui.logs.wrapping import Text, is_flattened, unflattened, unwrapped
+from rltui.logs.wrapping import WrappedText, is_flattened, unflattened, unwrapped
 
 MAX_LINE_BYTES = 1 << 16
 MAX_CACHED_CHARACTERS = 600
@@ -38,7 +38,7 @@ class Passage:
 @dataclass(frozen=True)
 class PassageContents:
     errors: list[LoggedError]
-    other_lines: list[Entry]
+    other_lines: list[PlacedLine]
 
 
 def read_passage(passage: Passage) -> PassageContents:
@@ -50,13 +50,13 @@ def read_passage(passage: Passage) -> PassageContents:
             if line.process not in readers:
                 previous = earlier.text if earlier.process == line.process else ""
                 readers[line.process] = TracebackReader(reading.errors, reading.other_lines, previous)
-            readers[line.process].feed(Entry(offset, number, line))
+            readers[line.process].feed(PlacedLine(offset, number, line))
     for reader in readers.values():
         reader.close()
     return reading
 
 
-def _texts(passage: Passage) -> list[Text]:
+def _texts(passage: Passage) -> list[WrappedText]:
     offset, texts = passage.offset, []
     data = passage.data[:-1] if passage.data.endswith(b"\n") else passage.data
     for number, raw in enumerate(data.split(b"\n"), passage.number):
@@ -64,7 +64,7 @@ def _texts(passage: Passage) -> list[Text]:
         if size > MAX_LINE_BYTES:
             raw = raw[: MAX_LINE_BYTES // 2] + b"\r" + raw[-MAX_LINE_BYTES // 2 :]
         for redraw in _redraws(raw) if size > MAX_CACHED_CHARACTERS else _cached_redraws(raw):
-            texts.append(Text(offset, number, redraw))
+            texts.append(WrappedText(offset, number, redraw))
         offset += size
     return texts
 

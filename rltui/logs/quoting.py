@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from rltui.logs.errors import Entry, Frame, LoggedError
+from rltui.logs.errors import Frame, LoggedError, PlacedLine
 from rltui.logs.line import as_shown
 from rltui.logs.passage import Passage
 
@@ -80,7 +80,7 @@ class Quotations:
         line_before = self._passage.before(first.offset, HEADING_BYTES).rstrip().rpartition(b"\n")[2].lower()
         return line_before.endswith(b":") and bool(_SANDBOX_HEADING.search(line_before))
 
-    def _open_before(self, first: Entry) -> set[str]:
+    def _open_before(self, first: PlacedLine) -> set[str]:
         if not self._markers:
             return set()
         end = bisect_left(self._markers, (self._passage.end_of_line(first.offset),))
@@ -97,7 +97,7 @@ class Quotations:
                 unclosed = set() if marker.kind == SAMPLE else unclosed - {marker.kind}
         return unclosed if first.line.actor else unclosed - {"fence"}  # People paste whole logs between fences.
 
-    def _closes_after(self, first: Entry, unclosed: set[str]) -> bool:
+    def _closes_after(self, first: PlacedLine, unclosed: set[str]) -> bool:
         for marker in islice(self._markers_from(first.offset), MAX_MARKERS):
             if marker.writer != first.line.process:
                 continue

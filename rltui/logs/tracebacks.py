@@ -6,7 +6,7 @@ import re
 from enum import Enum, auto
 
 from rltui.logs import syntax
-from rltui.logs.errors import Entry, Frame, Link, LoggedError, Raised
+from rltui.logs.errors import Frame, Link, LoggedError, PlacedLine, Raised
 from rltui.logs.rich_box import frames_in_box
 from rltui.logs.wrapping import NARROWEST
 
@@ -40,12 +40,12 @@ class _Phase(Enum):
 
 
 class TracebackReader:
-    def __init__(self, errors: list[LoggedError], other_lines: list[Entry], previous: str) -> None:
+    def __init__(self, errors: list[LoggedError], other_lines: list[PlacedLine], previous: str) -> None:
         """`previous` is the text of the writer's line before the first that will be fed."""
         self._errors, self._other_lines = errors, other_lines
         self._previous = previous
         self._announced = False
-        self._box: list[Entry] = []
+        self._box: list[PlacedLine] = []
         self._reset()
 
     def _reset(self) -> None:
@@ -57,7 +57,7 @@ class TracebackReader:
         self._since_frame = self._message_lines = self._frame_indent = 0
         self._in_group = self._is_block = self._at_top = False
 
-    def feed(self, entry: Entry) -> None:
+    def feed(self, entry: PlacedLine) -> None:
         text = entry.line.text
         if self._lead and text[: len(self._lead)].translate(_DIGITS_ALIKE) == self._lead:
             text = text[len(self._lead) + text.startswith(" ", len(self._lead)) :]
@@ -74,7 +74,7 @@ class TracebackReader:
             self._announced = self._announced or syntax.HYDRA_FAILED in text
             self._previous = text
 
-    def _take(self, entry: Entry, text: str) -> bool:
+    def _take(self, entry: PlacedLine, text: str) -> bool:
         if 'File "' in text and "\\n  File" not in text and (frame := syntax.FRAME.search(text)):
             return self._take_frame(entry, text, frame)
         if syntax.HEADER in text and text.rstrip(":").endswith(syntax.HEADER):
@@ -104,7 +104,7 @@ class TracebackReader:
         divider = _GROUP_DIVIDER.match(text) if self._in_group else None
         return "member" if divider and divider["member"] else None
 
-    def _take_header(self, entry: Entry, text: str) -> None:
+    def _take_header(self, entry: PlacedLine, text: str) -> None:
         lead = text[: text.index(syntax.HEADER)].strip()
         chain = self._error.chain
         if self._phase is _Phase.FRAMES and (outer := syntax.EXCEPTION.match(lead)) and outer["text"]:
@@ -123,7 +123,7 @@ class TracebackReader:
         self._in_group = self._in_group or lead.endswith("Exception Group")
         self._phase, self._since_frame = _Phase.FRAMES, 0
 
-    def _begin(self, entry: Entry) -> None:
+    def _begin(self, entry: PlacedLine) -> None:
         self.close()
         self._at_top = not (entry.line.actor or entry.line.level)
         if _IGNORED.search(self._previous):
@@ -132,7 +132,7 @@ class TracebackReader:
             self._error.ending = "certain"
         self._announced, self._previous = False, ""
 
-    def _take_ray_task(self, entry: Entry, text: str, task: str) -> None:
+    def _take_ray_task(self, entry: PlacedLine, text: str, task: str) -> None:
         if self._phase not in (_Phase.FRAMES, _Phase.LINKED):
             self._begin(entry)
         self._error.has_header = True
@@ -141,7 +141,7 @@ class TracebackReader:
             self._wrapped_exception = wrapper["exception"]
         self._phase, self._since_frame = _Phase.FRAMES, 0
 
-    def _take_frame(self, entry: Entry, text: str, match: re.Match[str]) -> bool:
+    def _take_frame(self, entry: PlacedLine, text: str, match: re.Match[str]) -> bool:
         frame = Frame(match["path"], int(match["line"]), match["function"] or "", match["code"].strip())
         if self._phase is _Phase.STACK:
             if not self._since_frame:
@@ -160,7 +160,7 @@ class TracebackReader:
         self._phase, self._since_frame = _Phase.FRAMES, 0
         return True
 
-    def _take_between_frames(self, entry: Entry, text: str) -> bool:
+    def _take_between_frames(self, entry: PlacedLine, text: str) -> bool:
         if not text:
             return True
         indented = text[0].isspace()
@@ -182,14 +182,14 @@ class TracebackReader:
             self._frames[-1] = self._frames[-1]._replace(code=text.strip()[:200])
         return True
 
-    def _raise(self, entry: Entry, match: re.Match[str]) -> None:
+    def _raise(self, entry: PlacedLine, match: re.Match[str]) -> None:
         text = (match["text"] or "")[:MAX_MESSAGE_CHARACTERS]
         self._error.chain.append(Raised(match["exception"], text, entry, tuple(self._frames), self._link))
         may_go_on = match["colon"] and (self._frames or self._error.has_header or text)
         self._phase = _Phase.MESSAGE if may_go_on else _Phase.AFTER
         self._frames, self._is_block, self._message_lines = [], not text, 1
 
-    def _take_message_line(self, entry: Entry, text: str) -> bool:
+    def _take_message_line(self, entry: PlacedLine, text: str) -> bool:
         raised = self._error.chain[-1]
         if self._message_is_over(raised, entry, text) or self._is_other_output(raised, entry, text):
             self._phase = _Phase.AFTER
@@ -201,7 +201,7 @@ class TracebackReader:
             raised.text = joined.strip()[:MAX_MESSAGE_CHARACTERS]
         return True
 
-    def _message_is_over(self, raised: Raised, entry: Entry, text: str) -> bool:
+    def _message_is_over(self, raised: Raised, entry: PlacedLine, text: str) -> bool:
         if self._message_lines >= (MAX_BLOCK_MESSAGE_LINES if self._is_block else MAX_MESSAGE_LINES):
             return True
         if not entry.line.process and entry.number - self._error.entries[-1].number > MAX_LINES_WITHIN_MESSAGE:
@@ -211,7 +211,7 @@ class TracebackReader:
         too_short_to_wrap = len(raised.message) + len(text.partition(" ")[0]) < NARROWEST and not text[:1].isspace()
         return not text or too_short_to_wrap or bool(_RULE.match(text))
 
-    def _is_other_output(self, raised: Raised, entry: Entry, text: str) -> bool:
+    def _is_other_output(self, raised: Raised, entry: PlacedLine, text: str) -> bool:
         first, line = raised.entry.line, entry.line
         return bool(
             (line.level and line.level != first.level)
@@ -221,7 +221,7 @@ class TracebackReader:
             or (syntax.EXCEPTION.match(text) and not raised.text.endswith(":"))
         )
 
-    def _take_outside(self, entry: Entry, text: str) -> bool:
+    def _take_outside(self, entry: PlacedLine, text: str) -> bool:
         if not text:
             return False
         if self._in_group and _GROUP_DIVIDER.match(text):
@@ -252,7 +252,7 @@ class TracebackReader:
     def _in_box(self) -> bool:
         return syntax.HEADER in self._box[0].line.text
 
-    def _feed_box(self, entry: Entry, text: str) -> None:
+    def _feed_box(self, entry: PlacedLine, text: str) -> None:
         self._box.append(entry)
         if "╯" not in text or text.rstrip().endswith("│"):
             return

@@ -34,20 +34,20 @@ _EXCEPTION_START = re.compile(
 )
 
 
-class Text(NamedTuple):
+class WrappedText(NamedTuple):
     offset: int
     number: int
     text: str
 
 
-def unwrapped(lines: list[Text]) -> Iterator[Text]:
+def unwrapped(lines: list[WrappedText]) -> Iterator[WrappedText]:
     """Lines too long to have been wrapped part the rest into runs, and each run has a width of its own."""
     for too_long, group in groupby(lines, key=lambda line: len(line.text) > WIDEST and " " in line.text):
         run = list(group)
         yield from run if too_long else _rejoined(run)
 
 
-def _rejoined(run: list[Text]) -> list[Text]:
+def _rejoined(run: list[WrappedText]) -> list[WrappedText]:
     width = max((len(line.text) for line in run if " " in line.text.strip()), default=0)
     if width < NARROWEST:
         return run
@@ -76,7 +76,7 @@ def _rejoined(run: list[Text]) -> list[Text]:
         )
     ):
         return run
-    joined: list[list[Text]] = []
+    joined: list[list[WrappedText]] = []
     for index, line in enumerate(run):
         if index - 1 not in breaks:
             joined.append([line])
@@ -85,7 +85,7 @@ def _rejoined(run: list[Text]) -> list[Text]:
     return [parts[0]._replace(text="".join(part.text for part in parts)) for parts in joined]
 
 
-def _may_continue(line: Text, following: Text) -> bool:
+def _may_continue(line: WrappedText, following: WrappedText) -> bool:
     text = following.text
     if line.number == following.number or line.text.endswith(("│", "╮", "╯")):
         return False

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from rltui.memory.engine import engine_weights
 from rltui.memory.parameters import body_parameters, parameter_count, role_slice
-from rltui.memory.state import State, has_master_weights, trained_bytes
+from rltui.memory.state import ModelState, has_master_weights, trained_bytes
 from rltui.memory.units import BYTES, FP32, total_gib
 from rltui.workload.hardware import GIB
 from rltui.workload.roles import Role, Workload
 
 
-def host_gib(workload: Workload, states: list[State]) -> float:
+def host_gib(workload: Workload, states: list[ModelState]) -> float:
     """On a node that holds as much of each role as it can."""
     shared = len({role.pool for role in workload.roles}) == 1
     total = 0.0
@@ -26,7 +26,7 @@ def host_gib(workload: Workload, states: list[State]) -> float:
     return total
 
 
-def _offloaded_gib(state: State) -> float:
+def _offloaded_gib(state: ModelState) -> float:
     gib = sum(total_gib(store.parts) for store in (state.weights, state.optimizer) if store.offload != "never")
     if state.role.train and state.role.offload_optimizer == "always" and has_master_weights(state.role):
         # DeepSpeed's CPU optimizer steps on fp32 gradients: a third as much again as its state.

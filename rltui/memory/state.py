@@ -35,7 +35,7 @@ class Store:
 
 
 @dataclass(frozen=True)
-class State:
+class ModelState:
     role: Role
     weights: Store
     gradients: Store
@@ -59,11 +59,11 @@ class State:
         return parts + self.gradients.on_gpu("generating")
 
 
-def role_state(role: Role) -> State:
+def role_state(role: Role) -> ModelState:
     # DeepSpeed's CPU optimizer takes the sharded gradients to the host with it.
     follows = role.offload_optimizer == "always" and role.sharding in ZERO and reduces_as_it_goes(role)
     offload_gradients = "always" if follows else role.offload_gradients
-    return State(
+    return ModelState(
         role,
         Store(weights(role) + adapters(role) + offload_buffer(role), role.offload_weights, ("training", "inferring")),
         Store(gradients(role) if role.train else [], offload_gradients, ("training",)),

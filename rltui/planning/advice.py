@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from rltui.findings import Finding, Fix, InputError
 from rltui.planning.checks.memory import MENDED_BY_FIT
 from rltui.planning.consequences import weighed
-from rltui.planning.fitting import fit
-from rltui.planning.trials import Trials
+from rltui.planning.fit.search import fit
+from rltui.planning.fit.trials import Trials
 
 if TYPE_CHECKING:
     from rltui.facts.known import Facts

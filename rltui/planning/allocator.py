@@ -27,7 +27,7 @@ _TORCH_ISSUE = "https://github.com/pytorch/pytorch/issues/147851"
 _ANY_MODEL = ModelShape("any", "llama", 32, 4096, 14336, heads=32, kv_heads=8, head_dim=128, vocab=128256)
 
 
-class Refusal(NamedTuple):
+class AllocatorRefusal(NamedTuple):
     is_sure: bool
     why: str
     source: str
@@ -38,22 +38,22 @@ def pooling_engine(trainer: Trainer, job: Job, needs: Needs) -> Engine | None:
     return _pooling(workload) if (workload := _workload(trainer, job, needs)) else None
 
 
-def refusal(engine: Engine, versions: Mapping[str, str], variable: str = CHECKED_VARIABLE) -> Refusal | None:
+def refusal(engine: Engine, versions: Mapping[str, str], variable: str = CHECKED_VARIABLE) -> AllocatorRefusal | None:
     """Of expandable segments in that variable, by an engine that pools its memory."""
     version = parse_version(versions.get(engine.kind))
     if engine.kind == "vllm" and version and version < FIRST_VLLM_TO_REFUSE:
         return None
     if variable != CHECKED_VARIABLE:
         why = f"It sleeps by means of a memory pool, which torch can't make while {variable} asks for them."
-        return Refusal(is_sure=False, why=why, source=_TORCH_ISSUE)
+        return AllocatorRefusal(is_sure=False, why=why, source=_TORCH_ISSUE)
     if engine.kind == "sglang":
         why = f"SGLang's memory saver stops at start-up when {variable} asks for them."
-        return Refusal(is_sure=True, why=why, source="https://github.com/fzyzcjy/torch_memory_saver/issues/24")
+        return AllocatorRefusal(is_sure=True, why=why, source="https://github.com/fzyzcjy/torch_memory_saver/issues/24")
     if version and version >= FIRST_VLLM_TO_COPE:
         return None
     yours = f"This is vLLM {versions['vllm']}." if version else "Your vLLM's version isn't known."
     why = f"From 0.8 to 0.20.0, vLLM's sleep mode stops at start-up when {variable} asks for them. {yours}"
-    return Refusal(version is not None, why, "https://github.com/vllm-project/vllm/pull/40812")
+    return AllocatorRefusal(version is not None, why, "https://github.com/vllm-project/vllm/pull/40812")
 
 
 def against_fragmentation(plan: Plan, facts: Facts) -> Iterator[Fix]:

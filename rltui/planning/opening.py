@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from rltui.agent.files import open_without_waiting
+from rltui.agent.disk.files import open_without_waiting
 from rltui.findings import InputError
 from rltui.hosts import open_host
 from rltui.hosts.host import Host, HostUnreachableError

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rltui.agent.dated import is_known_but_for_dates
-from rltui.facts.failures import Failure, failure_notes, noting
+from rltui.agent.safeguards.dated_folders import is_known_but_for_dates
+from rltui.facts.failures import UnreadFact, failure_notes, noting
 from rltui.facts.gathering import standing_failures
 from rltui.facts.situation import job_hardware, job_of
 from rltui.findings import Finding, Fix, InputError, worst_first
 from rltui.planning.checks import data, gpus, machine, memory, models, results, versions
 from rltui.planning.checks.driver import driver_findings
 from rltui.planning.checks.subject import Subject
+from rltui.planning.memory_inputs import estimate_job, real_lengths
 from rltui.planning.plan import Plan
-from rltui.planning.sizing import estimate_job, real_lengths
 from rltui.planning.values import how_to_supply
 from rltui.trainers.checks import run_checks
 from rltui.trainers.config import Config, Unknown
@@ -35,7 +35,7 @@ _GENERAL_CHECKS = tuple(
 
 
 def plan(launch: Launch, facts: Facts) -> Plan:
-    failures: list[Failure] = []
+    failures: list[UnreadFact] = []
     if facts.trainer and facts.release:
         with noting(f"The settings for {facts.trainer.title}", failures, unless=(InputError,)):
             return _of_trainer(launch, facts, facts.trainer, facts.release)
@@ -160,7 +160,7 @@ def _with_dated_folder(needs: Needs, config: Config) -> Needs:
     return needs
 
 
-def _of_any_command(launch: Launch, facts: Facts, failures: list[Failure]) -> Plan:
+def _of_any_command(launch: Launch, facts: Facts, failures: list[UnreadFact]) -> Plan:
     notes = failure_notes((*standing_failures(launch, Needs(), facts), *failures))
     hardware = job_hardware(launch, facts)
     unrecognized = Finding(

@@ -55,7 +55,7 @@ def save(changes: Sequence[FileChange], files: LaunchFiles) -> list[str]:
 
 def create(path: str, data: bytes) -> None:
     try:
-        LocalHost().call("saving.create", path=path, data=data)
+        LocalHost().call("disk.safe_save.create", path=path, data=data)
     except FileExistsError:
         raise InputError(f"{path} exists already. Choose another name.") from None
     except (OSError, ValueError) as error:

@@ -92,7 +92,7 @@ def _literal(key: str, text: str) -> object:
             raise InputError(f"{key}: that number is too large.")
         return int(plain) if plain.lstrip("+-").isdecimal() else float(plain)
     if text.startswith(("[", "{", '"', "'")):
-        from rltui.launchfile import yamlfile
+        from rltui.launchfile.yaml import yamlfile
 
         try:
             return yamlfile.load(text, key)

@@ -10,7 +10,7 @@ from functools import partial
 from threading import Lock
 from typing import NamedTuple
 
-from rltui.agent.secrecy import learn_text, learn_values
+from rltui.agent.secrecy.known_secrets import learn_text, learn_values
 from rltui.facts.gathering import Learn, Lookup, lookups
 from rltui.facts.gpu_models import hardware_named
 from rltui.facts.gpus import VISIBLE_DEVICES, device_ids, device_variables, read_hardware
@@ -22,17 +22,17 @@ from rltui.launchfile import saving
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import invocation
 from rltui.launchfile.limits import LimitError
-from rltui.launchfile.reading import unread
+from rltui.launchfile.read.reading import unread
 from rltui.planning.advice import needs_advice, with_advice
 from rltui.planning.consequences import Consequences, consequences
 from rltui.planning.editing import config_of, with_fix
-from rltui.planning.fitting import REPAIRS_THE_SCRIPT, fit
+from rltui.planning.fit.search import REPAIRS_THE_SCRIPT, fit
+from rltui.planning.fit.trials import valid_values
 from rltui.planning.opening import open_request
 from rltui.planning.plan import Fit, Plan
 from rltui.planning.planner import plan
 from rltui.planning.request import PlanRequest
 from rltui.planning.saving import ChangedFile, changed_on_disk, create, save
-from rltui.planning.trials import valid_values
 from rltui.planning.values import key_meant, parse_lengths, parse_value
 from rltui.workload.hardware import Hardware
 from rltui.workload.roles import RealLengths

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from rltui.agent.secrecy import mask_secrets, masked_values
+from rltui.agent.secrecy.known_secrets import mask_secrets, masked_values
 
 __all__ = ["mask_command", "mask_identity", "mask_secrets", "mask_setting"]
 

@@ -6,15 +6,15 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rltui.agent.census import leftovers_line
-from rltui.agent.records import Record
-from rltui.agent.sampling import IDLE_GPU_BYTES
-from rltui.agent.servers import ANOTHER_RUN
+from rltui.agent.control.processes_to_end import leftovers_line
+from rltui.agent.machine.sampling import IDLE_GPU_BYTES
+from rltui.agent.machine.shared_servers import ANOTHER_RUN
+from rltui.agent.storage.records import Record
 from rltui.facts.gpus import gpu_from
 from rltui.findings import InputError
 from rltui.hosts.host import HostUnreachableError
-from rltui.runs.known import KnownRun
-from rltui.runs.listing import look_at
+from rltui.runs.history.listing import look_at
+from rltui.runs.history.run_handle import KnownRun
 from rltui.runs.run import Run
 from rltui.workload.hardware import GIB
 
@@ -35,7 +35,7 @@ def leftover_lines(run: Run) -> list[str]:
         known = _last_attempt(run)
         if known.summary["refused"] or known.status()["phase"] != "ended":
             return []
-        found = known.ask("census.leftovers")
+        found = known.ask("control.processes_to_end.leftovers")
     except HostUnreachableError as error:
         raise InputError(f"{error} Run {run.id} may still be running.") from None
     return [leftovers_line(found["job"]), *map(_spared_line, found["spared"])] if found["job"] else []
@@ -47,7 +47,7 @@ def stop_run(run: Run, *, grace_seconds: float | None = None) -> StopReport:
         known = _last_attempt(run)
         if known.summary["refused"]:
             return StopReport(run, (f"Run {run.id} was never started.",), complete=True)
-        outcome = known.ask("stopping.stop", grace_seconds=grace_seconds)
+        outcome = known.ask("control.stopping.stop", grace_seconds=grace_seconds)
         deadline = time.monotonic() + CONFIRMATION_SECONDS
         unstoppable = outcome["problems"] or outcome["survivors"]
         while not unstoppable and known.status()["phase"] != "ended" and time.monotonic() < deadline:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from rltui.agent.folders import xdg_folder
+from rltui.agent.disk.folders import xdg_folder
 
 
 def config_folder() -> Path:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from rltui.agent.records import Record, read_record, write_record
-from rltui.agent.runfolder import PLAN, RunFolder
+from rltui.agent.storage.records import Record, read_record, write_record
+from rltui.agent.storage.run_folder import PLAN, RunFolder
 from rltui.store.folders import state_folder
 from rltui.store.run_notes import forget_deleted_runs, read_note
 from rltui.workload.estimate import MeasuredPeak

@@ -9,8 +9,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from rltui.agent.records import Record, read_record, write_record
-from rltui.agent.runfolder import RunFolder
+from rltui.agent.storage.records import Record, read_record, write_record
+from rltui.agent.storage.run_folder import RunFolder
 from rltui.store.folders import state_folder
 
 

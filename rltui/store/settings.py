@@ -8,13 +8,13 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from rltui.agent.records import VERSION, write_record
+from rltui.agent.storage.records import VERSION, write_record
 from rltui.findings import InputError
 from rltui.store.folders import config_folder
 
 
 @dataclass(frozen=True)
-class Settings:
+class UserSettings:
     theme: str = "dark"
     bell: bool = True
     """Whether the monitor rings and notifies the terminal on failure, finish or a stall."""
@@ -28,20 +28,20 @@ def settings_path() -> Path:
     return config_folder() / "settings.json"
 
 
-def load_settings() -> Settings:
+def load_settings() -> UserSettings:
     """InputError when the file is damaged, so that a typing slip never silently turns notifications off."""
     stored = _stored()
-    chosen = {field.name: stored.get(field.name, field.default) for field in fields(Settings)}
-    for field in fields(Settings):
+    chosen = {field.name: stored.get(field.name, field.default) for field in fields(UserSettings)}
+    for field in fields(UserSettings):
         kinds = (int, float) if field.type == "float" else (type(field.default),)
         if type(chosen[field.name]) not in kinds:
             raise InputError(f"{settings_path()}: {field.name} must be a value like {json.dumps(field.default)}.")
-    return Settings(**chosen)
+    return UserSettings(**chosen)
 
 
 def unknown_settings() -> list[str]:
     """A warning for each. They are no error, since a later release may have written them."""
-    known = [field.name for field in fields(Settings)]
+    known = [field.name for field in fields(UserSettings)]
     warnings = []
     for name in _stored():
         if name not in (*known, "version"):

@@ -13,7 +13,8 @@ from rltui.trainers.config import Config, Origin, Unknown
 from rltui.trainers.flags import Flag, Flags, guess_value
 
 if TYPE_CHECKING:
-    from rltui.launchfile.launch import Launch, Word
+    from rltui.launchfile.command import Word
+    from rltui.launchfile.launch import Launch
 
 _OPTION = re.compile(r"-(?!\.?\d)(?!-?$)[^ =]+(=|$)")
 

@@ -10,10 +10,11 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from rltui.findings import Finding, Fix
+from rltui.launchfile.command import Word
 from rltui.launchfile.hydra import OverrideError, Sweep, format_value, parse_head, parse_value
-from rltui.launchfile.launch import Launch, Word
+from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import Option, invocation
-from rltui.launchfile.yamlfile import flatten, keys_inside
+from rltui.launchfile.yaml.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Config, Origin, Unknown
 
 _SWITCHES = ("-m", "--multirun", "-r", "--run", "--resolve")

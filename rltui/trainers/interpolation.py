@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from rltui.launchfile.hydra import parse_value
 from rltui.launchfile.limits import NESTING, VALUE_CHARACTERS
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yaml.yamlfile import flatten
 from rltui.trainers.config import Unknown
 
 Resolvers = Mapping[str, Callable[..., object]]

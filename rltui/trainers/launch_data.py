@@ -68,7 +68,7 @@ def _entries() -> list[EntryProgram]:
 @cache
 def _stating(name: str) -> list[LaunchData]:
     """Bundled trainers first. Only the files that have the field are parsed, since `plan` waits for this."""
-    from rltui.launchfile import yamlfile
+    from rltui.launchfile.yaml import yamlfile
 
     found = []
     for folder in sorted(trainer_folders(), key=lambda folder: folder.parent != BUNDLED):

@@ -14,7 +14,7 @@ from rltui.bundled import bundled_folder
 from rltui.findings import InputError
 from rltui.report.masking import mask_secrets
 from rltui.report.printable import printable, speaks_utf8
-from rltui.store.settings import Settings, change_settings, load_settings, unknown_settings
+from rltui.store.settings import UserSettings, change_settings, load_settings, unknown_settings
 from rltui.ui import terminal
 from rltui.ui.dialogs.picker import Picker
 from rltui.ui.keyboard import OrderlyApp
@@ -26,7 +26,7 @@ from rltui.ui.theme import DEFAULT, SIXTEEN_COLOURS, load_theme, theme_files
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
     from rltui.runs.run import Run, State
-    from rltui.runs.watch import Watch
+    from rltui.runs.watch.targets import Watch
 
 _WITHOUT_COLOUR = (NoColor(),)
 
@@ -47,7 +47,7 @@ class Rltui(OrderlyApp[Outcome], AppWithCrashReport[Outcome]):
         self._ascii = () if speaks_utf8() else (terminal.AsciiFilter(),)
         self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS = [(150, "-wide")], [(32, "-tall")]
         self.animation_level = "none"
-        self.settings = Settings()
+        self.settings = UserSettings()
         self._complaint: str | None = None
         try:
             self.settings = load_settings()

@@ -14,9 +14,9 @@ from rltui.planning.values import format_value
 from rltui.planning.workbench import Workbench
 from rltui.report.edit_text import edit_sentences
 from rltui.report.finding_text import fix_notes
-from rltui.runs.listing import find_run
-from rltui.runs.relaunch import Advice, advise, diff_since, relaunch
-from rltui.runs.reopening import one_offs
+from rltui.runs.history.listing import find_run
+from rltui.runs.history.reopening import one_offs
+from rltui.runs.relaunch.relaunching import Advice, advise, diff_since, relaunch
 from rltui.runs.run import Run
 from rltui.ui import saving
 from rltui.ui.dialogs.sheet import Sheet

@@ -14,7 +14,7 @@ from textual.widget import Widget
 
 from rltui import __version__
 from rltui.facts.nearby import copy_example, example_names, launch_scripts
-from rltui.runs.listing import list_runs
+from rltui.runs.history.listing import list_runs
 from rltui.runs.run import Run
 from rltui.ui.background import off_thread
 from rltui.ui.dialogs.prompt import Prompt
@@ -22,7 +22,7 @@ from rltui.ui.drawing.runs import run_row
 from rltui.ui.runs import RunsScreen, open_run
 from rltui.ui.screen import MainScreen, flow
 from rltui.ui.text import BOLD, MUTED, clipped_left, line
-from rltui.ui.widgets.rows import Row, RowList
+from rltui.ui.widgets.rows import ListRow, RowList
 
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
@@ -77,20 +77,21 @@ class HomeScreen(MainScreen):
         self._draw()
 
     def _draw(self) -> None:
-        sections: dict[str, list[Row[Entry]]] = {
-            "Recent runs": [Row(("run", run.id), partial(run_row, run)) for run in self._runs.values()],
+        sections: dict[str, list[ListRow[Entry]]] = {
+            "Recent runs": [ListRow(("run", run.id), partial(run_row, run)) for run in self._runs.values()],
             "Launch scripts in this folder": [
-                Row(("script", str(path)), _entry(str(path.relative_to(self._folder)), "")) for path in self._scripts
+                ListRow(("script", str(path)), _entry(str(path.relative_to(self._folder)), ""))
+                for path in self._scripts
             ],
             "Start from an example": [
-                Row(("example", name), _entry(name, f"copies it to ./{name}-example")) for name in example_names()
+                ListRow(("example", name), _entry(name, f"copies it to ./{name}-example")) for name in example_names()
             ],
         }
-        rows: list[Row[Entry] | str] = []
+        rows: list[ListRow[Entry] | str] = []
         for heading, found in sections.items():
             rows += ["", heading, *found] if found else []
         untouched = self._list.current == self._first
-        self._first = next((row.value for row in rows if isinstance(row, Row)), None)
+        self._first = next((row.value for row in rows if isinstance(row, ListRow)), None)
         self._list.show(rows[1:], select=self._first if untouched else None)
 
     def on_row_list_chosen(self) -> None:
@@ -116,7 +117,7 @@ class HomeScreen(MainScreen):
 
     @flow
     async def action_tail_file(self) -> None:
-        from rltui.runs.watch import watch_sources
+        from rltui.runs.watch.targets import watch_sources
 
         if source := await self.ask(Prompt("Tail", "A log file, a folder, HOST:PATH or a run's id:")):
             sources = [os.path.expanduser(source.strip())]

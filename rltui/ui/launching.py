@@ -35,8 +35,8 @@ async def _insists(screen: MainScreen, findings: Sequence[Finding]) -> bool:
 
 async def launch(screen: MainScreen, workbench: Workbench, start: Callable[[bool], Run]) -> None:
     """`start` is told whether to force. The monitor then takes this screen's place."""
-    from rltui.runs.drift import FilesChangedError
-    from rltui.runs.sending import SaveFirstError
+    from rltui.runs.start.changed_files import FilesChangedError
+    from rltui.runs.start.sending import SaveFirstError
 
     while True:
         try:
@@ -55,8 +55,8 @@ async def launch(screen: MainScreen, workbench: Workbench, start: Callable[[bool
 
 
 async def _started(screen: MainScreen, workbench: Workbench, start: Callable[[bool], Run]) -> Run | None:
-    from rltui.runs.drift import refuse_changed_files
-    from rltui.runs.start import look_again
+    from rltui.runs.start.changed_files import refuse_changed_files
+    from rltui.runs.start.starting import look_again
 
     def check() -> None:
         refuse_changed_files(workbench)
@@ -85,6 +85,6 @@ async def _accepts(screen: MainScreen, workbench: Workbench, what: str, diff: st
 
 
 async def monitor(screen: MainScreen, run: Run) -> None:
-    from rltui.runs.watch import watch_run
+    from rltui.runs.watch.targets import watch_run
 
     screen.rltui.open_monitor(await screen.wait_for("Opening the log", partial(watch_run, run)))

@@ -11,8 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from rltui.diagnosis.skipped_rules import skipped_rules
-from rltui.runs.listing import list_runs
-from rltui.runs.relaunch import reopen
+from rltui.runs.history.listing import list_runs
+from rltui.runs.relaunch.relaunching import reopen
 from rltui.runs.run import Run
 from rltui.ui.background import off_thread
 from rltui.ui.dialogs.sheet import Sheet
@@ -22,7 +22,7 @@ from rltui.ui.screen import MainScreen, flow
 from rltui.ui.stopping import stop
 from rltui.ui.text import BOLD, MUTED, joined
 from rltui.ui.widgets.panel import UNLIMITED, Panel, set_titles
-from rltui.ui.widgets.rows import Row, RowList
+from rltui.ui.widgets.rows import ListRow, RowList
 
 REFRESH_SECONDS = 5.0
 
@@ -87,7 +87,7 @@ class RunsScreen(MainScreen):
         active = sum(run.is_active for run in self._runs.values())
         counts = f"{len(self._runs)} in all, {active} active" if self._runs else ""
         self.header.show(lambda width, _: [joined("   ", (("rltui runs", BOLD), (counts, MUTED)))])
-        self._list.show([Row(run.id, partial(run_row, run)) for run in self._runs.values()])
+        self._list.show([ListRow(run.id, partial(run_row, run)) for run in self._runs.values()])
         self.on_row_list_moved()
 
     def on_row_list_moved(self) -> None:

@@ -27,7 +27,7 @@ from rltui.ui.widgets.status import StatusLine
 if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
     from rltui.runs.run import Run, State
-    from rltui.runs.watch import Watch
+    from rltui.runs.watch.targets import Watch
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rltui.planning.workbench import Workbench
     from rltui.runs.options import RunOptions
     from rltui.runs.run import State
-    from rltui.runs.watch import Watch
+    from rltui.runs.watch.targets import Watch
 
 
 def show_plan(
@@ -65,8 +65,8 @@ def settled(outcome: Outcome) -> Outcome:
     run = outcome.run
     if run is None or run.ended is None or run.state not in ("unknown", "running"):
         return outcome
-    from rltui.runs.known import KnownRun
-    from rltui.runs.listing import look_at
+    from rltui.runs.history.listing import look_at
+    from rltui.runs.history.run_handle import KnownRun
 
     with suppress(InputError, OSError):
         run = look_at(KnownRun(run.id, run.host))

@@ -9,7 +9,7 @@ from itertools import accumulate
 from textual.content import Content
 from textual.style import Style
 
-from rltui.agent.secrecy import knowledge_mark, mask_secrets
+from rltui.agent.secrecy.known_secrets import knowledge_mark, mask_secrets
 from rltui.report.printable import printable
 
 ACCENT = "$accent"

@@ -11,7 +11,7 @@ from textual.theme import Theme
 
 from rltui.bundled import bundled_folder
 from rltui.findings import InputError
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.store.folders import config_folder
 from rltui.ui.text import SERIES
 

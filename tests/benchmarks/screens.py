@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from rltui.logs.line import as_shown
 from rltui.runs.options import RunOptions
-from rltui.runs.start import start_run
+from rltui.runs.start.starting import start_run
 from rltui.runs.stop import stop_run
 from tests.ui.jobs import open_workbench, step_lines, write_job
 from tests.ui.real_terminal import RealTerminal

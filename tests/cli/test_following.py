@@ -3,8 +3,8 @@ import pytest
 from rltui.cli.following import UNDECIDED_SECONDS, _Printer
 from rltui.diagnosis.snapshot import JobStatus
 from rltui.hosts.local import LocalHost
-from rltui.runs.log_watch import LogWatch
-from rltui.runs.observation import Observation
+from rltui.runs.watch.log_watch import LogWatch
+from rltui.runs.watch.observation import Observation
 from tests.diagnosis.reading import WORKER, prefixed, traceback, verl_steps
 from tests.logs.memory_source import MemorySource
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.processes import look_up
+from rltui.agent.machine.processes import look_up
 from rltui.findings import InputError
 from rltui.hosts import connection, login, open_host
 from tests.servers.basics import eventually
@@ -45,7 +45,7 @@ def test_what_follows_ubuntus_early_return_reaches_the_job(sshd, capsys):
 
 def test_so_do_its_limits(sshd):
     interactively(sshd, "ulimit -S -n 777")
-    assert open_host("box").call("machine.describe")["open_files"] == 777
+    assert open_host("box").call("machine.limits.describe")["open_files"] == 777
 
 
 @pytest.mark.parametrize(("shell", "rc"), [("bash", ".bashrc"), ("zsh", ".zshrc")])

@@ -115,7 +115,9 @@ def test_it_plans_every_bundled_example(monkeypatch):
 
 def test_it_reads_each_process_from_nvml(gpus):
     gpus(*h100s(*[60000] * 8), *(f"process 0 {pid} 20000" for pid in (1111, 2222, 3333)))
-    code = "from rltui.agent.gpus import read_gpus; print([p['pid'] for p in read_gpus()['gpus'][0]['processes']])"
+    code = (
+        "from rltui.agent.machine.gpus import read_gpus; print([p['pid'] for p in read_gpus()['gpus'][0]['processes']])"
+    )
     assert subprocess.check_output([VENV / "bin/python", "-c", code], text=True).strip() == "[1111, 2222, 3333]"
 
 

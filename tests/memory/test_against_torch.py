@@ -49,7 +49,7 @@ def test_adapters_have_as_many_parameters_as_peft_adds(targets):
 
 @pytest.mark.parametrize("model", ["Llama-3.2-3B", "Llama-3.1-70B", "Qwen3-30B-A3B"])
 def test_the_oracle_still_reads_what_is_stored(model):
-    from scripts.memory_oracle import Case, measure
+    from scripts.memory.memory_oracle import Case, measure
 
     reading = next(reading for reading in oracle.readings() if reading["case"]["model"] == model)
     assert measure(Case(**reading["case"]))[0] == pytest.approx(reading["peak_gib"], rel=0.03)
@@ -61,7 +61,7 @@ def quickest(stored, wanted):
 
 @pytest.mark.parametrize("kind", ["zero2", "zero3", "tensor_parallel"])
 def test_the_step_oracle_still_reads_what_is_stored(kind):
-    from scripts.step_oracle import Case, measure
+    from scripts.memory.step_oracle import Case, measure
 
     def can_be_repeated(reading):
         same_release = reading.get("deepspeed") in (None, version("deepspeed"))

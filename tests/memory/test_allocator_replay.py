@@ -1,4 +1,4 @@
-from scripts.allocator_replay import MIB, least_capacity, most_allocated, most_reserved
+from scripts.memory.allocator_replay import MIB, least_capacity, most_allocated, most_reserved
 
 
 def allocate(name, mib):

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.runfolder import PLAN, RUN, RunFolder
+from rltui.agent.storage.run_folder import PLAN, RUN, RunFolder
 from rltui.diagnosis.investigation import Investigation
 from rltui.hosts import open_host
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from rltui.runs.known import KnownRun
-from rltui.runs.measuring import record_what_was_measured
-from rltui.runs.recording import plan_record
+from rltui.runs.history.measuring import record_what_was_measured
+from rltui.runs.history.run_handle import KnownRun
 from rltui.runs.run import Run
+from rltui.runs.start.recording import plan_record
 from rltui.store.folders import state_folder
 from rltui.store.run_notes import write_note
 from rltui.workload.hardware import GIB

@@ -19,7 +19,7 @@ BY_BUS = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
 @pytest.fixture
 def plan_on(gpus, tmp_path, monkeypatch):
     """The loader reads LD_LIBRARY_PATH at start-up, so NVML is asked in a new process."""
-    program = "import json; from rltui.agent.gpus import read_gpus; print(json.dumps(read_gpus()))"
+    program = "import json; from rltui.agent.machine.gpus import read_gpus; print(json.dumps(read_gpus()))"
     call = LocalHost.call
 
     def planned(records, count, before="", **request):
@@ -27,7 +27,7 @@ def plan_on(gpus, tmp_path, monkeypatch):
         reading = loads(subprocess.check_output([sys.executable, "-c", program]))
 
         def call_with_gpus(host, function, **arguments):
-            return reading if function == "gpus.read_gpus" else call(host, function, **arguments)
+            return reading if function == "machine.gpus.read_gpus" else call(host, function, **arguments)
 
         monkeypatch.setattr(LocalHost, "call", call_with_gpus)
         changes = {MODEL: "Qwen/Qwen2.5-1.5B", "trainer.n_gpus_per_node": count}

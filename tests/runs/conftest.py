@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.runfolder import RunFolder
-from rltui.agent.status import run_ids
-from rltui.agent.stopping import end_processes
+from rltui.agent.control.status import run_ids
+from rltui.agent.control.stopping import end_processes
+from rltui.agent.storage.run_folder import RunFolder
 from tests.servers.ray_cluster import ray_cluster, ray_server  # noqa: F401
 from tests.servers.slurm import slurm, slurm_server  # noqa: F401
 from tests.servers.sshd import sshd, sshd_server  # noqa: F401

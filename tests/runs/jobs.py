@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from textwrap import dedent
 
-from rltui.agent.processes import look_up
+from rltui.agent.machine.processes import look_up
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from rltui.runs.listing import find_run
-from rltui.runs.start import RunOptions, start_run
+from rltui.runs.history.listing import find_run
+from rltui.runs.start.starting import RunOptions, start_run
 from tests.servers.basics import eventually
 
 GATED = """

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.dated import as_on, is_known_but_for_dates
-from rltui.agent.secrecy import forget_secrets, mask_secrets
+from rltui.agent.safeguards.dated_folders import as_on, is_known_but_for_dates
+from rltui.agent.secrecy.known_secrets import forget_secrets, mask_secrets
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from rltui.runs.listing import list_runs
-from rltui.runs.optional_steps import optional_programs
-from rltui.runs.rehearsal import rehearse
-from rltui.runs.relaunch import relaunch, reopen
-from rltui.runs.side_effects import use_of_own_file
-from rltui.runs.start import RunOptions, start_run
-from rltui.runs.wait import wait_for
+from rltui.runs.history.listing import list_runs
+from rltui.runs.relaunch.relaunching import relaunch, reopen
+from rltui.runs.script.optional_steps import optional_programs
+from rltui.runs.script.possible_commands import rehearse
+from rltui.runs.script.side_effects import use_of_own_file
+from rltui.runs.start.starting import RunOptions, start_run
+from rltui.runs.watch.wait import wait_for
 from rltui.store.folders import state_folder
 from rltui.store.peaks import measurements
 from tests.runs.jobs import VERL, start_verl, trainer_pid, write
-from tests.runs.test_safeguards import FORCE, RETRY, planned, prepare
+from tests.runs.start.test_safeguards import FORCE, RETRY, planned, prepare
 
 SECRET = "q7Zp2Lm9Xw4Rt8Vb"
 

@@ -10,17 +10,17 @@ from pathlib import Path
 import pytest
 
 from rltui.findings import InputError
-from rltui.runs.listing import find_run, list_runs
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run
+from rltui.runs.history.listing import find_run, list_runs
+from rltui.runs.watch.targets import watch_run
+from rltui.runs.watch.wait import wait_for
 from tests.runs.jobs import GATED, is_running, let_go, log_of, record, start, trainer_pid, write
 from tests.servers.basics import eventually
 
 APP = """
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from rltui.runs.start import RunOptions, start_run
-from rltui.runs.wait import wait_for
+from rltui.runs.start.starting import RunOptions, start_run
+from rltui.runs.watch.wait import wait_for
 wait_for(start_run(Workbench(PlanRequest("train.sh")), RunOptions(force=True)))
 """
 

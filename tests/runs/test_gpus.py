@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from rltui.planning.workbench import Workbench
-from rltui.runs.relaunch import reopen
+from rltui.runs.relaunch.relaunching import reopen
 from rltui.runs.stop import stop_run
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run
+from rltui.runs.watch.targets import watch_run
+from rltui.runs.watch.wait import wait_for
 from rltui.store.folders import state_folder
 from tests.gpu.stand_in import h100s
 from tests.runs.jobs import GATED, VERL, VERL_SCRIPT, let_go, record, start, trainer_pid, write

@@ -9,14 +9,14 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from rltui.agent.sealing import machine_salt
-from rltui.agent.secrecy import fingerprint_of, forget_secrets
+from rltui.agent.secrecy.known_secrets import fingerprint_of, forget_secrets
+from rltui.agent.secrecy.sealing import machine_salt
 from rltui.cli import main
 from rltui.hosts.ssh import close_shared_hosts
-from rltui.runs.listing import find_run
-from rltui.runs.relaunch import relaunch, reopen
-from rltui.runs.start import RunOptions
-from rltui.runs.wait import wait_for
+from rltui.runs.history.listing import find_run
+from rltui.runs.relaunch.relaunching import relaunch, reopen
+from rltui.runs.start.starting import RunOptions
+from rltui.runs.watch.wait import wait_for
 from rltui.store.settings import change_settings
 from tests.runs.jobs import VERL, VERL_SCRIPT, let_go, log_of, start, write
 from tests.servers.basics import eventually

@@ -19,9 +19,9 @@ import pytest
 
 from rltui.cli import main
 from rltui.demo.loopback import loopback_environment
-from rltui.runs.listing import find_run
+from rltui.runs.history.listing import find_run
 from rltui.runs.stop import leftover_lines, stop_run
-from rltui.runs.wait import wait_for
+from rltui.runs.watch.wait import wait_for
 from tests.runs.jobs import is_running, let_go, log_of, record, start, trainer_pid, write
 from tests.servers.basics import end_family, eventually, free_ports, is_listening, program
 

@@ -6,12 +6,12 @@ import pytest
 
 from rltui.findings import InputError
 from rltui.hosts.ssh import close_shared_hosts
-from rltui.runs.listing import list_runs
-from rltui.runs.relaunch import relaunch, reopen
-from rltui.runs.start import RunOptions
+from rltui.runs.history.listing import list_runs
+from rltui.runs.relaunch.relaunching import relaunch, reopen
+from rltui.runs.start.starting import RunOptions
 from rltui.runs.stop import stop_run
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run, watch_sources
+from rltui.runs.watch.targets import watch_run, watch_sources
+from rltui.runs.watch.wait import wait_for
 from rltui.store.settings import change_settings
 from tests.runs.jobs import GATED, VERL, is_running, log_of, start, start_verl, trainer_pid, write
 from tests.servers.basics import eventually

@@ -8,11 +8,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rltui.agent import processes
+from rltui.agent.machine import processes
 from rltui.demo.loopback import loopback_environment
-from rltui.runs.listing import find_run
+from rltui.runs.history.listing import find_run
 from rltui.runs.stop import stop_run
-from rltui.runs.wait import wait_for
+from rltui.runs.watch.wait import wait_for
 from tests.runs.jobs import is_running, let_go, log_of, record, start, trainer_pid, write
 from tests.servers.basics import eventually
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.processes import process_table
+from rltui.agent.machine.processes import process_table
 from rltui.cli import main
-from rltui.runs.exit_hiding import may_hide_failure
-from rltui.runs.listing import find_run, list_runs
-from rltui.runs.start import RunOptions
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run
+from rltui.runs.history.listing import find_run, list_runs
+from rltui.runs.script.exit_hiding import may_hide_failure
+from rltui.runs.start.starting import RunOptions
+from rltui.runs.watch.targets import watch_run
+from rltui.runs.watch.wait import wait_for
 from rltui.store.settings import change_settings
 from rltui.ui.drawing.runs import run_row
 from rltui.ui.monitor.banner import title_line

@@ -4,7 +4,7 @@ import pytest
 
 from rltui.findings import InputError
 from rltui.store.folders import config_folder, state_folder
-from rltui.store.settings import Settings, change_settings, load_settings, settings_path
+from rltui.store.settings import UserSettings, change_settings, load_settings, settings_path
 
 
 def write_settings(data):
@@ -19,10 +19,10 @@ def test_a_relative_xdg_folder_is_ignored(monkeypatch, tmp_path):
 
 
 def test_changing_one_setting_keeps_the_rest():
-    assert load_settings() == Settings()
+    assert load_settings() == UserSettings()
     write_settings('\ufeff{"notify_command": "mail me",\r\n "from_a_later_release": 1}'.encode())
     change_settings(theme="light")
-    assert load_settings() == Settings(theme="light", notify_command="mail me")
+    assert load_settings() == UserSettings(theme="light", notify_command="mail me")
     assert json.loads(settings_path().read_text())["from_a_later_release"] == 1
 
 

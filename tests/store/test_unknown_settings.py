@@ -1,4 +1,4 @@
-from rltui.store.settings import Settings, load_settings, unknown_settings
+from rltui.store.settings import UserSettings, load_settings, unknown_settings
 from tests.store.test_store import write_settings
 
 
@@ -8,7 +8,7 @@ def test_an_unknown_setting_gets_its_nearest_name_and_the_rest_still_hold():
     assert '"notify_comand" is no setting, and is ignored. Did you mean notify_command?' in misspelt
     assert "Did you mean stall_minutes?" in miswritten
     assert "The settings are theme, bell," in foreign
-    assert load_settings() == Settings(bell=False)
+    assert load_settings() == UserSettings(bell=False)
 
 
 def test_a_stall_may_be_part_of_a_minute():

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from rltui.runs.listing import find_run
-from rltui.runs.relaunch import reopen
+from rltui.runs.history.listing import find_run
+from rltui.runs.relaunch.relaunching import reopen
 from rltui.store.settings import load_settings
 from tests.gpu.stand_in import h100s
 

@@ -1,6 +1,6 @@
 from omegaconf import OmegaConf
 
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yaml.yamlfile import flatten
 from rltui.trainers.config import Unknown
 from rltui.trainers.interpolation import interpolate
 

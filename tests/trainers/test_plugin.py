@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.runfolder import LOG
+from rltui.agent.storage.run_folder import LOG
 from tests.cli.driving import ids, rltui, rltui_json
 
 ROOT = Path(__file__).parents[2]

@@ -1,6 +1,6 @@
 import pytest
 
-from rltui.runs.listing import list_runs
+from rltui.runs.history.listing import list_runs
 from rltui.runs.stop import stop_run
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from rltui.runs.watch import watch_sources
+from rltui.runs.watch.targets import watch_sources
 from rltui.ui.monitor.screen import MonitorScreen
 from rltui.ui.plan.screen import PlanScreen
 from tests.ui.driving import using

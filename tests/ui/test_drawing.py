@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from rltui.diagnosis.snapshot import Snapshot
 from rltui.findings import Finding, Fix
 from rltui.logs.metrics import Series
-from rltui.runs.observation import Observation
 from rltui.runs.run import Run
 from rltui.runs.sample import ClusterJob, JobProcess, RayActor, RayNode, Sample
+from rltui.runs.watch.observation import Observation
 from rltui.ui.drawing.charts import chart, round_steps, thinned
 from rltui.ui.drawing.data import histogram
 from rltui.ui.drawing.findings import card

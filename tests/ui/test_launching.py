@@ -1,7 +1,7 @@
-from rltui.runs.listing import list_runs
-from rltui.runs.start import RunOptions, start_run
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run
+from rltui.runs.history.listing import list_runs
+from rltui.runs.start.starting import RunOptions, start_run
+from rltui.runs.watch.targets import watch_run
+from rltui.runs.watch.wait import wait_for
 from rltui.ui.monitor.screen import MonitorScreen
 from tests.runs.jobs import record
 from tests.ui.driving import using

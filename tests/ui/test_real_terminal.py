@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from rltui.runs.options import RunOptions
-from rltui.runs.start import start_run
+from rltui.runs.start.starting import start_run
 from tests.ui.jobs import OUT_OF_MEMORY, SECRET, open_workbench, step_lines, write_job, write_script
 from tests.ui.real_terminal import RealTerminal
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from textwrap import shorten
 from urllib.parse import quote_plus
 
-from rltui.agent.secrecy import mask_secrets
+from rltui.agent.secrecy.known_secrets import mask_secrets
 from rltui.diagnosis.failure import Failure
 from rltui.diagnosis.matching.rule import Rule
 from rltui.diagnosis.matching.templates import Filler

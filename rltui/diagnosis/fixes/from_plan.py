@@ -79,7 +79,7 @@ def _is_bare_check(failure: Failure) -> bool:
 
 
 def _for_this_launch(failure: Failure, keys: SettingKeys | None, workbench: Workbench) -> Planned:
-    from rltui.planning.trials import Trials
+    from rltui.planning.fit.trials import Trials
 
     plan = workbench.plan
     trials = Trials.of(plan, workbench.facts)

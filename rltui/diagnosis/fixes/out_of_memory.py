@@ -62,8 +62,8 @@ def assume_as_logged(workbench: Workbench, failure: Failure, allocation: FailedA
 
 def fitted_fixes(workbench: Workbench, failure: Failure, allocation: FailedAllocation | None) -> list[Fix]:
     """The crash proves that its phase needed more than the GPU. An estimate below that is scaled up to it."""
-    from rltui.planning.fitting import fit
-    from rltui.planning.shrinking import COMFORTABLE, Goal
+    from rltui.planning.fit.reduce_memory import COMFORTABLE, Goal
+    from rltui.planning.fit.search import fit
 
     memory = workbench.plan.memory
     is_over = memory.verdict == "oom" and not memory.only_the_engine_lacks_room

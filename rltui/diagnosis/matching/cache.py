@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rltui import findings
-from rltui.agent.files import write_atomically
+from rltui.agent.disk.files import write_atomically
 from rltui.diagnosis.matching import checked_yaml, rule, rule_file
 from rltui.diagnosis.matching.rule_file import RuleFile
 from rltui.logs import patterns

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from rltui.diagnosis.matching.rule import Evidence, Match, RuleRole
 from rltui.diagnosis.matching.rulebook import Rulebook
-from rltui.logs.errors import Entry, LoggedError, Raised
+from rltui.logs.errors import LoggedError, PlacedLine, Raised
 from rltui.logs.line import printable
 from rltui.logs.passage import Passage, PassageContents
 from rltui.logs.patterns import squeezed
@@ -124,7 +124,9 @@ def _only_passes_on(raised: Raised, earlier: Raised) -> bool:
     return in_cleanup or raised.message == earlier.message
 
 
-def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trainer: str | None) -> Iterator[Incident]:
+def _bare_lines(
+    entries: list[PlacedLine], passage: Passage, rulebook: Rulebook, trainer: str | None
+) -> Iterator[Incident]:
     all_text = "\n".join(entry.line.text for entry in entries)
     candidates = rulebook.line_rules_for(all_text) if passage.may_hold_known_lines else ()
     for index, entry in enumerate(entries):
@@ -146,7 +148,7 @@ def _bare_lines(entries: list[Entry], passage: Passage, rulebook: Rulebook, trai
             yield Incident(LoggedError([entry], [raised]), raised, match)
 
 
-def _wrapped_rest(entries: list[Entry]) -> list[str]:
+def _wrapped_rest(entries: list[PlacedLine]) -> list[str]:
     """The lines after the first that could be the rest of it."""
     rest = []
     for before, entry in zip(entries, entries[1:]):

@@ -8,8 +8,8 @@ from gzip import BadGzipFile
 from typing import TYPE_CHECKING
 
 from rltui.facts.data.locating import locate
-from rltui.facts.data.sampling import Sample, UnreadableError, evenly, sample_file
-from rltui.facts.failures import Failure, noting
+from rltui.facts.data.sampling import RowSample, UnreadableError, evenly, sample_file
+from rltui.facts.failures import UnreadFact, noting
 from rltui.facts.hub import AccessDeniedError, download_tokenizer
 from rltui.facts.models.lookup import ModelSearch, model_folder
 from rltui.hosts.local import LocalHost
@@ -29,14 +29,14 @@ def inspect_data(
     launch: Launch,
     question: DataQuestion,
     progress: Callable[[float], None],
-    failures: list[Failure],
+    failures: list[UnreadFact],
 ) -> DataReport:
     """`search` is for the model whose tokenizer counts the prompts. If that breaks, the rows are still reported."""
     host = search.host
     located = locate(host, launch, search.hub, question)
     report = DataReport("", question.paths, missing=located.missing, unchecked=located.unchecked)
     files = evenly(located.files, MOST_FILES)
-    samples: list[Sample] = []
+    samples: list[RowSample] = []
     for path in files:
         progress(READING_SHARE * len(samples) / len(files))
         try:

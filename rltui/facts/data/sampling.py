@@ -23,13 +23,13 @@ class UnreadableError(Exception):
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowSample:
     rows: int | None = None
     columns: tuple[str, ...] | None = None
     values: Sequence[object] = ()
 
 
-def sample_file(host: Host, path: str, column: str | None, most: int) -> Sample:
+def sample_file(host: Host, path: str, column: str | None, most: int) -> RowSample:
     """An empty Sample for a format, or a size, that is not read."""
     start = host.read(path, 0, 4096)
     if start.startswith(b"version https://git-lfs"):
@@ -39,31 +39,31 @@ def sample_file(host: Host, path: str, column: str | None, most: int) -> Sample:
     if path.endswith((".parquet", ".arrow", ".csv")):
         return _table(host, path, column, most)
     if not path.endswith((".json", ".jsonl", ".jsonl.gz")):
-        return Sample()
+        return RowSample()
     start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
     first_line, newline, _ = start.partition(b"\n")
     if start.startswith(b"["):
         return _json_document(host, path, column, most)
     spans_lines = start.startswith(b"{") and newline and not first_line.rstrip(b", \t\r").endswith(b"}")
     # Arrow's reader, which `datasets` uses, takes objects however they are laid out on lines.
-    return Sample() if spans_lines or b"}\r{" in first_line else _json_lines(host, path, column, most)
+    return RowSample() if spans_lines or b"}\r{" in first_line else _json_lines(host, path, column, most)
 
 
 def evenly(items: Sequence[Item], most: int) -> Sequence[Item]:
     return items[:: -(-len(items) // most)] if items else items
 
 
-def _json_lines(host: Host, path: str, column: str | None, most: int) -> Sample:
-    found = host.call("jsonl.sample", path=path, most_lines=most, most_bytes=MOST_SAMPLED_BYTES)
+def _json_lines(host: Host, path: str, column: str | None, most: int) -> RowSample:
+    found = host.call("disk.jsonl.sample", path=path, most_lines=most, most_bytes=MOST_SAMPLED_BYTES)
     if found["rows"] is None:
-        return Sample()
+        return RowSample()
     return _of_records([_parsed(line, path) for line in found["lines"].split(b"\n") if line], found["rows"], column)
 
 
-def _json_document(host: Host, path: str, column: str | None, most: int) -> Sample:
+def _json_document(host: Host, path: str, column: str | None, most: int) -> RowSample:
     data = host.read(path, 0, LARGEST_JSON_ARRAY)
     records = _parsed(data, path) if len(data) < LARGEST_JSON_ARRAY else None
-    return _of_records(evenly(records, most), len(records), column) if isinstance(records, list) else Sample()
+    return _of_records(evenly(records, most), len(records), column) if isinstance(records, list) else RowSample()
 
 
 def _parsed(data: bytes, path: str) -> Any:
@@ -73,13 +73,13 @@ def _parsed(data: bytes, path: str) -> Any:
         raise UnreadableError(f"{path} is not valid JSON: {getattr(error, 'msg', error)}, in {data[:40]!r}.") from None
 
 
-def _of_records(records: Sequence[Any], rows: int, column: str | None) -> Sample:
+def _of_records(records: Sequence[Any], rows: int, column: str | None) -> RowSample:
     objects = [record for record in records if isinstance(record, dict)]
     columns = tuple(dict.fromkeys(name for record in objects for name in record))
-    return Sample(rows, columns or None, [record[column] for record in objects if column in record])
+    return RowSample(rows, columns or None, [record[column] for record in objects if column in record])
 
 
-def _table(host: Host, path: str, column: str | None, most: int) -> Sample:
+def _table(host: Host, path: str, column: str | None, most: int) -> RowSample:
     import pyarrow
 
     try:
@@ -88,11 +88,11 @@ def _table(host: Host, path: str, column: str | None, most: int) -> Sample:
                 return _parquet(file, column, most)
             reader = _csv_reader(file) if path.endswith(".csv") else _arrow_reader(file)
             rows, values = _thinned(reader, column if column in reader.schema.names else None, most)
-            return Sample(rows, tuple(reader.schema.names), values)
+            return RowSample(rows, tuple(reader.schema.names), values)
     except pyarrow.ArrowException as error:
         if path.endswith(".parquet") and isinstance(error, pyarrow.ArrowInvalid):
             raise UnreadableError(f"{path} is not a whole parquet file. Write or copy it again.") from None
-        return Sample()
+        return RowSample()
 
 
 def _csv_reader(file: BinaryIO) -> Any:
@@ -107,17 +107,17 @@ def _arrow_reader(file: BinaryIO) -> Any:
     return ipc.open_stream(file)
 
 
-def _parquet(file: BinaryIO, column: str | None, most: int) -> Sample:
+def _parquet(file: BinaryIO, column: str | None, most: int) -> RowSample:
     from pyarrow import parquet
 
     table = parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
     rows, columns = table.metadata.num_rows, tuple(table.schema_arrow.names)
     if column not in columns:
-        return Sample(rows, columns)
+        return RowSample(rows, columns)
     groups = range(table.num_row_groups)
     chosen = list(groups if rows <= most else evenly(groups, ROW_GROUPS_READ))
     batches = table.iter_batches(BATCH_ROWS, row_groups=chosen, columns=[column], use_threads=False)
-    return Sample(rows, columns, _thinned(batches, column, most)[1])
+    return RowSample(rows, columns, _thinned(batches, column, most)[1])
 
 
 def _thinned(batches: Iterable[Any], column: str | None, most: int) -> tuple[int, list[object]]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from rltui.findings import TextEdit
 from rltui.launchfile.edit import sharing
 from rltui.launchfile.edit.places import Splice
-from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.plain import AnyLaunch, PlainLaunch
-from rltui.launchfile.reading import described
+from rltui.launchfile.read.evaluation import Evaluation, evaluate
+from rltui.launchfile.read.reading import described
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import Source, Text, apply_edits
 

@@ -11,7 +11,7 @@ from rltui.launchfile.edit import places, sharing
 from rltui.launchfile.edit.attempts import Target, file_edit, first_that_works, first_unshared, sparing
 from rltui.launchfile.edit.places import Splice
 from rltui.launchfile.plain import AnyLaunch, PlainLaunch
-from rltui.launchfile.reading import reread
+from rltui.launchfile.read.reading import reread
 from rltui.launchfile.shell.escapes import quoted_word
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import EMPTY, Text

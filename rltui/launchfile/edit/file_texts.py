@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import chain
 
 from rltui.findings import InputError, TextEdit
-from rltui.launchfile import yamlfile
 from rltui.launchfile.edit import places
 from rltui.launchfile.edit.attempts import Target, first_unshared
 from rltui.launchfile.plain import AnyLaunch
-from rltui.launchfile.reading import reread
+from rltui.launchfile.read.reading import reread
 from rltui.launchfile.shell.state import Call
 from rltui.launchfile.shell.text import Text, apply_edits
-from rltui.launchfile.yamltree import YamlError
+from rltui.launchfile.yaml import yamlfile
+from rltui.launchfile.yaml.yamltree import YamlError
 
 _CONFIG_FILES = (".yaml", ".yml", ".json")
 

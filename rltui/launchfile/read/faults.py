@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from rltui.findings import Finding, Fix, Severity, TextEdit
 from rltui.launchfile.disk import encoding_of
-from rltui.launchfile.evaluation import Evaluation, evaluate
 from rltui.launchfile.hydra import parse_head
 from rltui.launchfile.plain import PlainLaunch
+from rltui.launchfile.read.evaluation import Evaluation, evaluate
 from rltui.launchfile.repair.as_meant import STRAIGHT, Repair
 from rltui.launchfile.shell.branches import quoted
 from rltui.launchfile.shell.syntax import ShellSyntaxError

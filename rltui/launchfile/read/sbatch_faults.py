@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from rltui.findings import Finding, Fix
-from rltui.launchfile.evaluation import Evaluation
+from rltui.launchfile.read.evaluation import Evaluation
 
 _FINDS_OWN_FOLDER = re.compile(
     r"^[^#\n]*?(?:\b(?:dirname|realpath|readlink)\b[^#\n$]*\$\{?(?:0|BASH_SOURCE)|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%)",

@@ -42,13 +42,13 @@ _LEVELS: list[dict[str, Callable[[int, int], int]]] = [
 _BINARY = {sign: (level, apply) for level, signs in enumerate(_LEVELS) for sign, apply in signs.items()}
 
 
-class Variables(Protocol):
+class ArithmeticVariables(Protocol):
     def read(self, name: str, may_be_unset: bool) -> str: ...
 
     def write(self, name: str, value: int) -> None: ...
 
 
-def calculate(expression: str, variables: Variables, depth: int = 0) -> int:
+def calculate(expression: str, variables: ArithmeticVariables, depth: int = 0) -> int:
     """Raises ArithmeticError where bash reports an error."""
     calculation = _Calculation(_TOKEN.findall(expression), variables, depth)
     value = calculation.sequence() if calculation.tokens else 0
@@ -72,7 +72,7 @@ def _number(token: str) -> int:
 
 
 class _Calculation:
-    def __init__(self, tokens: list[str], variables: Variables, depth: int) -> None:
+    def __init__(self, tokens: list[str], variables: ArithmeticVariables, depth: int) -> None:
         self.tokens = tokens
         self.variables = variables
         self.depth = depth

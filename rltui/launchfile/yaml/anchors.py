@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rltui.launchfile.yamltree import Node, merged_maps
+from rltui.launchfile.yaml.yamltree import Node, merged_maps
 
 Entry = tuple[Node | None, Node, list[str]]
 """A key, its value, and the rest of a dotted path."""

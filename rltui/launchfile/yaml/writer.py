@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from rltui.launchfile.yaml.anchors import named_by
-from rltui.launchfile.yamltree import Node, plain_scalar
+from rltui.launchfile.yaml.yamltree import Node, plain_scalar
 
 _PROPERTIES = re.compile(r"(?:&\S+\s*)?")
 _ANYWHERE = re.compile(r"""[\w./+-]+|'[^\n]*'|"[^\n]*\"""")

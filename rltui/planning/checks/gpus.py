@@ -17,7 +17,7 @@ from rltui.facts.gpus import (
 )
 from rltui.findings import Finding, Fix, Severity
 from rltui.planning.checks.driver import driver_findings
-from rltui.planning.sizing import cards_are_guessed, gpus_used
+from rltui.planning.memory_inputs import cards_are_guessed, gpus_used
 from rltui.trainers.source import parse_version
 from rltui.workload.hardware import GIB
 

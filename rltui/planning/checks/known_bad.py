@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rltui.findings import Fix, InputError
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 
 Combination = Mapping[str, Any]
 _REQUIRED = {"id": str, "when": dict, "severity": str, "title": str, "cause": str, "fixes": list, "sources": list}

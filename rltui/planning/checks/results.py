@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from rltui.agent.dated import without_dates
+from rltui.agent.safeguards.dated_folders import without_dates
 from rltui.facts.gathering import checkpoint_folder, output_folders
 from rltui.findings import Finding, Fix
 from rltui.planning.resuming import checkpoint_path, resume_fix

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rltui.findings import Finding, Fix
 from rltui.planning.checks.known_bad import known_bad, table_in
-from rltui.planning.sizing import gpus_used
+from rltui.planning.memory_inputs import gpus_used
 
 if TYPE_CHECKING:
     from rltui.facts.interpreter import Interpreter

@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING
 from rltui.trainers.areal.recognition import command_of, text_of
 from rltui.trainers.areal.schema import SECTION
 from rltui.trainers.config import Config, Unknown
+from rltui.trainers.kit.layer import Layer
 from rltui.trainers.kit.layers.hydra.composer import Composer
 from rltui.trainers.kit.layers.hydra.layers import ComposedFiles, hydra_layers
 from rltui.trainers.kit.layers.hydra.program import Program, Request
 from rltui.trainers.kit.layers.hydra.stock_configs import StockConfigs
-from rltui.trainers.kit.layers.layer import Layer
 from rltui.trainers.kit.settings import Settings
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
-    from rltui.trainers.areal.releases import ArealRelease
     from rltui.trainers.kit.schemas.dataclasses import Field
 
 _NO_STOCK = StockConfigs("areal/api", {}, lambda name, _: name)
@@ -45,10 +44,10 @@ def configs_above(launch: Launch) -> dict[str, str]:
     return {path: text for path in paths if (text := text_of(launch, posixpath.normpath(path)))}
 
 
-def layers(launch: Launch, release: ArealRelease) -> list[Layer]:
-    composed = hydra_layers(Composer(launch, PROGRAM, release.other_configs), _NO_STOCK)
+def layers(launch: Launch, other_configs: Mapping[str, str], fields: Mapping[str, Field]) -> list[Layer]:
+    composed = hydra_layers(Composer(launch, PROGRAM, other_configs), _NO_STOCK)
     is_whole = all(layer.is_whole for layer in composed if isinstance(layer, ComposedFiles))
-    return [*composed, Dataclasses(release.fields, is_whole)]
+    return [*composed, Dataclasses(fields, is_whole)]
 
 
 def written(launch: Launch) -> Config:

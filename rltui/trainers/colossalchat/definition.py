@@ -6,7 +6,7 @@ from rltui.trainers.colossalchat.checks import buffer, pipeline
 from rltui.trainers.colossalchat.checks.keys import check_keys
 from rltui.trainers.colossalchat.knobs import knobs, resize
 from rltui.trainers.colossalchat.layers import layers, with_hostfile
-from rltui.trainers.colossalchat.layout import Pipeline, Script, layout_of
+from rltui.trainers.colossalchat.layout import PipelineLayout, Script, layout_of
 from rltui.trainers.colossalchat.needs import needs
 from rltui.trainers.colossalchat.releases import KEYS, RELEASES
 from rltui.trainers.colossalchat.workload import workload
@@ -15,7 +15,7 @@ from rltui.trainers.kit.review import Rules
 
 
 def _rules(layout: Script) -> Rules[Any]:
-    return pipeline.RULES if isinstance(layout, Pipeline) else buffer.RULES
+    return pipeline.RULES if isinstance(layout, PipelineLayout) else buffer.RULES
 
 
 DEFINITION = Definition(

@@ -15,7 +15,7 @@ from rltui.trainers.colossalchat.layout import (
     ROLLOUT_MICRO,
     TENSOR,
     Buffer,
-    Pipeline,
+    PipelineLayout,
     Script,
 )
 from rltui.trainers.kit.knobs import UPDATES
@@ -27,7 +27,7 @@ _ALL: tuple[PhaseName, ...] = (*UPDATES, *_COLLECTING, "start-up", "weight-sync"
 
 
 def knobs(layout: Script) -> Iterator[Knob]:
-    return _of_pipeline(layout) if isinstance(layout, Pipeline) else _of_buffers(layout)
+    return _of_pipeline(layout) if isinstance(layout, PipelineLayout) else _of_buffers(layout)
 
 
 def _trading(layout: Script, key: str, against: str) -> Iterator[tuple[int, dict[str, int]]]:
@@ -66,7 +66,7 @@ def _of_buffers(buffer: Buffer) -> Iterator[Knob]:
             )
 
 
-def _of_pipeline(pipeline: Pipeline) -> Iterator[Knob]:
+def _of_pipeline(pipeline: PipelineLayout) -> Iterator[Knob]:
     config = pipeline.config
     micro = tuple(divisors(pipeline.mini_samples))
     yield Knob(MICRO, micro, "none", "more passes per update", UPDATES, micro_batch=True)
@@ -82,7 +82,7 @@ def _of_pipeline(pipeline: Pipeline) -> Iterator[Knob]:
 
 def resize(layout: Script, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
     config = layout.config
-    if isinstance(layout, Pipeline):
+    if isinstance(layout, PipelineLayout):
         total, width = gpus_per_node * nodes, config.size(PRODUCER_TENSOR, 1)
         share = layout.producer_gpus / (layout.producer_gpus + config.size("num_trainers"))
         producers = max(1, int(total * share) // width)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.config import Config, Unknown
+from rltui.trainers.kit.layer import Defaults, Layer, laid_over
 from rltui.trainers.kit.layers.flags import CommandFlags
 from rltui.trainers.kit.layers.launcher import LauncherOptions
-from rltui.trainers.kit.layers.layer import Defaults, Layer, laid_over
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

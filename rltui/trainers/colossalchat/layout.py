@@ -154,7 +154,7 @@ class Buffer(_Script):
             )
 
 
-class Pipeline(_Script):
+class PipelineLayout(_Script):
     """Batches and mini-batches count prompts for each replica; only the training micro-batch counts samples."""
 
     @property
@@ -211,8 +211,8 @@ class Pipeline(_Script):
         yield SplitLevel(f"{self.accumulation} micro-batches of {config.size(MICRO)}", 3, (MICRO, MINI))
 
 
-Script = Buffer | Pipeline
+Script = Buffer | PipelineLayout
 
 
 def layout_of(job: Job) -> Script:
-    return Pipeline(job) if (buffer := Buffer(job)).release.script == "ray" else buffer
+    return PipelineLayout(job) if (buffer := Buffer(job)).release.script == "ray" else buffer

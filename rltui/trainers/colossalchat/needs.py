@@ -5,11 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rltui.trainers.checks import if_known
-from rltui.trainers.colossalchat.layout import (
-    Buffer,
-    Pipeline,
-    Script,
-)
+from rltui.trainers.colossalchat.layout import Buffer, PipelineLayout, Script
 from rltui.trainers.kit.processes import nproc_per_node
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 from rltui.workload.roles import Lengths
@@ -40,7 +36,7 @@ def needs(layout: Script) -> Needs:
         length_keys=tuple(key for key in length_keys if key in config),
         packages=("colossalai",),
     )
-    return _for_pipeline(layout, base) if isinstance(layout, Pipeline) else _for_buffers(layout, base)
+    return _for_pipeline(layout, base) if isinstance(layout, PipelineLayout) else _for_buffers(layout, base)
 
 
 def _for_buffers(buffer: Buffer, base: Needs) -> Needs:
@@ -61,7 +57,7 @@ def _for_buffers(buffer: Buffer, base: Needs) -> Needs:
     )
 
 
-def _for_pipeline(pipeline: Pipeline, base: Needs) -> Needs:
+def _for_pipeline(pipeline: PipelineLayout, base: Needs) -> Needs:
     config = pipeline.config
     path, one_node = config.values.get("dataset"), config.values.get("master_address") is None
     rows = if_known(lambda: pipeline.prompts)

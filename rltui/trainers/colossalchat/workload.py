@@ -11,7 +11,7 @@ from rltui.trainers.colossalchat.layout import (
     ROLLOUT_MICRO,
     TENSOR,
     Buffer,
-    Pipeline,
+    PipelineLayout,
     Script,
 )
 from rltui.trainers.colossalchat.needs import lengths
@@ -33,7 +33,7 @@ _VLLM_SHARE = 0.7
 
 
 def workload(layout: Script) -> Workload:
-    return _of_pipeline(layout) if isinstance(layout, Pipeline) else _of_buffers(layout)
+    return _of_pipeline(layout) if isinstance(layout, PipelineLayout) else _of_buffers(layout)
 
 
 def _trained(model: ModelShape, sharding: Sharding, shards: int, dtype: Dtype, train: Pass) -> Role:
@@ -97,7 +97,7 @@ def _of_buffers(buffer: Buffer) -> Workload:
     return Workload(tuple(roles), lengths(buffer), engine, buffer.processes.per_node)
 
 
-def _of_pipeline(pipeline: Pipeline) -> Workload:
+def _of_pipeline(pipeline: PipelineLayout) -> Workload:
     config, model = pipeline.config, pipeline.modelled("model")
     if (sharding := _ZERO.get(config.integer("zero_stage", 0))) is None:
         raise NotModelledError("the hybrid plugin has only ZeRO stages 0 to 2")

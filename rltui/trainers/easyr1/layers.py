@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Protocol
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.easyr1.keys import CONFIG, PROMPT_FORMAT
 from rltui.trainers.easyr1.source import STOCK_CONFIG
+from rltui.trainers.kit.layer import Defaults, Layer
 from rltui.trainers.kit.layers.dotlist import DotList, assignments
-from rltui.trainers.kit.layers.layer import Defaults, Layer
 from rltui.trainers.kit.layers.structured import Schema, StructuredFile
 from rltui.trainers.kit.layers.yaml_file import ConfigFile
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from rltui.trainers.checks import run_checks
 from rltui.trainers.kit.batch import marked
-from rltui.trainers.kit.layers.layer import Layer, with_setting, without_setting
+from rltui.trainers.kit.layer import Layer, with_setting, without_setting
 from rltui.trainers.kit.review import Review
 from rltui.trainers.kit.settings import Settings
 from rltui.trainers.kit.weighing import weighed_findings

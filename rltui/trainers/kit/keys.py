@@ -35,7 +35,7 @@ class Keys:
 
     @cached_property
     def _data(self) -> Mapping[str, Any]:
-        from rltui.launchfile import yamlfile  # Reading a log finds these settings in its cache.
+        from rltui.launchfile.yaml import yamlfile  # Reading a log finds these settings in its cache.
 
         data = yamlfile.load(self.path.read_text(encoding="utf-8"), str(self.path))
         if not isinstance(data, dict) or data.get("version") != FORMAT:

@@ -10,7 +10,7 @@ from rltui.trainers.config import Config, Origin
 from rltui.trainers.interpolation import Resolver, Resolvers, interpolate
 
 if TYPE_CHECKING:
-    from rltui.trainers.kit.layers.layer import Layer
+    from rltui.trainers.kit.layer import Layer
 
 Kind = TypeVar("Kind", bound="Layer")
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.flags import Flags, guess_value
+from rltui.trainers.kit.layer import Defaults, Layer, with_setting
 from rltui.trainers.kit.layers.deepspeed import DeepSpeedFile
 from rltui.trainers.kit.layers.environment import Environment
 from rltui.trainers.kit.layers.flags import CommandFlags
 from rltui.trainers.kit.layers.launcher import LauncherOptions
-from rltui.trainers.kit.layers.layer import Defaults, Layer, with_setting
 from rltui.trainers.kit.layers.yaml_file import YamlFile
 from rltui.trainers.kit.processes import COUNTS
 from rltui.trainers.ms_swift.command import Command, command_or_usual, leading_config

@@ -9,7 +9,7 @@ from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, ClassVar
 
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import Config, UnusableValueError
 from rltui.trainers.kit import batch

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Literal
 
 from rltui.findings import InputError
-from rltui.launchfile import yamlfile
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import invocation
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import read_option
 from rltui.trainers.nemo_rl.stock import BASE_CONFIG, STOCK_FOLDER, NemoRelease, Tree
@@ -28,7 +28,7 @@ DEFAULT_CONFIGS = {
 
 
 @dataclass(frozen=True)
-class Gap:
+class UnusableConfig:
     """A config file that can't be used as it is named."""
 
     kind: Literal["stock-used", "missing", "misplaced", "unreadable"]
@@ -44,7 +44,7 @@ class Composition:
     values: dict[str, object] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """For each key that a file of the launch sets last, that file."""
-    gaps: list[Gap] = field(default_factory=list)
+    gaps: list[UnusableConfig] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:
@@ -139,9 +139,9 @@ class _Composer:
             if path in self.files:
                 return _tree(self.files, path)
         except InputError as error:
-            self.result.gaps.append(Gap("unreadable", path, child, str(error)))
+            self.result.gaps.append(UnusableConfig("unreadable", path, child, str(error)))
             return self.unknown(f"from {name}")
-        self.result.gaps.append(Gap("stock-used" if name in self.release.stock else "missing", path, child))
+        self.result.gaps.append(UnusableConfig("stock-used" if name in self.release.stock else "missing", path, child))
         return self.release.stock.get(name) or self.unknown(f"from {name}")
 
     def _locate(self, name: str, child: str) -> str:
@@ -150,7 +150,7 @@ class _Composer:
             return meant
         sought = _beside(self.result.top, name)
         if sought not in self.files and meant in self.files:
-            self.result.gaps.append(Gap("misplaced", sought, child))
+            self.result.gaps.append(UnusableConfig("misplaced", sought, child))
             return meant
         return sought
 

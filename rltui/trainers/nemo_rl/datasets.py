@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rltui.launchfile.launch import Launch
-from rltui.launchfile.yamlfile import keys_inside
+from rltui.launchfile.yaml.yamlfile import keys_inside
 from rltui.trainers.config import Config
 
 _MATH_PROCESSOR = "math_hf_data_processor"
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetSource:
     path: str
     prompt_column: str
     split: str = "train"
@@ -22,11 +22,11 @@ class Source:
 
 
 _BUILT_IN = {
-    "OpenMathInstruct-2": Source("nvidia/OpenMathInstruct-2", "problem", "train_1M"),
-    "DeepScaler": Source("agentica-org/DeepScaleR-Preview-Dataset", "problem"),
-    "DAPOMath17K": Source("BytedTsinghua-SIA/DAPO-Math-17k", "prompt"),
-    "GSM8K": Source("openai/gsm8k", "question", hub_config="main"),
-    "gsm8k": Source("openai/gsm8k", "question", hub_config="main"),
+    "OpenMathInstruct-2": DatasetSource("nvidia/OpenMathInstruct-2", "problem", "train_1M"),
+    "DeepScaler": DatasetSource("agentica-org/DeepScaleR-Preview-Dataset", "problem"),
+    "DAPOMath17K": DatasetSource("BytedTsinghua-SIA/DAPO-Math-17k", "prompt"),
+    "GSM8K": DatasetSource("openai/gsm8k", "question", hub_config="main"),
+    "gsm8k": DatasetSource("openai/gsm8k", "question", hub_config="main"),
 }
 
 
@@ -43,14 +43,14 @@ class Dataset:
         return next((value for name in names if isinstance(value := self.options.get(name), str) and value), None)
 
     @property
-    def source(self) -> Source | None:
+    def source(self) -> DatasetSource | None:
         """None for a dataset class whose files and columns aren't known here."""
         split = self.text("split", "train_split")
         if self.text("dataset_name") == "ResponseDataset" and (path := self.text("data_path", "train_data_path")):
-            return Source(path, self.text("input_key") or "input", split or "train", self.text("subset"))
+            return DatasetSource(path, self.text("input_key") or "input", split or "train", self.text("subset"))
         known = _BUILT_IN.get(self.text("dataset_name") or "")
         if known and split and self.section != "data":
-            return Source(known.path, known.prompt_column, split, known.hub_config)
+            return DatasetSource(known.path, known.prompt_column, split, known.hub_config)
         return known
 
     @property

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from rltui.findings import InputError
-from rltui.launchfile import yamlfile
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.hydra_style import read_overrides
 from rltui.trainers.interpolation import Resolvers
-from rltui.trainers.kit.layers.layer import Layer
+from rltui.trainers.kit.layer import Layer
 from rltui.trainers.kit.layers.overrides import Overrides
 from rltui.trainers.kit.settings import Settings
 from rltui.trainers.nemo_rl.composition import attach_configs, compose, is_stock

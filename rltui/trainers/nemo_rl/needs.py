@@ -9,7 +9,7 @@ from rltui.trainers.checks import if_known
 from rltui.trainers.config import UnusableValueError
 from rltui.trainers.kit.prompt_formats import takes_one_prompt
 from rltui.trainers.nemo_rl.composition import entry_name
-from rltui.trainers.nemo_rl.datasets import Dataset, Source, file_text
+from rltui.trainers.nemo_rl.datasets import Dataset, DatasetSource, file_text
 from rltui.trainers.nemo_rl.layout import BACKEND, GPUS, NEW_TOKENS, NODES, PROMPT_LENGTH, TOTAL_LENGTH, NemoRl
 from rltui.workload.needs import CheckpointNeed, DataNeed, ModelNeed, Needs
 
@@ -57,7 +57,7 @@ def _data(layout: NemoRl) -> Iterator[DataNeed]:
             yield _data_need(layout, dataset, source, alone=len(found) == 1)
 
 
-def _data_need(layout: NemoRl, dataset: Dataset, source: Source, *, alone: bool) -> DataNeed:
+def _data_need(layout: NemoRl, dataset: Dataset, source: DatasetSource, *, alone: bool) -> DataNeed:
     launch, sections = layout.job.launch, layout.has("data-sections")
     template = file_text(launch, dataset.text("prompt_file")) or "{}"
     total, prompt = layout.size_if_known(TOTAL_LENGTH), layout.size_if_known(PROMPT_LENGTH)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rltui.findings import InputError
-from rltui.launchfile import yamlfile
 from rltui.launchfile.launch import Launch
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.hydra_style import read_overrides
 from rltui.trainers.kit.releases import Releases, least
 from rltui.trainers.kit.traits import find_traits

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from rltui.launchfile.launch import Launch
 from rltui.launchfile.launchers import Invocation, invocation
 from rltui.trainers.config import Config
+from rltui.trainers.kit.layer import Defaults, Layer, laid_over
 from rltui.trainers.kit.layers.flags import CommandFlags
 from rltui.trainers.kit.layers.launcher import given_options, with_option
-from rltui.trainers.kit.layers.layer import Defaults, Layer, laid_over
 from rltui.trainers.openrlhf.layout import LAUNCHER_GPUS
 from rltui.trainers.openrlhf.releases import OpenRlhfRelease, arguments_start
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yaml.yamlfile import flatten
 from rltui.trainers.kit.layers.hydra.composer import stock_values
 from rltui.trainers.kit.layers.hydra.stock_configs import StockConfigs, read_configs
 from rltui.trainers.kit.releases import TRAIT, named
@@ -23,7 +23,7 @@ _FIELD = "field:"
 
 
 @dataclass(frozen=True, eq=False)
-class Code:
+class SkyRlCode:
     package: str
     """The folder that holds `entrypoints`."""
     fields: Mapping[str, object]
@@ -33,7 +33,7 @@ class Code:
     traits: Mapping[str, str]
 
     @classmethod
-    def read(cls, tree: SourceTree, package: str) -> Code:
+    def read(cls, tree: SourceTree, package: str) -> SkyRlCode:
         def text_of(path: str) -> str | None:
             return with_literal_defaults(tree.read(path) or "")
 
@@ -47,7 +47,7 @@ class Code:
         return cls(package, {key: field.default for key, field in fields.items()}, configs, traits)
 
     @classmethod
-    def from_table(cls, entries: Mapping[str, Any]) -> Code:
+    def from_table(cls, entries: Mapping[str, Any]) -> SkyRlCode:
         configs = StockConfigs.from_table(f"{entries['package']}/config", entries, _stand_in)
         return cls(entries["package"], named(entries, _FIELD), configs, named(entries, TRAIT))
 

@@ -28,7 +28,7 @@ def stock_program(package: str = HYDRA_PACKAGE) -> Program:
 
 
 @dataclass(frozen=True)
-class Entry:
+class SkyRlEntry:
     path: str
     source: str = ""
     """Empty for SkyRL's own, and for one that wasn't found."""
@@ -39,7 +39,7 @@ class Entry:
     other_configs: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def found(cls, launch: Launch, search: SourceSearch) -> Entry:
+    def found(cls, launch: Launch, search: SourceSearch) -> SkyRlEntry:
         path = program_of(launch)
         tree = find_source(search, path) if path and not stock_package(path) else None
         source = (tree and tree.read(path)) or ""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rltui.trainers.kit.layer import Defaults, Layer
 from rltui.trainers.kit.layers.dotlist import DotList
 from rltui.trainers.kit.layers.hydra.layers import hydra_layers
-from rltui.trainers.kit.layers.layer import Defaults, Layer
 from rltui.trainers.skyrl.entry import stock_program
 
 if TYPE_CHECKING:

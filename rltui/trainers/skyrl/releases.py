@@ -16,8 +16,8 @@ from rltui.trainers.kit.layers.structured import Schema
 from rltui.trainers.kit.releases import KitRelease, Releases, least
 from rltui.trainers.kit.schemas.dataclasses import Field
 from rltui.trainers.kit.versioning import stated_version
-from rltui.trainers.skyrl.code import Code
-from rltui.trainers.skyrl.entry import Entry, stock_program
+from rltui.trainers.skyrl.code import SkyRlCode
+from rltui.trainers.skyrl.entry import SkyRlEntry, stock_program
 from rltui.trainers.skyrl.recognition import HYDRA_PACKAGE, PACKAGE, program_of
 from rltui.trainers.skyrl.traits import MARKERS, UNRULED
 from rltui.trainers.source import SourceTree, find_source, release_for
@@ -37,8 +37,8 @@ TOLERATED = {
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkyRlRelease(KitRelease):
-    code: Code
-    entry: Entry
+    code: SkyRlCode
+    entry: SkyRlEntry
     is_old_spelling: bool
     """The command has flat `generator` keys, so this release takes the defaults of its old YAML for all the others."""
 
@@ -63,12 +63,12 @@ class SkyRlRelease(KitRelease):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkyRlReleases(Releases[SkyRlRelease]):
-    entry: Entry | None = None
+    entry: SkyRlEntry | None = None
     """Set for one search, since the program says which package runs."""
 
     def find(self, launch: Launch, search: SourceSearch) -> SkyRlRelease:
         if self.entry is None:
-            return replace(self, entry=Entry.found(launch, search)).find(launch, search)
+            return replace(self, entry=SkyRlEntry.found(launch, search)).find(launch, search)
         old = search.versions.get("skyrl-train")
         if old and (self.entry.package == HYDRA_PACKAGE or not (self.entry.package or self.package in search.versions)):
             search = replace(search, versions={**search.versions, self.package: OLD_SERIES + old})
@@ -91,7 +91,7 @@ class SkyRlReleases(Releases[SkyRlRelease]):
         return release and replace(release, version=stated, source=tree.kind, root=tree.root)
 
     def read(self, tree: SourceTree, launch: Launch, stated: str | None) -> SkyRlRelease | None:
-        code = Code.read(tree, self._package_in(tree, launch))
+        code = SkyRlCode.read(tree, self._package_in(tree, launch))
         if not code.defaults:
             return None
         distances = {name: len(bundled_code(name).defaults.keys() ^ code.defaults.keys()) for name in self.names}
@@ -119,8 +119,8 @@ class SkyRlReleases(Releases[SkyRlRelease]):
         name = OLD_SERIES + (release_for(version.removeprefix(OLD_SERIES), numbers) or numbers[0])
         return replace(self.bundled(name, launch), version=version, source=source, outgrown=name)
 
-    def _entry(self, launch: Launch) -> Entry:
-        return self.entry or Entry(program_of(launch))
+    def _entry(self, launch: Launch) -> SkyRlEntry:
+        return self.entry or SkyRlEntry(program_of(launch))
 
     def _packages(self, launch: Launch) -> tuple[str, ...]:
         package = self._entry(launch).package
@@ -129,7 +129,7 @@ class SkyRlReleases(Releases[SkyRlRelease]):
     def _package_in(self, tree: SourceTree, launch: Launch) -> str:
         return next(package for package in self._packages(launch) if tree.has(_main_file(package)))
 
-    def _release(self, code: Code, nearest: str, launch: Launch) -> SkyRlRelease:
+    def _release(self, code: SkyRlCode, nearest: str, launch: Launch) -> SkyRlRelease:
         release = SkyRlRelease(
             version=None,
             source="",
@@ -157,16 +157,16 @@ RELEASES = SkyRlReleases(
 
 
 @cache
-def bundled_code(name: str) -> Code:
-    return Code.from_table(RELEASES.table.at(name))
+def bundled_code(name: str) -> SkyRlCode:
+    return SkyRlCode.from_table(RELEASES.table.at(name))
 
 
-def _spelling(code: Code, is_old: bool) -> dict[str, str]:
+def _spelling(code: SkyRlCode, is_old: bool) -> dict[str, str]:
     return KEYS.spelling_in(code.yaml_defaults if is_old else code.defaults)
 
 
 @cache
-def _sections(code: Code) -> frozenset[str]:
+def _sections(code: SkyRlCode) -> frozenset[str]:
     return Schema(dict.fromkeys(code.fields, Field("other"))).sections
 
 

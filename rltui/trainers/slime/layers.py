@@ -9,8 +9,8 @@ from rltui.launchfile.launch import Launch
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.flag_style import FlagLine, parse_flags
 from rltui.trainers.flags import Flags
+from rltui.trainers.kit.layer import Defaults, Layer
 from rltui.trainers.kit.layers.flags import CommandFlags
-from rltui.trainers.kit.layers.layer import Defaults, Layer
 from rltui.trainers.slime.flags import GPUS, GROUP, TENSOR, UPDATE_COUNT, UPDATE_SIZE
 from rltui.trainers.slime.releases import SlimeRelease, arguments_start
 

@@ -16,9 +16,9 @@ def _bid(launch: Launch, for_x_r1: bool = False) -> Bid:
     # No script of TRL's takes Hydra's overrides, so such a launch is ruled out before any of its files is read.
     if sum(bool(re.match(r"\+*\w+\.[\w.]+=", word.text)) for word in launch.words) > 1:
         return Bid.NONE
-    from rltui.trainers.trl.command import Command, with_files
+    from rltui.trainers.trl.command import TrlCommand, with_files
 
-    command = Command(with_files(launch))
+    command = TrlCommand(with_files(launch))
     return command.bid_for_x_r1() if for_x_r1 else command.bid_for_trl()
 
 

@@ -11,7 +11,7 @@ from rltui.launchfile.launchers import Invocation, invocation
 from rltui.trainers.flag_style import flag_names
 from rltui.trainers.kit.layers.yaml_file import ConfigFile
 from rltui.trainers.kit.trainer import Bid
-from rltui.trainers.trl.script import Script, read_script
+from rltui.trainers.trl.script import PythonScript, read_script
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
@@ -29,7 +29,7 @@ _STOCK_SCRIPT = re.compile(r"(?:^|[/.])trl[/.]scripts[/.](grpo|rloo)(?:\.py)?$")
 
 
 @dataclass(frozen=True)
-class Command:
+class TrlCommand:
     launch: Launch
 
     @cached_property
@@ -71,7 +71,7 @@ class Command:
         return self.launch.files[self.script_path] if self.script_path else ""
 
     @cached_property
-    def script(self) -> Script | None:
+    def script(self) -> PythonScript | None:
         return read_script(self.script_text) if self.script_path else None
 
     @cached_property
@@ -154,12 +154,12 @@ class Command:
         path = self.launch.resolve(name)
         return path if path in self.launch.files else None
 
-    def attaching(self, name: str | None) -> Command:
-        return self if name is None or self.locate(name) else Command(self.launch.attach(name))
+    def attaching(self, name: str | None) -> TrlCommand:
+        return self if name is None or self.locate(name) else TrlCommand(self.launch.attach(name))
 
 
 def with_files(launch: Launch) -> Launch:
-    command = Command(launch)
+    command = TrlCommand(launch)
     command = command.attaching(command.script_name)
     command = command.attaching(command.recipe.name if command.recipe else None)
     command = command.attaching(command.accelerate.name if command.accelerate else None)

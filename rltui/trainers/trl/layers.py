@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING
 from rltui.findings import InputError
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.flag_style import parse_flags
+from rltui.trainers.kit.layer import Defaults, Layer
 from rltui.trainers.kit.layers import accelerate
 from rltui.trainers.kit.layers.accelerate import DEEPSPEED_SECTION, AccelerateFile, AccelerateOptions
 from rltui.trainers.kit.layers.deepspeed import PREFIX, DeepSpeedFile, InlineDeepSpeed
 from rltui.trainers.kit.layers.flags_over_file import FlagsOverFile
 from rltui.trainers.kit.layers.launcher import LauncherOptions
-from rltui.trainers.kit.layers.layer import Defaults, Layer
 from rltui.trainers.kit.layers.python_call import PythonCall
 from rltui.trainers.kit.processes import COUNTS, DEEPSPEED_OPTIONS
-from rltui.trainers.trl.command import Command
+from rltui.trainers.trl.command import TrlCommand
 from rltui.trainers.trl.program import LAUNCHER_KEYS
 from rltui.trainers.trl.traits import KEYS
 
@@ -46,7 +46,7 @@ _DECIDING = (
 
 
 def layers(launch: Launch, release: TrlRelease) -> list[Layer]:
-    command, arguments = Command(launch), release.program.arguments
+    command, arguments = TrlCommand(launch), release.program.arguments
     options = _OPTIONS.get(release.launcher, ())
     unheard = () if release.forwards_options else (*LAUNCHER_KEYS, *options)
     given = FlagsOverFile(
@@ -80,7 +80,7 @@ def means_none(release: TrlRelease, key: str, value: object) -> bool:
     return is_word and key in arguments and arguments[key].type in ("int?", "float?", "other?")
 
 
-def _accelerate_file(command: Command, release: TrlRelease) -> Iterator[Layer]:
+def _accelerate_file(command: TrlCommand, release: TrlRelease) -> Iterator[Layer]:
     named = command.accelerate if release.launcher == "accelerate" or release.forwards_options else None
     if named and is_preset(named, release.launcher):
         yield Defaults({"num_processes": 8, "mixed_precision": "bf16", **_PRESETS[named.name]})
@@ -88,14 +88,14 @@ def _accelerate_file(command: Command, release: TrlRelease) -> Iterator[Layer]:
         yield AccelerateFile(command.launch, file, takes_new_keys=named is not None)
 
 
-def _launcher_options(command: Command, keys: list[str]) -> Iterator[Layer]:
+def _launcher_options(command: TrlCommand, keys: list[str]) -> Iterator[Layer]:
     if command.call and keys:
         yield (AccelerateOptions if command.launcher == "accelerate" else LauncherOptions)(
             command.launch, command.call, keys
         )
 
 
-def _unseen(command: Command, release: TrlRelease, given: FlagsOverFile) -> Iterator[Layer]:
+def _unseen(command: TrlCommand, release: TrlRelease, given: FlagsOverFile) -> Iterator[Layer]:
     if command.recipe and not command.recipe.readable:
         yield _Unseen(f"in {command.recipe.name}")
     takes_settings = (
@@ -105,7 +105,7 @@ def _unseen(command: Command, release: TrlRelease, given: FlagsOverFile) -> Iter
         yield _Unseen(f"set by {command.target}, which wasn't found")
 
 
-def _script(command: Command, release: TrlRelease, given: FlagsOverFile) -> Iterator[Layer]:
+def _script(command: TrlCommand, release: TrlRelease, given: FlagsOverFile) -> Iterator[Layer]:
     if forced := release.forced:
         reason = f"{release.title}'s script sets {{}} itself, whatever it is told. Change it in that script."
         yield Defaults(forced)
@@ -119,7 +119,7 @@ def _script(command: Command, release: TrlRelease, given: FlagsOverFile) -> Iter
             yield _Unseen("set by the script")
 
 
-def _why_there_is_no_place(command: Command, release: TrlRelease, key: str) -> str | None:
+def _why_there_is_no_place(command: TrlCommand, release: TrlRelease, key: str) -> str | None:
     is_inline = key.startswith(PREFIX) and command.recipe and isinstance(command.recipe.data.get("deepspeed"), dict)
     if key.startswith((PREFIX, DEEPSPEED_SECTION)) and not is_inline:
         return f"The launch names no readable file that could hold {key}."

@@ -12,7 +12,7 @@ from rltui.trainers.config import UnusableValueError
 from rltui.trainers.kit.backends.accelerate import IN_ACCELERATES_FILE, IN_DEEPSPEEDS_FILE, ShardingPlan, sharding_plan
 from rltui.trainers.kit.grouped.step import EVAL_MICRO, TrainerStep
 from rltui.trainers.kit.processes import Processes, count_processes, distributed_type, on_cpu, visible_gpus
-from rltui.trainers.trl.command import Command
+from rltui.trainers.trl.command import TrlCommand
 from rltui.trainers.trl.program import LAUNCHER_KEYS
 from rltui.trainers.trl.releases import TrlRelease
 
@@ -44,8 +44,8 @@ class Trl(TrainerStep[TrlRelease]):
         return self.release.uses(key)
 
     @cached_property
-    def command(self) -> Command:
-        return Command(self.job.launch)
+    def command(self) -> TrlCommand:
+        return TrlCommand(self.job.launch)
 
     @property
     def script(self) -> ScriptTraits:

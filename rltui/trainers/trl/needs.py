@@ -11,7 +11,7 @@ from rltui.trainers.kit.layers.python_call import span
 from rltui.trainers.kit.processes import on_cpu, visible_gpus
 from rltui.trainers.kit.schemas.dataclasses import literal
 from rltui.trainers.trl.layout import Trl
-from rltui.trainers.trl.script import Script, read_script
+from rltui.trainers.trl.script import PythonScript, read_script
 from rltui.trainers.trl.steps import Episodes
 from rltui.workload.needs import CheckpointNeed, DataNeed, Insertion, ModelNeed, Needs
 from rltui.workload.roles import Lengths
@@ -150,7 +150,7 @@ def _asking_to_resume(path: str, text: str) -> Insertion | None:
     return Insertion(path, end, f"resume_from_checkpoint={trainer}.args.resume_from_checkpoint")
 
 
-def _trainer_name(script: Script) -> str | None:
+def _trainer_name(script: PythonScript) -> str | None:
     """The variable that holds the trainer, since `model.train()` is something else."""
     for node in ast.walk(script.file.module):
         if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Call):

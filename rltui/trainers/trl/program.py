@@ -16,7 +16,7 @@ from rltui.trainers.kit.schemas.argparse import read_flags
 from rltui.trainers.kit.schemas.dataclasses import Classes, Field, Lineage, Module, flags_of, joined
 from rltui.trainers.source import SourceTree
 from rltui.trainers.trainer import SourceSearch
-from rltui.trainers.trl.command import Command
+from rltui.trainers.trl.command import TrlCommand
 from rltui.trainers.trl.script_traits import ScriptTraits, read_script_traits
 
 LIBRARIES = ("trl", "transformers")
@@ -35,7 +35,7 @@ _LAUNCHER_FLAGS = (
 
 
 @dataclass(frozen=True)
-class Program:
+class TrlProgram:
     traits: ScriptTraits = field(default_factory=ScriptTraits)
     arguments: Mapping[str, Field] = field(default_factory=dict)
     """The fields that its parser takes, which are usually the config's and more."""
@@ -56,12 +56,12 @@ class Program:
 
 
 def read_program(
-    command: Command,
+    command: TrlCommand,
     search: SourceSearch,
     classes: Mapping[str, Mapping[str, Field]],
     config_class: str,
     stock: ScriptTraits | None,
-) -> Program:
+) -> TrlProgram:
     """`classes` has the fields of each of TRL's classes. `stock` tells of the script if it is a bundled one."""
     script, own = command.script, _classes_beside(command, search)
     own_flags: list[Flag] = []
@@ -79,7 +79,7 @@ def read_program(
         parsed = Lineage((*guessed, *parsed.roots), parsed.declared, complete=False)
     if not any(flag.key == "config" for flag in own_flags):
         own_flags.append(Flag("config", ("--config",)))
-    return Program(
+    return TrlProgram(
         traits,
         {key: each for name in parsed.roots for key, each in classes.get(name, {}).items()} | parsed.fields,
         (*own_flags, *(_LAUNCHER_FLAGS if command.launcher == "trl" else ())),
@@ -90,13 +90,13 @@ def read_program(
     )
 
 
-def _classes_beside(command: Command, search: SourceSearch) -> Classes:
+def _classes_beside(command: TrlCommand, search: SourceSearch) -> Classes:
     folder = posixpath.dirname(command.script_path or "")
     trees = [SourceTree(search.host, root) for root in (folder, posixpath.dirname(folder), *search.folders)]
     return Classes(lambda path: next(filter(None, (tree.read(path) for tree in trees)), None), LIBRARIES)
 
 
-def _makes_stock_config(command: Command, own: Classes) -> bool:
+def _makes_stock_config(command: TrlCommand, own: Classes) -> bool:
     script = command.script
     if script is None or script.config.call is None:
         return False
@@ -104,7 +104,7 @@ def _makes_stock_config(command: Command, own: Classes) -> bool:
     return family.complete and not family.declared
 
 
-def _foreign_trainer(command: Command, own: Classes) -> str | None:
+def _foreign_trainer(command: TrlCommand, own: Classes) -> str | None:
     script = command.script
     if script is None or script.trainer_class is None:
         return None

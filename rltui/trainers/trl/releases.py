@@ -14,8 +14,8 @@ from rltui.trainers.kit.layers.accelerate import saved_default
 from rltui.trainers.kit.releases import KitRelease, Releases, least
 from rltui.trainers.kit.versioning import own_table, tables_around
 from rltui.trainers.source import ReleaseTable, SourceTree, find_source, load_table, name_releases, release_for
-from rltui.trainers.trl.command import Command
-from rltui.trainers.trl.program import Program, read_program
+from rltui.trainers.trl.command import TrlCommand
+from rltui.trainers.trl.program import TrlProgram, read_program
 from rltui.trainers.trl.script_traits import ScriptTraits
 from rltui.trainers.trl.traits import (
     BATCH_TRAITS,
@@ -62,7 +62,7 @@ class TrlRelease(KitRelease):
     launcher: str = "python"
     fields: Mapping[str, Field] = field(default_factory=dict)
     """Those of the algorithm's config class, with what it inherits from transformers."""
-    program: Program = field(default_factory=Program)
+    program: TrlProgram = field(default_factory=TrlProgram)
     forced: Mapping[str, object] = field(default_factory=dict)
     """What a stock script sets whatever it is told, for when that script can't be read."""
     transformers: str | None = None
@@ -109,7 +109,7 @@ class TrlReleases(Releases[TrlRelease]):
     """The kit's steps find TRL itself. `find` then adds what the launch and the machine give it."""
 
     def find(self, launch: Launch, search: SourceSearch) -> TrlRelease:
-        command = Command(launch)
+        command = TrlCommand(launch)
         release = _completed(super().find(launch, search), command, search, bool(command.stock_algorithm))
         return replace(release, unfamiliar=release.unfamiliar or release.program.foreign_trainer)
 
@@ -180,7 +180,9 @@ class TrlReleases(Releases[TrlRelease]):
         """Those that know the most of the launch's keys. A deprecated key counts for half."""
         classes, distances = (CONFIG_CLASSES[_algorithm(launch)], "ModelConfig"), dict.fromkeys(among, 0)
         own = [
-            key for key in Command(launch).written_keys if f"TrainingArguments.{key}" not in table("transformers").spans
+            key
+            for key in TrlCommand(launch).written_keys
+            if f"TrainingArguments.{key}" not in table("transformers").spans
         ]
         for name in (f"{class_name}.{key}" for class_name in classes for key in own):
             for first, last, row in self.table.spans.get(name, ()):
@@ -207,7 +209,7 @@ class XR1Releases(TrlReleases):
     """X-R1 has no releases. Its trainer replaces TRL's, but its settings are those of the TRL that is installed."""
 
     def find(self, launch: Launch, search: SourceSearch) -> TrlRelease:
-        command, commit, asked = Command(launch), table("x_r1").releases[-1], search.requested_version
+        command, commit, asked = TrlCommand(launch), table("x_r1").releases[-1], search.requested_version
         entries = table("x_r1").at(commit) if asked else self._over_installed(table("x_r1").at(commit), launch, search)
         beside = [posixpath.dirname(command.script_path)] if command.script_path else []
         places = (*beside, *(f"{folder}/src/x_r1" for folder in search.folders if not asked))
@@ -244,7 +246,7 @@ class XR1Releases(TrlReleases):
 
 
 def _algorithm(launch: Launch) -> str:
-    return Command(launch).algorithm or "grpo"
+    return TrlCommand(launch).algorithm or "grpo"
 
 
 @cache
@@ -254,7 +256,7 @@ def _described(name: str, algorithm: str) -> tuple[Mapping[str, Field], frozense
     return fields_in(entries, CONFIG_CLASSES[algorithm]), traits_of(entries, algorithm)
 
 
-def _completed(release: TrlRelease, command: Command, search: SourceSearch, is_stock: bool) -> TrlRelease:
+def _completed(release: TrlRelease, command: TrlCommand, search: SourceSearch, is_stock: bool) -> TrlRelease:
     entries, algorithm, config_class = release.entries, release.algorithm, CONFIG_CLASSES[release.algorithm]
     version, base = _training_arguments(search, release.nearest)
     classes = {name: fields_in(entries, name) for name in (*SHARED_CLASSES, f"{algorithm.upper()}ScriptArguments")}

@@ -18,7 +18,7 @@ _LORA_KEYS = {"r": "lora_r", "target_modules": "lora_target_modules"}
 
 
 @dataclass(frozen=True)
-class Script:
+class PythonScript:
     file: PythonFile
     config: WrittenConfig
     algorithm: str | None
@@ -26,7 +26,7 @@ class Script:
 
 
 @lru_cache(maxsize=8)
-def read_script(text: str) -> Script | None:
+def read_script(text: str) -> PythonScript | None:
     """Cached, since most edits leave the script as it was."""
     module = parse_python(text)
     try:
@@ -35,12 +35,12 @@ def read_script(text: str) -> Script | None:
         return None
 
 
-def _read(file: PythonFile) -> Script:
+def _read(file: PythonFile) -> PythonScript:
     trainers = file.calls_to(_TRAINER)
     names = (last_name(node) for node in ast.walk(file.module) if isinstance(node, ast.Name | ast.Attribute))
     named = next(filter(None, (re.fullmatch(_CONFIG, name) or re.fullmatch(_TRAINER, name) for name in names)), None)
     holders = {ast.unparse(node) for call in trainers if (node := keywords_of(call).get("args"))}
-    return Script(
+    return PythonScript(
         file,
         file.config(_CONFIG, holders or {"training_args"}, dict(_model_and_lora(file, trainers))),
         algorithm=named[1].lower() if named else None,

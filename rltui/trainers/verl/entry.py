@@ -26,7 +26,7 @@ _OWN_LOOP = re.compile(r"off_policy|async|transfer_queue")
 
 
 @dataclass(frozen=True)
-class Entry:
+class VerlEntry:
     path: str
     """Relative to the repository where it is verl's own or a module; otherwise as written."""
     program: Program
@@ -34,7 +34,7 @@ class Entry:
     """Config files from outside verl's own folder, by absolute path."""
 
     @classmethod
-    def named_by(cls, launch: Launch) -> Entry:
+    def named_by(cls, launch: Launch) -> VerlEntry:
         """From the command alone. It is verl's own `main_ppo` when the launch names no program."""
         path = program_of(launch) or STOCK_PROGRAM
         recipe = re.fullmatch(r"recipe/.*/main_(?!ppo)(\w+)\.py", path)
@@ -42,7 +42,7 @@ class Entry:
         return cls(path, Program(posixpath.dirname(path), STOCK_FOLDER, config_name, file_key="config"))
 
     @classmethod
-    def found(cls, launch: Launch, search: SourceSearch) -> Entry:
+    def found(cls, launch: Launch, search: SourceSearch) -> VerlEntry:
         """As its source declares it, where that can be read."""
         entry = cls.named_by(launch)
         program = entry.program

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rltui.trainers.interpolation import Resolvers
+from rltui.trainers.kit.layer import Layer
 from rltui.trainers.kit.layers.hydra.layers import hydra_layers
-from rltui.trainers.kit.layers.layer import Layer
-from rltui.trainers.verl.entry import Entry
+from rltui.trainers.verl.entry import VerlEntry
 from rltui.trainers.verl.stock import VerlRelease
 
 if TYPE_CHECKING:
@@ -21,4 +21,4 @@ def layers(launch: Launch, release: VerlRelease) -> list[Layer]:
 
 
 def attach_files(launch: Launch) -> Launch:
-    return Entry.named_by(launch).program.attach_config(launch)
+    return VerlEntry.named_by(launch).program.attach_config(launch)

@@ -17,11 +17,11 @@ from rltui.trainers.source import SourceTree, release_for
 from rltui.trainers.spelling import closest_key
 from rltui.trainers.trainer import Job
 from rltui.trainers.verl.checks.rules import rules_for
-from rltui.trainers.verl.entry import Entry
+from rltui.trainers.verl.entry import VerlEntry
 from rltui.trainers.verl.layers import RESOLVERS, layers
 from rltui.trainers.verl.layout import LEFT_UNSET, VerlLayout
 from rltui.trainers.verl.stages import REWARD
-from rltui.trainers.verl.stock import SEARCH_R1_TABLE, VERL_TABLE, Code, VerlRelease, bundled_code, read_code
+from rltui.trainers.verl.stock import SEARCH_R1_TABLE, VERL_TABLE, VerlCode, VerlRelease, bundled_code, read_code
 from rltui.trainers.verl.traits import MARKERS, UNRULED, read_strangeness
 
 if TYPE_CHECKING:
@@ -38,11 +38,11 @@ _CHANGES_ARITHMETIC = re.compile(r"n_samples|num_generations|n_repeat|oversample
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VerlReleases(Releases[VerlRelease]):
-    entry: Entry | None = None
+    entry: VerlEntry | None = None
     """Set in the copy that serves one launch, since every candidate release composes the same files."""
 
     def find(self, launch: Launch, search: SourceSearch) -> VerlRelease:
-        return Releases.find(replace(self, entry=Entry.found(launch, search)), launch, search)
+        return Releases.find(replace(self, entry=VerlEntry.found(launch, search)), launch, search)
 
     def bundled(self, name: str, launch: Launch) -> VerlRelease:
         return self._release(name, bundled_code(self.table_path, name), launch)
@@ -114,7 +114,7 @@ class VerlReleases(Releases[VerlRelease]):
         configs = {name: bundled_code(self.table_path, name).configs for name in names}
         return least(self._entry(launch).composer(launch).misfits(configs))
 
-    def _release(self, name: str, code: Code, launch: Launch) -> VerlRelease:
+    def _release(self, name: str, code: VerlCode, launch: Launch) -> VerlRelease:
         entry = self._entry(launch)
         own_loop = None if entry.has_stock_loop else f"{posixpath.basename(entry.path)} runs a training loop of its own"
         return VerlRelease(
@@ -128,15 +128,15 @@ class VerlReleases(Releases[VerlRelease]):
             entry=entry,
         )
 
-    def _entry(self, launch: Launch) -> Entry:
-        return self.entry or Entry.named_by(launch)
+    def _entry(self, launch: Launch) -> VerlEntry:
+        return self.entry or VerlEntry.named_by(launch)
 
 
 class SearchR1Releases(VerlReleases):
     """It has one table and no versions. Those that its source and pip state are verl's."""
 
     def find(self, launch: Launch, search: SourceSearch) -> VerlRelease:
-        located = replace(self, entry=Entry.found(launch, search))
+        located = replace(self, entry=VerlEntry.found(launch, search))
         if search.requested_version:
             return replace(located.bundled(self.names[0], launch), version=None, source="--trainer")
         return replace(located.from_source(launch, search) or located.inferred(launch), version=None)

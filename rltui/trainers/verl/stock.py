@@ -15,7 +15,7 @@ from rltui.trainers.kit.schemas.dataclasses import Classes, Module
 from rltui.trainers.kit.traits import ReadSource, find_traits
 from rltui.trainers.source import ReleaseTable, SourceTree, load_table, name_releases
 from rltui.trainers.verl import traits
-from rltui.trainers.verl.entry import STOCK_FOLDER, Entry
+from rltui.trainers.verl.entry import STOCK_FOLDER, VerlEntry
 from rltui.trainers.verl.keys import STRATEGY
 
 VERL_TABLE = Path(__file__).parent / "tables/verl.json"
@@ -27,7 +27,7 @@ _CLASS_MODULES = ("actor", "rollout", "model", "engine", "optimizer")
 
 
 @dataclass(frozen=True, eq=False)
-class Code:
+class VerlCode:
     configs: StockConfigs
     traits: Mapping[str, str]
     """Each with the file that shows it."""
@@ -55,8 +55,8 @@ class Code:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VerlRelease(KitRelease):
     title: str
-    code: Code
-    entry: Entry
+    code: VerlCode
+    entry: VerlEntry
 
     @property
     def knows_every_key(self) -> bool:
@@ -70,10 +70,10 @@ class VerlRelease(KitRelease):
         return f"{self.title} {self.version}" if self.version and self.source != "inferred" else self.title
 
 
-def read_code(tree: SourceTree, files: Mapping[str, str] | None = None) -> Code:
+def read_code(tree: SourceTree, files: Mapping[str, str] | None = None) -> VerlCode:
     """`files` are its config files, where they aren't just those of the stock folder."""
     read = cache(tree.read)
-    return Code(
+    return VerlCode(
         StockConfigs(STOCK_FOLDER, read_configs(tree, STOCK_FOLDER) if files is None else files, _stand_in),
         find_traits(traits.MARKERS, read),
         traits.read_estimators(read),
@@ -83,10 +83,12 @@ def read_code(tree: SourceTree, files: Mapping[str, str] | None = None) -> Code:
 
 
 @cache
-def bundled_code(table: Path, release: str) -> Code:
+def bundled_code(table: Path, release: str) -> VerlCode:
     entries = load_table(table).at(release)
     configs = StockConfigs.from_table(STOCK_FOLDER, entries, _stand_in)
-    return Code(configs, named(entries, TRAIT), tuple(entries["estimators"]), entries["vllm"], named(entries, _FIELDS))
+    return VerlCode(
+        configs, named(entries, TRAIT), tuple(entries["estimators"]), entries["vllm"], named(entries, _FIELDS)
+    )
 
 
 def verl_table() -> ReleaseTable:

@@ -12,8 +12,8 @@ from textual.widget import Widget
 
 from rltui.ui.dialogs.dialog import Dialog
 from rltui.ui.text import MUTED, clipped, line, spread
-from rltui.ui.widgets.field import Field, matches
-from rltui.ui.widgets.rows import Row, RowList
+from rltui.ui.widgets.field import InputField, matches
+from rltui.ui.widgets.rows import ListRow, RowList
 
 
 def _option(name: str, note: str, width: int) -> Content:
@@ -40,13 +40,13 @@ class Picker(Dialog[str]):
         self._list.can_focus = False
 
     def body(self) -> Iterable[Widget]:
-        yield Field(placeholder=f"type to search, or {self._other}" if self._other else "type to search")
+        yield InputField(placeholder=f"type to search, or {self._other}" if self._other else "type to search")
         yield self._list
 
     def on_mount(self) -> None:
         self._narrow("")
 
-    def on_input_changed(self, event: Field.Changed) -> None:
+    def on_input_changed(self, event: InputField.Changed) -> None:
         self._narrow(event.value.strip())
 
     def _narrow(self, query: str) -> None:
@@ -55,7 +55,7 @@ class Picker(Dialog[str]):
         options = {name: self._options[name] for name in found}
         if query and self._other:
             options.setdefault(query, "as typed")
-        rows = [Row(name, partial(_option, name, note)) for name, note in options.items()]
+        rows = [ListRow(name, partial(_option, name, note)) for name, note in options.items()]
         self._list.show(rows, select=next(iter(options), None) if query else self._current)
 
     def action_move(self, rows: int) -> None:

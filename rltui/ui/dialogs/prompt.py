@@ -11,7 +11,7 @@ from textual.widget import Widget
 from rltui.findings import InputError
 from rltui.ui.dialogs.dialog import Dialog
 from rltui.ui.text import BLANK, ERROR, paragraphs, wrapped
-from rltui.ui.widgets.field import Field
+from rltui.ui.widgets.field import InputField
 from rltui.ui.widgets.panel import Panel
 
 
@@ -23,7 +23,7 @@ class Prompt(Dialog[str]):
     def __init__(self, heading: str, question: str, accept: Callable[[str], object] = str, value: str = "") -> None:
         super().__init__(heading)
         self._question, self._accept = question, accept
-        self._field = Field(value)
+        self._field = InputField(value)
         self._refusal = Panel()
 
     def body(self) -> Iterable[Widget]:

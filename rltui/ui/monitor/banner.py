@@ -11,8 +11,8 @@ from textual.content import Content
 from rltui.diagnosis.snapshot import Snapshot
 from rltui.logs.metrics import Metrics
 from rltui.report.run_text import duration
-from rltui.runs.observation import Observation
 from rltui.runs.sample import Sample
+from rltui.runs.watch.observation import Observation
 from rltui.ui.drawing.bars import sparkline
 from rltui.ui.drawing.charts import figure, trend
 from rltui.ui.drawing.findings import mark, tally

@@ -29,7 +29,7 @@ WIDEST_CARD = 110
 
 
 @dataclass(frozen=True)
-class Place:
+class ScrollPosition:
     cursor: int | None = None
     """The position of the cursor's row; None follows the end."""
     above: int = 0
@@ -37,7 +37,7 @@ class Place:
     only: Filter = Filter()  # noqa: RUF009 (it is frozen)
 
 
-Step = Callable[[Place], Place]
+Step = Callable[[ScrollPosition], ScrollPosition]
 
 
 class _Line(NamedTuple):
@@ -61,7 +61,7 @@ class LogPane(Widget, can_focus=True):
     def __init__(self, view: LineView) -> None:
         super().__init__(id="log")
         self.view = view
-        self.place = Place()
+        self.place = ScrollPosition()
         self.current: Row | None = None
         self.sought = ""
         self.waiting_for = ""
@@ -113,11 +113,11 @@ class LogPane(Widget, can_focus=True):
             if not self._steps:
                 self._taken.set()
 
-    def _read(self, steps: list[Step], height: int) -> tuple[Place, list[Row], int, int]:
+    def _read(self, steps: list[Step], height: int) -> tuple[ScrollPosition, list[Row], int, int]:
         """The new place, the rows around it, which of them is the cursor's, and the log's size."""
         place = self.place
         if self._restarts != self.view.restarts:
-            self._restarts, place = self.view.restarts, Place(only=Filter(place.only.actor))
+            self._restarts, place = self.view.restarts, ScrollPosition(only=Filter(place.only.actor))
         for step in steps:
             place = step(place)
         end = self.view.end
@@ -125,7 +125,7 @@ class LogPane(Widget, can_focus=True):
         before = self.view.rows_before(after[0].position if after else place.cursor or end, height, place.only)
         return place, before + after, len(before) - (not after), end
 
-    def _lay_out(self, place: Place, rows: list[Row], cursor: int, end: int) -> None:
+    def _lay_out(self, place: ScrollPosition, rows: list[Row], cursor: int, end: int) -> None:
         height = self.size.height
         blocks = [[_Line(row), *(_Line(row, text) for text in self._card(row))] for row in rows]
         lines = [shown for block in blocks for shown in block]
@@ -160,7 +160,7 @@ class LogPane(Widget, can_focus=True):
             return strip_of(self, padded(line(("›", ACCENT), text), self.size.width).stylize_before(CURSOR))
         return strip_of(self, text.pad_left(1))
 
-    def _moved(self, count: int, scrolls: bool, place: Place) -> Place:
+    def _moved(self, count: int, scrolls: bool, place: ScrollPosition) -> ScrollPosition:
         here = place.cursor
         if here is None:
             last = self.view.rows_before(self.view.end, 1, place.only)
@@ -192,9 +192,9 @@ class LogPane(Widget, can_focus=True):
         self.refresh()
 
     def jump(self, position: int, unfold: int | None = None, column: int = 0) -> None:
-        def step(place: Place) -> Place:
+        def step(place: ScrollPosition) -> ScrollPosition:
             unfolded = place.only.unfolded if unfold is None else {*place.only.unfolded, unfold}
-            return Place(position, self.size.height // 3, replace(place.only, unfolded=unfolded))
+            return ScrollPosition(position, self.size.height // 3, replace(place.only, unfolded=unfolded))
 
         self._left = column - self.size.width // 3 if column > self.size.width - 40 > 0 else 0
         self.take(step)
@@ -203,9 +203,9 @@ class LogPane(Widget, can_focus=True):
         self.take(lambda place: replace(place, only=replace(place.only, actor=actor)))
 
     def toggle_fold(self, fold: int) -> None:
-        def step(place: Place) -> Place:
+        def step(place: ScrollPosition) -> ScrollPosition:
             unfolded = frozenset(place.only.unfolded) ^ {fold}
-            return Place(fold, min(place.above, self.size.height // 3), replace(place.only, unfolded=unfolded))
+            return ScrollPosition(fold, min(place.above, self.size.height // 3), replace(place.only, unfolded=unfolded))
 
         self.take(step)
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from textual.content import Content
 
-from rltui.agent.secrecy import knowledge_mark
+from rltui.agent.secrecy.known_secrets import knowledge_mark
 from rltui.logs.view import DRIVER, Kind, Row
 from rltui.ui.text import ACCENT, ERROR, MATCH, MUTED, SERIES, line
 

@@ -15,7 +15,7 @@ from rltui.ui.drawing.charts import chart, figure, plottable, step_time
 from rltui.ui.text import MUTED, SERIES, WARNING, clipped_left, joined, line, spread
 from rltui.ui.widgets.field import matches
 from rltui.ui.widgets.panel import Panel, set_titles
-from rltui.ui.widgets.rows import Row, RowList
+from rltui.ui.widgets.rows import ListRow, RowList
 
 MAIN_METRICS = ("reward", "length", "entropy", "kl", "grad_norm", "loss", "validation", "step_time")
 
@@ -68,9 +68,9 @@ class MetricsView(Horizontal):
     def narrow(self, query: str) -> None:
         self._query = query
         main = list(dict.fromkeys(main_metrics(self._metrics).values()))
-        rows: list[Row[str] | str] = []
+        rows: list[ListRow[str] | str] = []
         for heading, names in (("Main", main), ("Others", sorted({*self._metrics.names} - {*main}))):
-            found = [Row(name, partial(_metric_row, self._metrics, name)) for name in names if matches(query, name)]
+            found = [ListRow(name, partial(_metric_row, self._metrics, name)) for name in names if matches(query, name)]
             rows += [heading, *found] if found else []
         self.names.empty = "Nothing matches." if query else "None has been logged."
         set_titles(self.names, note=(f"/{query}" if query else "", MUTED))

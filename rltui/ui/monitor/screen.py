@@ -13,9 +13,9 @@ from textual.widget import Widget
 from rltui.diagnosis.snapshot import FIXES_TO_COME
 from rltui.findings import Finding, Fix, InputError, has_error
 from rltui.report.masking import mask_secrets
-from rltui.runs.listing import find_run
+from rltui.runs.history.listing import find_run
 from rltui.runs.run import Run
-from rltui.runs.watch import Observation, Watch
+from rltui.runs.watch.targets import Observation, Watch
 from rltui.ui.background import off_thread
 from rltui.ui.dialogs.picker import Picker
 from rltui.ui.dialogs.sheet import Sheet

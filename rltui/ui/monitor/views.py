@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 from rltui.diagnosis.snapshot import Snapshot
 from rltui.findings import Finding
 from rltui.logs.view import LineView
-from rltui.runs.observation import Observation
+from rltui.runs.watch.observation import Observation
 from rltui.ui.drawing.findings import card
 from rltui.ui.drawing.runs import peak_against_estimate
 from rltui.ui.monitor.banner import metric_signs, notices, vital_signs

@@ -7,7 +7,7 @@ from functools import cache
 
 from textual.content import Content
 
-from rltui.agent.secret_names import certainty_of
+from rltui.agent.secrecy.secret_names import certainty_of
 from rltui.findings import Fix, InputError
 from rltui.planning.plan import Plan
 from rltui.planning.values import format_value
@@ -15,7 +15,7 @@ from rltui.planning.workbench import Workbench
 from rltui.report.masking import mask_setting
 from rltui.report.printable import printable
 from rltui.ui.drawing.findings import mark
-from rltui.ui.plan.settings import Setting, best_match, setting_help, setting_name, setting_rows, shown_value
+from rltui.ui.plan.settings import SettingRow, best_match, setting_help, setting_name, setting_rows, shown_value
 from rltui.ui.text import MUTED, clipped_left, line
 from rltui.ui.widgets.panel import Panel, set_titles
 from rltui.ui.widgets.rows import RowList
@@ -27,14 +27,14 @@ class Editor:
 
     def __init__(self, workbench: Workbench, redraw: Callable[[], None], edited: Callable[[], None]) -> None:
         self._workbench, self._redraw, self._edited = workbench, redraw, edited
-        self.list: RowList[Setting] = RowList("Settings", id="settings", classes="box")
+        self.list: RowList[SettingRow] = RowList("Settings", id="settings", classes="box")
         self.name_line = Panel(id="setting-name")
         self.help_line = Panel(id="setting-help")
         self.value_line = TypingLine(changed=self._try, accepted=self._accept, cancelled=self._end_edit)
         self.search_line = TypingLine(changed=self.search, accepted=self._keep_search, cancelled=self.clear_search)
         self.query = ""
         self.preview: Plan | None = None
-        self._editing: Setting | None = None
+        self._editing: SettingRow | None = None
         self._offered = ""
         self._refusal: str | None = None
         self._valid_values = cache(workbench.valid_values)

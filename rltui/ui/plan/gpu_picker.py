@@ -17,7 +17,7 @@ from rltui.ui.drawing.findings import mark
 from rltui.ui.drawing.gpus import holders, short_name, size, usage_bar
 from rltui.ui.text import ACCENT, BLANK, MUTED, line, padded, paragraphs, wrapped
 from rltui.ui.widgets.panel import Panel
-from rltui.ui.widgets.rows import Row, RowList
+from rltui.ui.widgets.rows import ListRow, RowList
 from rltui.workload.hardware import Gpu
 
 
@@ -44,7 +44,7 @@ class GpuPicker(Dialog[list[Gpu]]):
         yield from (self._list, self._notes)
 
     def on_mount(self) -> None:
-        self._list.show([Row(gpu, partial(self._row, gpu)) for gpu in self._gpus])
+        self._list.show([ListRow(gpu, partial(self._row, gpu)) for gpu in self._gpus])
         self._notes.show(self._advice)
 
     def _row(self, gpu: Gpu, width: int) -> Content:

@@ -16,7 +16,7 @@ from rltui.ui.drawing.bars import bar
 from rltui.ui.drawing.memory import gib, largest_first, memory_facts, peak_phase, phase_bar, verdict
 from rltui.ui.text import BOLD, MUTED, SERIES, joined, line, paragraphs, spread, wrapped
 from rltui.ui.widgets.panel import Panel, set_titles
-from rltui.ui.widgets.rows import Row, RowList
+from rltui.ui.widgets.rows import ListRow, RowList
 from rltui.workload.estimate import MemoryEstimate, Part, Phase
 
 
@@ -49,7 +49,7 @@ class MemoryPage(Dialog[str]):
         yield from (Horizontal(self._phases, self._parts, id="phases"), self._formula, facts)
 
     def on_mount(self) -> None:
-        rows = [Row(phase, partial(phase_bar, self._memory, phase)) for phase in self._memory.phases]
+        rows = [ListRow(phase, partial(phase_bar, self._memory, phase)) for phase in self._memory.phases]
         self._phases.show(rows, select=peak_phase(self._memory))
         self.on_row_list_moved()
 
@@ -59,7 +59,7 @@ class MemoryPage(Dialog[str]):
         parts = largest_first(phase)
         set_titles(self._parts, f"Parts of {phase.name}")
         part = self._parts.current if self._parts.current in parts else next(iter(parts), None)
-        self._parts.show([Row(each, partial(_part_row, each, phase)) for each in parts], select=part)
+        self._parts.show([ListRow(each, partial(_part_row, each, phase)) for each in parts], select=part)
         self._formula.show(
             lambda width, _: (
                 wrapped(line((f"{part.name}, {part.gib:.2f} GiB: ", BOLD), part.formula), width)

@@ -339,7 +339,7 @@ class PlanScreen(MainScreen):
     @flow
     async def action_run(self) -> None:
         from rltui.runs.options import RunOptions
-        from rltui.runs.start import start_run
+        from rltui.runs.start.starting import start_run
         from rltui.ui.fixing import fix_and_relaunch
 
         workbench, options = self.workbench, self._options or RunOptions()

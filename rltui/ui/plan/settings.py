@@ -18,11 +18,11 @@ from rltui.trainers.config import Unknown
 from rltui.ui.drawing.findings import mark
 from rltui.ui.text import ACCENT, BOLD, MUTED, WARNING, clipped, clipped_left, fitting, joined, line, spread
 from rltui.ui.widgets.field import matches
-from rltui.ui.widgets.rows import Row
+from rltui.ui.widgets.rows import ListRow
 
 
 @dataclass(frozen=True)
-class Setting:
+class SettingRow:
     name: str
     is_variable: bool = False
     """One of the shell's unknowns, rather than a key of the trainer."""
@@ -84,24 +84,26 @@ def _groups(plan: Plan, query: str) -> dict[str, list[str]]:
     return groups
 
 
-def _variable_rows(plan: Plan, heading: str, names: Iterable[str], query: str) -> list[Row[Setting] | str]:
-    rows = [Row(Setting(name, True), partial(_variable_row, plan, name)) for name in names if matches(query, name)]
+def _variable_rows(plan: Plan, heading: str, names: Iterable[str], query: str) -> list[ListRow[SettingRow] | str]:
+    rows = [
+        ListRow(SettingRow(name, True), partial(_variable_row, plan, name)) for name in names if matches(query, name)
+    ]
     return [heading, *rows] if rows else []
 
 
-def setting_rows(plan: Plan, query: str) -> list[Row[Setting] | str]:
+def setting_rows(plan: Plan, query: str) -> list[ListRow[SettingRow] | str]:
     rows = _variable_rows(plan, "Unknown shell variables", plan.launch.unknowns, query)
     groups = _groups(plan, query)
     names = short_names([key for keys in groups.values() for key in keys])
     for group, keys in groups.items():
         if keys:
-            rows += [group, *(Row(Setting(key), partial(_setting_row, plan, key, names[key])) for key in keys)]
+            rows += [group, *(ListRow(SettingRow(key), partial(_setting_row, plan, key, names[key])) for key in keys)]
     return rows + _variable_rows(plan, "Shell variables that you gave", plan.launch.variables, query)
 
 
-def best_match(rows: Sequence[Row[Setting] | str], query: str) -> Setting | None:
+def best_match(rows: Sequence[ListRow[SettingRow] | str], query: str) -> SettingRow | None:
     """A match in the name beats one in the help."""
-    found = [row.value for row in rows if isinstance(row, Row)]
+    found = [row.value for row in rows if isinstance(row, ListRow)]
     return min(
         found, key=lambda setting: (not setting.name.endswith(query), not matches(query, setting.name)), default=None
     )
@@ -114,7 +116,7 @@ def _origin(plan: Plan, key: str) -> str:
     return f"{PurePosixPath(origin.file).name}:{origin.line}" if origin.file and origin.line else "set by you"
 
 
-def setting_name(plan: Plan, setting: Setting, width: int) -> Content:
+def setting_name(plan: Plan, setting: SettingRow, width: int) -> Content:
     if setting.is_variable:
         return line((setting.name, BOLD))
     origin = line((_origin(plan, setting.name), MUTED))
@@ -135,7 +137,7 @@ def _valid_values(valid: Sequence[object], width: int) -> Content:
     return line((label, MUTED), fitting([(value, ACCENT) for value in values], width - len(label), " "))
 
 
-def setting_help(plan: Plan, setting: Setting, valid: Sequence[object], editing: bool, width: int) -> Content:
+def setting_help(plan: Plan, setting: SettingRow, valid: Sequence[object], editing: bool, width: int) -> Content:
     """While a value is typed, the valid ones matter more than the explanation."""
     text = next((entry.text for entry in plan.key_help if entry.key == setting.name), "")
     if setting.is_variable:

@@ -10,7 +10,7 @@ def matches(query: str, text: str) -> bool:
     return all(word in text.lower() for word in query.lower().split())
 
 
-class Field(Input):
+class InputField(Input):
     def __init__(self, value: str = "", *, placeholder: str = "", id: str | None = None) -> None:
         super().__init__(value, placeholder=placeholder, id=id, compact=True)
         # A blinking cursor would redraw twice a second over SSH.

@@ -74,7 +74,7 @@ class Page(ScrollView, can_focus=True):
 
 
 @dataclass(frozen=True)
-class Row(Generic[T]):
+class ListRow(Generic[T]):
     value: T
     draw: Callable[[int], Content]
 
@@ -92,7 +92,7 @@ class RowList(ScrollView, Generic[T], can_focus=True):
 
     def __init__(self, title: str = "", *, empty: str = "", id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self._rows: Sequence[Row[T] | str] = ()
+        self._rows: Sequence[ListRow[T] | str] = ()
         self._cursor: int | None = None
         self.empty = empty
         if title:
@@ -101,22 +101,22 @@ class RowList(ScrollView, Generic[T], can_focus=True):
     @property
     def current(self) -> T | None:
         row = None if self._cursor is None else self._rows[self._cursor]
-        return row.value if isinstance(row, Row) else None
+        return row.value if isinstance(row, ListRow) else None
 
-    def show(self, rows: Sequence[Row[T] | str], select: T | None = None) -> None:
+    def show(self, rows: Sequence[ListRow[T] | str], select: T | None = None) -> None:
         """The cursor stays on its value, or else near its place."""
         wanted, place = self.current if select is None else select, self._cursor or 0
         self._rows = rows
         self.virtual_size = Size(0, len(rows))
         stops = self._stops()
-        same = [index for index in stops if isinstance(row := rows[index], Row) and row.value == wanted]
+        same = [index for index in stops if isinstance(row := rows[index], ListRow) and row.value == wanted]
         cursor = min(same or stops, key=lambda index: abs(index - place), default=None)
         if cursor != self._cursor or not same:
             self._place(cursor)
         self.refresh()
 
     def _stops(self) -> list[int]:
-        return [index for index, row in enumerate(self._rows) if isinstance(row, Row)]
+        return [index for index, row in enumerate(self._rows) if isinstance(row, ListRow)]
 
     def _place(self, cursor: int | None) -> None:
         self._cursor = cursor

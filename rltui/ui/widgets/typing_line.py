@@ -12,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from rltui.ui.text import KEY, clipped_left, line
-from rltui.ui.widgets.field import Field
+from rltui.ui.widgets.field import InputField
 
 
 class TypingLine(Horizontal):
@@ -32,7 +32,7 @@ class TypingLine(Horizontal):
         """It stays open, with the text as typed, when `accepted` answers False."""
         super().__init__()
         self._changed, self._accepted, self._cancelled = changed, accepted, cancelled
-        self._label, self._field = Static(), Field()
+        self._label, self._field = Static(), InputField()
         self._opener: Widget | None = None
         self.display = False
 
@@ -43,7 +43,7 @@ class TypingLine(Horizontal):
         self._opener = self.screen.focused
         self._label.update(clipped_left(line((label, KEY)), self.screen.size.width - 20))
         self._field.placeholder, self._field.password = placeholder, secret
-        with self.prevent(Field.Changed):
+        with self.prevent(InputField.Changed):
             self._field.value = value
         self._field.select_all()
         self.display = True
@@ -60,7 +60,7 @@ class TypingLine(Horizontal):
             self._close()
         return not self.display
 
-    def on_input_changed(self, event: Field.Changed) -> None:
+    def on_input_changed(self, event: InputField.Changed) -> None:
         event.stop()
         if self.display:
             self._changed(self._field.value)

@@ -9,7 +9,7 @@ from rltui.diagnosis.fixes.failed_allocation import read_allocation
 from rltui.diagnosis.investigation import Investigation
 from rltui.diagnosis.snapshot import JobStatus
 from rltui.hosts.local import LocalHost
-from rltui.runs.log_watch import LogWatch
+from rltui.runs.watch.log_watch import LogWatch
 from tests.diagnosis.reading import PAST_THE_HEAD, prefixed
 from tests.logs.memory_source import MemorySource
 from tests.planning.launches import ACTOR, MICRO, ROLLOUT, SETTINGS, bench

@@ -3,7 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from scripts.make_error_catalogue import PAGE, bundled_catalogue, code, prose
+from scripts.docs.make_error_catalogue import PAGE, bundled_catalogue, code, prose
 
 AWKWARD = ["a * b * c", "__init__ of max_len", "<b>x</b> &amp;", "[a](b)", "# one", "1. one", "- one", "a ` b", "a\\*"]
 
@@ -15,7 +15,7 @@ def shown(markdown):
 
 def test_the_page_is_current():
     is_current = PAGE.read_text(encoding="utf-8") == bundled_catalogue()
-    assert is_current, "Run python scripts/make_error_catalogue.py"
+    assert is_current, "Run python -m scripts.docs.make_error_catalogue"
 
 
 @pytest.mark.parametrize("text", AWKWARD)

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rltui.findings import InputError
-from rltui.launchfile import saving, yamlfile
+from rltui.launchfile import saving
+from rltui.launchfile.yaml import yamlfile
 from tests.launchfile.scripts import PATH, TRAIN, Bash, arguments, index_of, opened, with_key
 
 # The value that wins stands between « and ».

@@ -37,7 +37,7 @@ def test_a_changed_script_reads_as_if_it_were_never_seen(seed, monkeypatch):
         kept = outcome(text, options)
         with monkeypatch.context() as patch:
             patch.setattr(as_meant, "parse_file", parse)
-            patch.setattr("rltui.launchfile.evaluation.read_as_meant", as_meant.read_as_meant.__wrapped__)
+            patch.setattr("rltui.launchfile.read.evaluation.read_as_meant", as_meant.read_as_meant.__wrapped__)
             assert kept == outcome(text, options), text
 
 

@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.launchfile.yaml.anchors import leaves
 
 DOCUMENT = """\

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from rltui.facts.nearby import copy_example, example_names
 from rltui.findings import has_error
+from rltui.planning.fit.reduce_memory import same_experiment
 from rltui.planning.request import PlanRequest
-from rltui.planning.shrinking import same_experiment
 from rltui.planning.workbench import Workbench
 from tests.planning.launches import ACTOR, MICRO, MODEL, ROLLOUT, bench
 

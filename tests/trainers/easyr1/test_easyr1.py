@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.checkpoints import latest_step
+from rltui.agent.safeguards.checkpoints import latest_step
 from rltui.bundled import bundled_folder
 from rltui.memory.state import optimizer_state
 from rltui.trainers.config import Unknown

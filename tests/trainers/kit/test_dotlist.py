@@ -10,10 +10,10 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from rltui.launchfile.opening import open_launch
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yaml.yamlfile import flatten
 from rltui.trainers.config import Unknown
+from rltui.trainers.kit.layer import Defaults, with_setting
 from rltui.trainers.kit.layers.dotlist import DotList
-from rltui.trainers.kit.layers.layer import Defaults, with_setting
 from rltui.trainers.kit.layers.structured import Schema, StructuredFile
 from rltui.trainers.kit.layers.yaml_file import ConfigFile
 from rltui.trainers.kit.schemas.dataclasses import Classes

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rltui.launchfile.opening import open_launch
 from rltui.trainers.kit.batch import StepSizes
 from rltui.trainers.kit.definition import Definition
-from rltui.trainers.kit.layers.layer import Defaults
+from rltui.trainers.kit.layer import Defaults
 from rltui.trainers.kit.layout import Layout
 from rltui.trainers.kit.releases import KitRelease
 from rltui.trainers.trainer import Job

@@ -1,4 +1,4 @@
-"""The verdicts of ms-swift's own checks, stored by scripts/make_ms_swift_verdicts.py."""
+"""The verdicts of ms-swift's own checks, stored by scripts/verdicts/make_ms_swift_verdicts.py."""
 
 import json
 from dataclasses import replace

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from rltui.agent.checkpoints import latest_step
+from rltui.agent.safeguards.checkpoints import latest_step
 from rltui.trainers.trainer import NotModelledError
 from tests.diagnosis.reading import prefixed, scan
 from tests.trainers.marked_jobs import assert_refused_and_mended, planned, recorded_verdicts

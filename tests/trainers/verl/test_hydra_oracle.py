@@ -10,7 +10,7 @@ import pytest
 import yaml
 from omegaconf import OmegaConf
 
-from rltui.launchfile.yamlfile import flatten
+from rltui.launchfile.yaml.yamlfile import flatten
 from rltui.trainers.verl import VERL
 from tests.trainers.verl.jobs import GRPO, fixed, job_of, opened, script
 from tests.trainers.verl.test_composition import by_rltui

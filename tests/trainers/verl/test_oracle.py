@@ -1,4 +1,4 @@
-"""Replays the verdicts of verl's own code, stored by scripts/make_verl_verdicts.py."""
+"""Replays the verdicts of verl's own code, stored by scripts/verdicts/make_verl_verdicts.py."""
 
 import json
 from pathlib import Path

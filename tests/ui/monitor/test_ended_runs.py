@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from rltui.agent.processes import look_up
-from rltui.runs.listing import find_run
+from rltui.agent.machine.processes import look_up
+from rltui.runs.history.listing import find_run
 from rltui.runs.options import RunOptions
-from rltui.runs.start import start_run
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run
+from rltui.runs.start.starting import start_run
+from rltui.runs.watch.targets import watch_run
+from rltui.runs.watch.wait import wait_for
 from rltui.ui.monitor.screen import MonitorScreen
 from rltui.ui.outcome import Outcome
 from rltui.ui.runs import RunsScreen

@@ -5,8 +5,8 @@ import re
 import sys
 
 from rltui.runs.options import RunOptions
-from rltui.runs.start import start_run
-from rltui.runs.watch import watch_run
+from rltui.runs.start.starting import start_run
+from rltui.runs.watch.targets import watch_run
 from rltui.ui.monitor.screen import MonitorScreen
 from tests.gpu.stand_in import h100s
 from tests.runs.jobs import start, start_verl

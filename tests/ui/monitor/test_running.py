@@ -1,10 +1,10 @@
 import re
 
-from rltui.runs.listing import list_runs
+from rltui.runs.history.listing import list_runs
 from rltui.runs.options import RunOptions
-from rltui.runs.start import start_run
-from rltui.runs.wait import wait_for
-from rltui.runs.watch import watch_run
+from rltui.runs.start.starting import start_run
+from rltui.runs.watch.targets import watch_run
+from rltui.runs.watch.wait import wait_for
 from rltui.ui.home import HomeScreen
 from rltui.ui.monitor.screen import MonitorScreen
 from rltui.ui.runs import RunsScreen

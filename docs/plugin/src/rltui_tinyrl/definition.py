@@ -6,8 +6,8 @@ from rltui.trainers.checks import divisors, if_known
 from rltui.trainers.kit.batch import StepSizes
 from rltui.trainers.kit.definition import Definition
 from rltui.trainers.kit.keys import Keys
+from rltui.trainers.kit.layer import Defaults
 from rltui.trainers.kit.layers.dotlist import DotList
-from rltui.trainers.kit.layers.layer import Defaults
 from rltui.trainers.kit.layers.structured import Schema
 from rltui.trainers.kit.layout import Layout
 from rltui.trainers.kit.problems import Problem, nearest

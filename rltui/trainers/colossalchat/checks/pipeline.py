@@ -15,13 +15,13 @@ from rltui.trainers.colossalchat.layout import (
     ROLLOUT,
     ROLLOUT_MICRO,
     TENSOR,
-    Pipeline,
+    PipelineLayout,
 )
 from rltui.trainers.kit.backends.parallel import heads_split
 from rltui.trainers.kit.problems import Problem, multiples_around, nearest, restated, setting
 
 
-def _rollout_makes_whole_updates(pipeline: Pipeline) -> Iterator[Problem]:
+def _rollout_makes_whole_updates(pipeline: PipelineLayout) -> Iterator[Problem]:
     config, prompts, update = pipeline.config, pipeline.prompts, pipeline.prompts_per_update
     if prompts % update:
         title = f"{prompts:,} prompts a step don't make whole updates of {update:,}"
@@ -35,7 +35,7 @@ def _rollout_makes_whole_updates(pipeline: Pipeline) -> Iterator[Problem]:
         yield Problem("uneven-updates", "ray-updates", title, cause, keys, proposals)
 
 
-def _batches_make_whole_parts(pipeline: Pipeline) -> Iterator[Problem]:
+def _batches_make_whole_parts(pipeline: PipelineLayout) -> Iterator[Problem]:
     for name, trait, whole, part in (
         ("mini", "ray-mini-batch", BATCH, MINI),
         ("generation", "ray-generation", ROLLOUT, ROLLOUT_MICRO),
@@ -53,7 +53,7 @@ def _batches_make_whole_parts(pipeline: Pipeline) -> Iterator[Problem]:
             )
 
 
-def _micro_batch_fits_mini_batch(pipeline: Pipeline) -> Iterator[Problem]:
+def _micro_batch_fits_mini_batch(pipeline: PipelineLayout) -> Iterator[Problem]:
     micro, samples = pipeline.config.size(MICRO), pipeline.mini_samples
     if micro > samples:
         title = f"{MICRO} {micro} is over a mini-batch's {samples} samples"
@@ -61,7 +61,7 @@ def _micro_batch_fits_mini_batch(pipeline: Pipeline) -> Iterator[Problem]:
         yield Problem("large-micro-batch", "ray-micro-batch", title, cause, (MICRO, MINI), [setting({MICRO: samples})])
 
 
-def _parallelism_divides(pipeline: Pipeline) -> Iterator[Problem]:
+def _parallelism_divides(pipeline: PipelineLayout) -> Iterator[Problem]:
     config, trainers = pipeline.config, pipeline.config.size("num_trainers")
     if trainers % pipeline.model_parallel:
         title = f"TP x PP = {pipeline.model_parallel} doesn't divide the {trainers} trainers"
@@ -75,7 +75,7 @@ def _parallelism_divides(pipeline: Pipeline) -> Iterator[Problem]:
         yield from restated(heads_split(pipeline, model, key, model.heads, ""), f"heads-{key}", "hybrid-parallel")
 
 
-def _code_reward_has_verifier(pipeline: Pipeline) -> Iterator[Problem]:
+def _code_reward_has_verifier(pipeline: PipelineLayout) -> Iterator[Problem]:
     if pipeline.config.get("reward_type") == "code" and not pipeline.config.get(key := "code_verifier_api_url"):
         title, cause = "The code reward needs --code-verifier-api-url", "Start the verifier, and give its address."
         yield Problem("no-verifier", "ray-verifier", title, cause, ("reward_type", key), category="config")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from rltui.findings import InputError
 from rltui.trainers.config import Config, Unknown
+from rltui.trainers.kit.layer import Defaults
 from rltui.trainers.kit.layers.launcher import LauncherOptions
-from rltui.trainers.kit.layers.layer import Defaults
 from rltui.trainers.kit.layers.yaml_file import ConfigFile, YamlFile
 from rltui.trainers.kit.processes import MODE_SWITCHES
 from rltui.trainers.source import SourceTree

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.config import Config, Unknown
-from rltui.trainers.kit.layers.layer import Defaults, Layer
+from rltui.trainers.kit.layer import Defaults, Layer
 from rltui.trainers.kit.layers.yaml_file import YamlFile
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from rltui.findings import Finding, Fix
 from rltui.launchfile.hydra import format_value
 from rltui.launchfile.launchers import invocation
 from rltui.trainers.config import Config, Origin, Unknown
-from rltui.trainers.kit.layers.layer import Layer
+from rltui.trainers.kit.layer import Layer
 from rltui.trainers.kit.layers.structured import Schema, laid_with_origins, nested, refusal_finding
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ DEEPEST_KEY = 32
 _SUBSCRIPT = re.compile(r"\[(\w+)\]")
 
 
-class Assignment(NamedTuple):
+class DotListItem(NamedTuple):
     key: str
     text: str | None
     """What follows `=`. Without one the value is null."""
@@ -32,7 +32,7 @@ class Assignment(NamedTuple):
     origin: Origin
 
 
-def assignments(launch: Launch) -> list[Assignment]:
+def assignments(launch: Launch) -> list[DotListItem]:
     """In command order, duplicates included. A word whose key only running could tell is left out."""
     started = invocation(launch.words)
     found = []
@@ -43,7 +43,7 @@ def assignments(launch: Launch) -> list[Assignment]:
             continue
         value, refusal = (Unknown(text, word.unknowns), None) if word.unknowns else _parsed(text)
         origin = Origin(word.file, word.line, at)
-        found.append(Assignment(_SUBSCRIPT.sub(r".\1", key), text if equals else None, value, refusal, at, origin))
+        found.append(DotListItem(_SUBSCRIPT.sub(r".\1", key), text if equals else None, value, refusal, at, origin))
     return found
 
 
@@ -95,7 +95,7 @@ class DotList(Layer):
             elif each.origin.file == winner.origin.file and each.text != winner.text and type(each.value) is not dict:
                 yield self._duplicate(each, winner)
 
-    def _duplicate(self, first: Assignment, last: Assignment) -> Finding:
+    def _duplicate(self, first: DotListItem, last: DotListItem) -> Finding:
         old, new = ((each.text or "null")[:40] for each in (first, last))
         title = f"{last.key.rpartition('.')[2]} is given twice: {old}, then {new}"
         cause, edits = f"The last wins, so {old} has no effect.", self.launch.removal(first.at)
@@ -124,7 +124,7 @@ def _spelt(value: object, like: str = "") -> str:
     return plain if repr(_parsed(plain)) == repr((value, None)) else json.dumps(value, ensure_ascii=False)
 
 
-def _last_sibling(given: Sequence[Assignment], key: str) -> int | None:
+def _last_sibling(given: Sequence[DotListItem], key: str) -> int | None:
     """The last of the written arguments that share most of the key's path."""
     while key := key.rpartition(".")[0]:
         if siblings := [each.at for each in given if each.origin.file and each.key.startswith(f"{key}.")]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rltui.trainers.flag_style import parse_flags
-from rltui.trainers.kit.layers.layer import Layer, laid_over
+from rltui.trainers.kit.layer import Layer, laid_over
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rltui.trainers.config import Config
-from rltui.trainers.kit.layers.layer import Layer, laid_over
+from rltui.trainers.kit.layer import Layer, laid_over
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

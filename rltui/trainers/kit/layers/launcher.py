@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rltui.trainers.config import Config, Origin, Unknown
 from rltui.trainers.flags import guess_value
-from rltui.trainers.kit.layers.layer import Layer, laid_over
+from rltui.trainers.kit.layer import Layer, laid_over
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

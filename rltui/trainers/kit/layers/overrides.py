@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rltui.trainers.hydra_style import Override, apply_overrides, set_override, unset_override
-from rltui.trainers.kit.layers.layer import Layer
+from rltui.trainers.kit.layer import Layer
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from rltui.findings import InputError
 from rltui.trainers.config import Config, Origin, Unknown
-from rltui.trainers.kit.layers.layer import Layer, with_setting
+from rltui.trainers.kit.layer import Layer, with_setting
 from rltui.trainers.kit.schemas.dataclasses import NOT_CONSTANT, last_name, literal
 
 if TYPE_CHECKING:

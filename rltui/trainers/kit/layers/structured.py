@@ -12,7 +12,7 @@ from functools import cache, cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rltui.findings import Finding
-from rltui.launchfile.yamlfile import flatten, keys_inside
+from rltui.launchfile.yaml.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Config, Origin, Unknown
 from rltui.trainers.kit.layers.yaml_file import ConfigFile, YamlFile
 

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rltui.findings import Finding, InputError
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.config import Config, Origin
-from rltui.trainers.kit.layers.layer import Layer, laid_over
+from rltui.trainers.kit.layer import Layer, laid_over
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch

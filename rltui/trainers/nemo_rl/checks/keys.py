@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rltui.findings import Finding, Fix, Severity
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.config import Config, Unknown
 from rltui.trainers.hydra_style import Override, check_overrides, read_overrides
 from rltui.trainers.kit.settings import Settings
-from rltui.trainers.nemo_rl.composition import Composition, Gap
+from rltui.trainers.nemo_rl.composition import Composition, UnusableConfig
 from rltui.trainers.nemo_rl.layers import ConfigFiles, has_key
 from rltui.trainers.nemo_rl.layout import NemoRl
 from rltui.trainers.nemo_rl.releases import RELEASES
@@ -39,13 +39,13 @@ def check_keys(layout: NemoRl) -> Iterator[Finding]:
         yield from _absent_keys(job, release)
 
 
-def _worth_telling(gaps: list[Gap]) -> list[Gap]:
+def _worth_telling(gaps: list[UnusableConfig]) -> list[UnusableConfig]:
     """A stand-in's own parents are missing for the same reason."""
     absent = {gap.path for gap in gaps if gap.kind == "stock-used"}
     return list({gap.path: gap for gap in gaps if gap.named_by not in absent}.values())
 
 
-def _gap(job: Job, release: NemoRelease, gap: Gap) -> Finding:
+def _gap(job: Job, release: NemoRelease, gap: UnusableConfig) -> Finding:
     name = posixpath.basename(gap.path)
     child = job.launch.files.get(gap.named_by or "")
     severity: Severity = "warning"

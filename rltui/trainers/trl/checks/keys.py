@@ -14,7 +14,7 @@ from rltui.trainers.kit.layers.flags_over_file import FlagsOverFile
 from rltui.trainers.kit.layers.yaml_file import ConfigFile
 from rltui.trainers.source import name_releases, release_for
 from rltui.trainers.spelling import closest_key, unknown_key
-from rltui.trainers.trl.command import Command
+from rltui.trainers.trl.command import TrlCommand
 from rltui.trainers.trl.layers import is_preset, means_none
 from rltui.trainers.trl.layout import Trl
 from rltui.trainers.trl.program import LAUNCHER_KEYS
@@ -42,14 +42,14 @@ def _certain(release: TrlRelease) -> bool:
     return release.program.is_complete and release.source != "inferred"
 
 
-def _files(layout: Trl, command: Command) -> Iterator[Finding]:
+def _files(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     named = {"config": command.recipe, "config_file": command.accelerate, "deepspeed": command.deepspeed}
     for key, file in named.items():
         if file and not is_preset(file, command.launcher):
             yield from file.findings(layout.job.launch, key)
 
 
-def _flags(layout: Trl, command: Command) -> Iterator[Finding]:
+def _flags(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     release = layout.release
     line = layout.config.layer(FlagsOverFile).line
     given = line.given()
@@ -78,7 +78,7 @@ def _is_launcher_option(key: str) -> bool:
     return key in _FOR_THE_LAUNCHER or key.startswith(prefixes) or key in ("standalone", "same_network", "tee")
 
 
-def _recipe_keys(layout: Trl, command: Command) -> Iterator[Finding]:
+def _recipe_keys(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     release, recipe = layout.release, command.recipe
     if recipe is None or not recipe.readable:
         return
@@ -166,7 +166,7 @@ def _only_later(release: TrlRelease, key: str) -> bool:
     return False
 
 
-def _recipe_types(layout: Trl, command: Command) -> Iterator[Finding]:
+def _recipe_types(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     release, config = layout.release, layout.config
     for key in command.recipe.data if command.recipe else ():
         field, value, origin = release.program.arguments.get(key), config.values.get(key), config.origins.get(key)
@@ -187,7 +187,7 @@ def _recipe_types(layout: Trl, command: Command) -> Iterator[Finding]:
             yield Finding("key-type", severity, "config", title, cause, (key,), origin.file, origin.line, fixes=fixes)
 
 
-def _script_keywords(layout: Trl, command: Command) -> Iterator[Finding]:
+def _script_keywords(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     release, script = layout.release, command.script
     if script and script.config.call and release.program.makes_stock_config:
         for keyword in script.config.call.keywords:
@@ -195,7 +195,7 @@ def _script_keywords(layout: Trl, command: Command) -> Iterator[Finding]:
                 yield from _unknown(release, keyword.arg, layout.config, refused=True, keyword=True)
 
 
-def _required(layout: Trl, command: Command) -> Iterator[Finding]:
+def _required(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     release = layout.release
     hidden = any(word.unknowns for word in layout.job.launch.words) or (command.recipe and not command.recipe.readable)
     if _certain(release) and not hidden and release.launcher != "yaml":
@@ -206,7 +206,7 @@ def _required(layout: Trl, command: Command) -> Iterator[Finding]:
                 )
 
 
-def _without_effect(layout: Trl, command: Command) -> Iterator[Finding]:
+def _without_effect(layout: Trl, command: TrlCommand) -> Iterator[Finding]:
     release, config = layout.release, layout.config
 
     def ignored(key: str, cause: str, severity: Severity = "warning") -> Finding:

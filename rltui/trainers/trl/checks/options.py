@@ -25,7 +25,7 @@ _SIZES = (MICRO, ACCUMULATION, GROUP, GENERATION_BATCH, GENERATION_STEPS, "num_m
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RefusedOptions:
     trait: str | None
     """None for a rule of transformers' TrainingArguments."""
     holds: Callable[[Trl], object]
@@ -40,14 +40,14 @@ def _corrected(config: Config) -> bool:
 
 
 _REFUSALS = (
-    Refusal(
+    RefusedOptions(
         None,
         lambda layout: layout.config.flag("bf16") and layout.config.flag("fp16"),
         "bf16 and fp16 are both on",
         "Training runs in one of them.",
         {"fp16": False},
     ),
-    Refusal(
+    RefusedOptions(
         None,
         lambda layout: (
             layout.config.flag("load_best_model_at_end")
@@ -57,7 +57,7 @@ _REFUSALS = (
         "eval_strategy and save_strategy must be the same.",
         {"load_best_model_at_end": False},
     ),
-    Refusal(
+    RefusedOptions(
         "refuses_idle_reference_sync",
         lambda layout: (
             layout.config.flag("sync_ref_model")
@@ -67,14 +67,14 @@ _REFUSALS = (
         "None is loaded with beta 0 or with LoRA.",
         {"sync_ref_model": False},
     ),
-    Refusal(
+    RefusedOptions(
         "refuses_batch_search",
         lambda layout: layout.config.flag("auto_find_batch_size"),
         "auto_find_batch_size isn't supported",
         "A smaller batch would split the groups.",
         {"auto_find_batch_size": False},
     ),
-    Refusal(
+    RefusedOptions(
         "refuses_liger_delta",
         lambda layout: layout.fuses_loss and layout.config.get("delta") is not None,
         "Liger's loss has no two-sided clipping",
@@ -82,7 +82,7 @@ _REFUSALS = (
         {"delta": None},
         "experiment",
     ),
-    Refusal(
+    RefusedOptions(
         "refuses_liger_entropy_mask",
         lambda layout: layout.fuses_loss and layout.config.number("top_entropy_quantile") < 1,
         "Liger's loss can't mask tokens by entropy",
@@ -90,7 +90,7 @@ _REFUSALS = (
         {"top_entropy_quantile": 1.0},
         "experiment",
     ),
-    Refusal(
+    RefusedOptions(
         "refuses_unbounded_top_p",
         lambda layout: (
             _corrected(layout.config)
@@ -102,7 +102,7 @@ _REFUSALS = (
         {"top_k": 100},
         "experiment",
     ),
-    Refusal(
+    RefusedOptions(
         "refuses_penalized_ratio",
         lambda layout: _corrected(layout.config) and layout.config.number("repetition_penalty") != 1,
         "repetition_penalty would bias the importance ratios",

@@ -15,7 +15,7 @@ from rltui.trainers.kit.layers.hydra.refusals import Refusal
 from rltui.trainers.spelling import closest_key, unknown_key
 from rltui.trainers.verl.keys import ACTOR, KEYS, MODEL, ROLLOUT, STRATEGY, short
 from rltui.trainers.verl.layout import VerlLayout
-from rltui.trainers.verl.stock import VERL_TABLE, Code, VerlRelease, bundled_code, in_words, verl_table
+from rltui.trainers.verl.stock import VERL_TABLE, VerlCode, VerlRelease, bundled_code, in_words, verl_table
 
 _COUNTS = ("batch_size", "_length", "nnodes", "_per_node", ".n")
 """Keys whose type `options` checks."""
@@ -153,7 +153,7 @@ def _added_by_mistake(layout: VerlLayout, added: Iterable[str]) -> Iterator[Find
 
 
 @lru_cache(maxsize=256)
-def _misspelling_of(key: str, code: Code, strategy: str) -> str | None:
+def _misspelling_of(key: str, code: VerlCode, strategy: str) -> str | None:
     """Stricter than for a refused key, as a fork's new key is often an old one with a word changed or added."""
     section, _, name = key.rpartition(".")
     known = code.defaults(strategy)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from rltui.launchfile.yamltree import YamlError
+from rltui.launchfile.yaml.yamltree import YamlError
 from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import Override, read_overrides
 from rltui.trainers.kit.layers.hydra.composition import Composed, compose

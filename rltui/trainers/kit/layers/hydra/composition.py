@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from rltui.launchfile.yamlfile import keys_inside
+from rltui.launchfile.yaml.yamlfile import keys_inside
 from rltui.trainers.kit.layers.hydra.defaults_list import Choice, Load, Selection
 from rltui.trainers.kit.layers.hydra.documents import MISSING, Document, Objection
 

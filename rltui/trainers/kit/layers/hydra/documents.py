@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from rltui.launchfile import yamlfile, yamltree
+from rltui.launchfile.yaml import yamlfile, yamltree
 
 MISSING = "???"
 """OmegaConf's mark for a value that the user must give."""

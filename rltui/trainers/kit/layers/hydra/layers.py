@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rltui.launchfile import yamlfile
+from rltui.launchfile.yaml import yamlfile
 from rltui.trainers.config import Config, Origin
 from rltui.trainers.hydra_style import apply_overrides, read_overrides, set_override, unset_override
+from rltui.trainers.kit.layer import Layer
 from rltui.trainers.kit.layers.hydra.composer import Composer
 from rltui.trainers.kit.layers.hydra.refusals import refusals
 from rltui.trainers.kit.layers.hydra.stock_configs import StockConfigs
-from rltui.trainers.kit.layers.layer import Layer
 from rltui.trainers.kit.layers.overrides import Overrides
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from rltui.launchfile.yamlfile import flatten, keys_inside
+from rltui.launchfile.yaml.yamlfile import flatten, keys_inside
 from rltui.trainers.config import Unknown
 from rltui.trainers.hydra_style import Override, apply_override
 from rltui.trainers.interpolation import Resolver

@@ -1,0 +1,1 @@
+"""Starts, reports on, retries and stops a run."""

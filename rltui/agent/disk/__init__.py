@@ -1,0 +1,1 @@
+"""Reads and saves the files of the job's machine."""

@@ -1,0 +1,1 @@
+"""Which processes are a run's job, and how it stands."""

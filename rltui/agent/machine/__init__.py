@@ -1,0 +1,1 @@
+"""The machine's GPUs, memory, limits and processes."""

@@ -1,0 +1,1 @@
+"""What is secret, and how it is kept out of output and records."""

@@ -1,0 +1,1 @@
+"""The runs that were started, and what became of them."""

@@ -1,0 +1,1 @@
+"""What a script would do when it runs, found without running it."""

@@ -1,0 +1,1 @@
+"""Follows a run or a log as it grows."""

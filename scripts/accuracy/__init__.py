@@ -1,0 +1,1 @@
+"""Print the accuracy figures of the manual."""

@@ -1,0 +1,1 @@
+"""Measure training memory with torch, on a CPU."""

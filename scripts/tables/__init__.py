@@ -1,0 +1,1 @@
+"""Rebuild the bundled tables of each trainer's releases."""
