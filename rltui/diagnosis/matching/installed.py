@@ -65,7 +65,9 @@ def _rulebook_of(files: Sequence[RuleFile], problems: Sequence[RuleFileError] = 
 
 @cache
 def bundled_files() -> tuple[RuleFile, ...]:
-    own = [folder for folder in trainer_folders() if folder.parent == BUNDLED]
+    forks = {log_format.folder for log_format in all_log_formats() if log_format.fork_of}
+    # A fork may name its parent's rules, so it is read after it.
+    own = sorted((each for each in trainer_folders() if each.parent == BUNDLED), key=lambda each: str(each) in forks)
     folders = {GENERAL_RULES: (), **{folder / "rules": _family_in(folder) for folder in own}}
     families = {path: family for folder, family in folders.items() for path in _yaml_files(folder)}
     trainers = _known_trainers()

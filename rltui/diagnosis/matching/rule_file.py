@@ -33,7 +33,7 @@ class RuleFile:
     rules: list[Rule]
     settings: KeysByTrainer
     extended: list[Rule] = field(default_factory=list)
-    """The rules of earlier files that it adds fixes to, with those fixes."""
+    """The rules of earlier files that it adds fixes or trainers to, with those added."""
 
 
 def read_rule_file(
@@ -45,7 +45,7 @@ def read_rule_file(
     top = Fields({"version": 1, "rules": data} if isinstance(data, list) else data, "The file", None, path, 1)
     if top.values.get("version") != VERSION:
         raise top.error(f"must say `version: {VERSION}`, the only version that this rltui reads")
-    top = top.child(top.values, "The file", ("version", "rules", "settings", "fixes"))
+    top = top.child(top.values, "The file", ("version", "rules", "settings", "fixes", "shares"))
     rules: dict[str, Rule] = {}
     for entry in top.items("rules"):
         name = top.child(entry, "A rule").text("id")
@@ -55,10 +55,14 @@ def read_rule_file(
         rules[name] = _rule(fields, trainers, family)
     by_trainer = top.child(top.values.get("settings", {}), "settings", trainers)
     settings = {trainer: by_trainer.mapping(trainer) for trainer in by_trainer.values}
+    extended = [
+        _extended(top.mapping("fixes"), name, earlier, trainers, family) for name in top.mapping("fixes").values
+    ]
+    shared = [_shared(top, name, [*earlier, RuleFile([], {}, extended)], family) for name in top.texts("shares")]
     return RuleFile(
         list(rules.values()),
         {trainer: {name: keys.texts(name) for name in keys.values} for trainer, keys in settings.items()},
-        [_extended(top.mapping("fixes"), name, earlier, trainers, family) for name in top.mapping("fixes").values],
+        [*extended, *shared],
     )
 
 
@@ -67,14 +71,25 @@ def rules_in(files: Iterable[RuleFile]) -> dict[str, Rule]:
     return {rule.id: rule for file in files for rule in (*file.rules, *file.extended)}
 
 
-def _extended(
-    added: Fields, name: str, earlier: Sequence[RuleFile], trainers: Collection[str], family: tuple[str, ...]
-) -> Rule:
+def _earlier_rule(naming: Fields, name: str, earlier: Sequence[RuleFile]) -> Rule:
     known = rules_in(earlier)
     if name not in known:
         close = get_close_matches(str(name), known, 1)
-        raise added.error(f"names an unknown rule, {str(name)[:60]!r}" + (f". Write {close[0]}" if close else ""))
-    fixes = list(known[name].fixes)
+        raise naming.error(f"names an unknown rule, {str(name)[:60]!r}" + (f". Write {close[0]}" if close else ""))
+    return known[name]
+
+
+def _shared(top: Fields, name: str, earlier: Sequence[RuleFile], family: tuple[str, ...]) -> Rule:
+    """A rule for no trainer in particular is for all, and a user's file belongs to none."""
+    rule = _earlier_rule(top, name, earlier)
+    return replace(rule, trainers=(*rule.trainers, *family) if rule.trainers and family else ())
+
+
+def _extended(
+    added: Fields, name: str, earlier: Sequence[RuleFile], trainers: Collection[str], family: tuple[str, ...]
+) -> Rule:
+    rule = _earlier_rule(added, name, earlier)
+    fixes = list(rule.fixes)
     for entry in added.items(name):
         fields = added.child(entry, f"A fix for {name}", (*FIX_FIELDS, "after"))
         after = fields.values.get("after", len(fixes))
@@ -83,7 +98,7 @@ def _extended(
         general = [at for at, fix in enumerate(fixes) if not fix.trainers]
         fix = RuleFix(_fix(fields), fields.texts("trainers", trainers) or family)
         fixes.insert(general[after] if after < len(general) else len(fixes), fix)
-    return _with_known_placeholders(replace(known[name], fixes=tuple(fixes)), added)
+    return _with_known_placeholders(replace(rule, fixes=tuple(fixes)), added)
 
 
 def _rule(fields: Fields, trainers: Collection[str], family: tuple[str, ...]) -> Rule:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rltui.facts.gpus import (
@@ -47,7 +48,9 @@ def enough_are_visible(subject: Subject) -> Iterator[Finding]:
         now = subject.job.config.values
         changed = {key: value for key, value in smaller.items() if now.get(key) != value} or smaller
         text = ", ".join(f"{key} {now.get(key)} → {value}" for key, value in changed.items())
-        fixes.append(Fix(text, set=smaller))
+        job, batch = subject.job, subject.trainer.batch
+        sizes = {batch(replace(job, config=job.config.with_values(each))).samples_per_step for each in ({}, smaller)}
+        fixes.append(Fix(text, set=smaller, effect="experiment" if len(sizes - {None}) > 1 else "none"))
     setting = subject.job.environment.get(VISIBLE_DEVICES) if subject.on_host else None
     where = f"{VISIBLE_DEVICES}={setting} leaves" if setting is not None else f"One node has (from {hardware.source})"
     if len(visible_gpus(machine, setting)) > visible and any(gpu.mig for gpu in hardware.gpus):

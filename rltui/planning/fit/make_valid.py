@@ -100,7 +100,7 @@ class _FixChains:
         """A later step can make an earlier one needless."""
         for key in [key for key in best.fix.set if key not in keep and len(best.fix.set) > 1]:
             fewer = self._attempt(replace(best.fix, set={k: v for k, v in best.fix.set.items() if k != key}))
-            if fewer and not fewer.errors and fewer.uneven <= best.uneven:
+            if fewer and not fewer.errors and fewer.uneven <= best.uneven and fewer.effect <= best.effect:
                 best = fewer
         return best.fix, best.plan
 
@@ -111,6 +111,8 @@ class _FixChains:
         except InputError:
             return None
         result = start if launch is start.launch else plan(launch, facts)
+        if _changes_the_batch(start, result):  # As fewer GPUs do, where sizes count for each GPU.
+            fix = replace(fix, effect="experiment")
         distance = sum(_distance(start.config.values.get(key), value) for key, value in fix.set.items())
         counts = len(blocking(result)), len(self._uneven(result))
         return _Attempt(*counts, MILDEST_FIRST.index(fix.effect), distance, len(self.tried), fix, result)
@@ -124,6 +126,11 @@ class _FixChains:
         problems = sorted(blocking(current), key=lambda error: error.category != "hardware") or self._uneven(current)
         steps = ([fix for fix in problem.fixes if fix.changes_launch and not fix.edits] for problem in problems)
         return next(filter(None, steps), [])
+
+
+def _changes_the_batch(start: Plan, result: Plan) -> bool:
+    before, after = start.batch.samples_per_step, result.batch.samples_per_step
+    return None not in (before, after) and before != after
 
 
 def _distance(old: object, new: object) -> float:

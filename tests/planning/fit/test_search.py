@@ -7,7 +7,7 @@ from rltui.findings import has_error
 from rltui.planning.fit.reduce_memory import same_experiment
 from rltui.planning.request import PlanRequest
 from rltui.planning.workbench import Workbench
-from tests.planning.launches import ACTOR, MICRO, MODEL, ROLLOUT, bench
+from tests.planning.launches import ACTOR, MICRO, MODEL, ROLLOUT, bench, finding
 
 LONG = {MICRO: 16, "data.max_response_length": 8192}
 
@@ -154,3 +154,15 @@ def test_a_change_that_only_a_further_value_needed_is_taken_back(tmp_path):
     assert list(
         bench(tmp_path, {share: 0.05, f"{ROLLOUT}.tensor_model_parallel_size": 1}).fit().options[0].fix.set
     ) == [share]
+
+
+@pytest.mark.parametrize("name", ["trl", "colossalchat"])
+def test_moving_to_fewer_gpus_keeps_the_batch_or_says_that_it_changes_the_experiment(tmp_path, name):
+    script = copy_example(name, tmp_path)
+    workbench = Workbench(PlanRequest(str(script), gpus="4xH200", workdir=str(script.parent)))
+    workbench.gather()
+    fix = workbench.fit().options[0].fix
+    keeps = workbench.preview(fix).batch.samples_per_step == workbench.plan.batch.samples_per_step
+    assert keeps == (fix.effect != "experiment")
+    assert finding(workbench, "too-few-gpus").fixes[-1].effect == ("none" if keeps else "experiment")
+    assert keeps or name != "trl", "accumulation can make up for the GPUs"

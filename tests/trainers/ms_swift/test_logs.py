@@ -1,5 +1,7 @@
 import pytest
 
+from rltui.diagnosis.matching.installed import bundled_files
+from rltui.diagnosis.matching.rule_file import rules_in
 from tests.diagnosis.reading import scan
 from tests.trainers.ms_swift.launches import GRPO, problems
 from tests.trainers.trl.launches import open_files
@@ -27,3 +29,9 @@ def test_the_command_that_it_prints_is_planned(tmp_path):
     log = f"run sh: `{command}`\n[INFO:swift] Start time of running main\n{step_line(1, 'iteration')}"
     bench = open_files(tmp_path, {"train.log": log}, entry="train.log")
     assert (bench.plan.trainer.name, bench.plan.batch.prompts_per_step, problems(bench)) == ("ms-swift", 2, {})
+
+
+def test_it_shares_only_the_rules_of_its_parent_that_it_names():
+    rules = rules_in(bundled_files())
+    assert rules["trl-one-generation"].trainers[-1] == "ms-swift"
+    assert sum("ms-swift" in rule.trainers for name, rule in rules.items() if name.startswith("trl-")) == 8

@@ -149,7 +149,7 @@ rules:
     category: data
     match:
       - {message: 'No sample is kept after filtering'}
-      - {message: 'Generated too many\. Please check your data'}
+      - {message: 'max_try_make_batch=\d+\. Generated too many'}
     title: Online filtering left too few prompts for a step
     cause: >-
       It keeps a prompt only if its mean reward lies between algorithm.filter_low and filter_high. Nearly all are too

@@ -2,7 +2,6 @@
 version: 1
 rules:
   - id: trl-batch-not-whole-groups
-    trainers: [trl, x-r1, ms-swift]
     category: batch-split
     match:
       - message: (?:global|effective) train batch size \((?P<batch>[\d x]+)\) must be evenly divisible by the number of generations per prompt \((?P<divisor>\d+)\)(?:[^\[]*\[(?:\d+, )*(?P<valid>\d+)\])?
@@ -31,7 +30,6 @@ rules:
         ValueError: The effective train batch size (1 x 1 x 1) must be evenly divisible by the number of generations per prompt (8). Given the current effective train batch size, the valid values for the number of generations are: [].
 
   - id: trl-generation-batch-not-whole-groups
-    trainers: [trl, x-r1, ms-swift]
     category: batch-split
     match:
       - message: generation_batch_size \((?P<dividend>\d+)\) must be divisible by num_generations \((?P<divisor>\d+)\)
@@ -52,7 +50,6 @@ rules:
       ValueError: generation_batch_size (12) must be divisible by num_generations (8).
 
   - id: trl-eval-batch-not-whole-groups
-    trainers: [trl, x-r1, ms-swift]
     category: batch-split
     match:
       - message: eval batch size \((?P<batch>[\d x*]+)\) must be (?:evenly )?divisible by [a-z_\s]+\((?P<divisor>\d+)\)
@@ -73,7 +70,6 @@ rules:
         ValueError: The global eval batch size (2 * 3) must be divisible by the number of generations used for evaluation (4).
 
   - id: trl-generation-batch-not-whole-steps
-    trainers: [trl, x-r1, ms-swift]
     category: batch-split
     match:
       - message: generation_batch_size \((?P<dividend>\d+)\) must be divisible by the global batch size \((?P<divisor>\d+)\)
@@ -90,7 +86,6 @@ rules:
       ValueError: generation_batch_size (40) must be divisible by the global batch size (16).
 
   - id: trl-generation-batch-set-twice
-    trainers: [trl, x-r1, ms-swift]
     category: config
     match:
       - {message: '''steps_per_generation'' can not be both configured'}
@@ -105,7 +100,6 @@ rules:
       ValueError: 'generation_batch_size' and 'steps_per_generation' can not be both configured at the same time
 
   - id: trl-one-generation
-    trainers: [trl, x-r1, ms-swift]
     category: batch-split
     match:
       - {message: requires at least 2 generations per prompt}
@@ -120,7 +114,6 @@ rules:
       ValueError: GRPO requires at least 2 generations per prompt to calculate the advantages. You provided 1, which is less than the minimum required.
 
   - id: trl-nan-weights-in-generate
-    trainers: [trl, x-r1, ms-swift]
     category: numerics
     match:
       - {message: probability tensor contains either, frame: transformers/generation/}

@@ -115,7 +115,6 @@ rules:
       ImportError: vLLM is not available and `use_vllm` is set to True.
 
   - id: trl-vllm-parallel
-    trainers: [trl, x-r1, ms-swift]
     category: config
     match:
       - {message: 'tensor_parallel_size \((?P<divisor>\d+)\) must divide world size \((?P<dividend>\d+)\)'}
