@@ -28,7 +28,7 @@ SLICES = [f"gpu 0 20096 0 0 9 0 MIG-{name} NVIDIA H100 80GB HBM3 MIG 2g.20gb" fo
 
 def read(first="pass"):
     """The loader reads LD_LIBRARY_PATH at start-up, so this takes a new process."""
-    program = f"import json; from rltui.agent import gpus; {first}; print(json.dumps(gpus.read_gpus()))"
+    program = f"import json; from rltui.agent.machine import gpus; {first}; print(json.dumps(gpus.read_gpus()))"
     return hardware_from(json.loads(subprocess.check_output([sys.executable, "-c", program])))
 
 

@@ -267,7 +267,7 @@ def test_a_script_that_asks_slurm_for_its_own_path_gets_it(project):
 
 @pytest.mark.parametrize("example", ["trl", "x-r1"])
 def test_a_bundled_example_starts_in_its_own_folder(project, example):
-    folder = Path(shutil.copytree(Path(__file__).parents[2] / "examples" / example, project / example))
+    folder = Path(shutil.copytree(Path(__file__).parents[3] / "examples" / example, project / example))
     write("bin/accelerate", '#!/bin/sh\nls "$PWD/$3"\n').chmod(0o755)
     request = PlanRequest(str(folder / "train.sh"), workdir=".", variables={"PATH": f"{project}/bin:/usr/bin:/bin"})
     run = wait_for(start_run(Workbench(request), sbatch()))
