@@ -21,7 +21,7 @@ from rltui.launchfile.shell import syntax
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _REFERENCE = re.compile(r"\$\{?(?:(?:oc\.)?env:\s*)?(\w+)")
 _PATH = re.compile(r"[\w./@+~-]+")
-_CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+_CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 
 
 class _WatchedEnvironment(dict[str, str]):

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from rltui.logs.metrics import MetricStore, Place
 from rltui.logs.outlines import json_pairs
+from rltui.logs.pipes import pipe_pairs
 from rltui.logs.prefilter import Trigger
 
 LineKind = Literal["metrics", "evaluation", "value", "values", "postfix", "bar", "begins", "total", "limit", "finished"]
@@ -232,6 +233,8 @@ def _over_epochs(match: re.Match[str], step: int, total: int) -> tuple[int, int]
 
 
 def _pairs(style: str, text: str) -> tuple[tuple[str, ...], list[float]]:
+    if style == "pipes":
+        return pipe_pairs(text)
     if style == "json":
         return json_pairs(text)
     if style == "dashes":

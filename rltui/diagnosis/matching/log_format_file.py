@@ -17,7 +17,7 @@ from rltui.trainers.folders import trainer_folders
 from rltui.trainers.launch_data import LaunchData
 from rltui.workload.estimate import PhaseName
 
-_PAIR_STYLES = ("dashes", "dict", "postfix", "json", "cells")
+_PAIR_STYLES = ("dashes", "dict", "pipes", "postfix", "json", "cells")
 _GROUPS_NEEDED = {
     **dict.fromkeys(("metrics", "evaluation", "values", "postfix"), ("pairs",)),
     **dict.fromkeys(("total", "limit"), ("total",)),
