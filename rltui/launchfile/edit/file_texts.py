@@ -44,7 +44,7 @@ def _with_text(launch: AnyLaunch, path: str, text: str) -> AnyLaunch:
     if path in launch.generated and path != launch.path:
         return _with_generated_text(launch, path, text)
     edited = replace(launch, files={**launch.files, path: text})
-    return edited if path.endswith(_CONFIG_FILES) and path != launch.path else reread(edited)
+    return edited if path.endswith((*_CONFIG_FILES, ".toml")) and path != launch.path else reread(edited)
 
 
 def _with_generated_text(launch: AnyLaunch, path: str, text: str) -> AnyLaunch:
