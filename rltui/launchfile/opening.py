@@ -1,4 +1,4 @@
-"""Tells a script from YAML, a pasted command and a log, and opens it."""
+"""Tells a script from YAML, TOML, a pasted command and a log, and opens it."""
 
 from __future__ import annotations
 
@@ -65,6 +65,14 @@ def open_launch(
         programs.commands,
     )
     launch = Launch(path, "script", {path: text}, tuple(args), dict(variables or {}), cwd, opening=opening)
+    if name.lower().endswith(".toml"):
+        check_size(name, data)
+        return replace(launch, kind="toml")
+    return _open_by_content(launch, name, data, programs)
+
+
+def _open_by_content(launch: Launch, name: str, data: bytes, programs: TrainerPrograms) -> Launch:
+    text, is_file = launch.files[launch.path], launch.opening.is_file
     is_yaml = name.lower().endswith((".yaml", ".yml", ".json"))
     is_script = bool(_SHEBANG.match(text) or _SCRIPT_NAME.fullmatch(name))
     if not is_yaml and (not is_script or _LOG_START.match(text)) and (trace := _open_trace(launch, text, programs)):

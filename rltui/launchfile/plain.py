@@ -38,7 +38,7 @@ class Opening:
 class PlainLaunch:
     path: str
     """Absolute, or a label such as `<stdin>` where there is no file."""
-    kind: Literal["script", "yaml", "pasted", "trace"]
+    kind: Literal["script", "yaml", "toml", "pasted", "trace"]
     files: Mapping[str, str]
     """The present text of each file that edits may touch, by absolute path."""
     args: tuple[str, ...]

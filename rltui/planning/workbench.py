@@ -250,7 +250,7 @@ class Workbench:
     @property
     def can_save(self) -> bool:
         """False for pasted text and logs, which `save_as` can write to a new file."""
-        return self.launch.kind in ("script", "yaml") and self._request.text is None
+        return self.launch.kind in ("script", "yaml", "toml") and self._request.text is None
 
     @property
     def dirty(self) -> bool:

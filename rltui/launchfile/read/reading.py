@@ -25,7 +25,7 @@ _COMMENTS = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*")
 def reread(launch: AnyLaunch) -> AnyLaunch:
     if launch.kind == "yaml":
         return replace(launch, findings=yaml_findings(launch))
-    if launch.unread:
+    if launch.unread or launch.kind == "toml":
         return launch
     try:
         return described(launch, evaluate(launch))

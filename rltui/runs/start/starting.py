@@ -50,7 +50,7 @@ def start_run(
 
     `make_way` is called once nothing is known to stand against the launch.
     """
-    if (launch := workbench.launch).kind == "yaml":
+    if (launch := workbench.launch).kind in ("yaml", "toml"):
         raise InputError(
             f"{posixpath.basename(launch.path)} holds settings but no command. Run the script that uses it."
         )

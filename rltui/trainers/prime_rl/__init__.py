@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
 
 _PROGRAM = re.compile(r"(?:^|/)prime_rl[./](?:entrypoints[./])?rl(?:\.py)?$")
+_TABLE = re.compile(r"(?m)^[ \t]*\[{0,2}(orchestrator|trainer|inference)[.\]]")
 
 
 def arguments_start(launch: Launch) -> int | None:
@@ -24,6 +25,9 @@ def arguments_start(launch: Launch) -> int | None:
 
 
 def bid(launch: Launch) -> Bid:
+    if launch.kind == "toml":
+        tables = set(_TABLE.findall(launch.files[launch.path]))
+        return Bid.KEYS if "orchestrator" in tables and len(tables) > 1 else Bid.NONE
     start = arguments_start(launch)
     # Anyone might call a program `rl`, but not give it these.
     signs = ("@", "--trainer.", "--orchestrator.")

@@ -86,6 +86,8 @@ class Validated(Layer):
 
 def config_files(launch: Launch) -> list[tuple[str, ConfigFile]]:
     """Weakest first, each with what comes before its keys. A section takes only its last file."""
+    if launch.kind == "toml":
+        return [("", TomlFile.opened(launch))]
     named = [each for each in arguments(launch) if each.file]
     chosen = [each for each in named if not each.key] + list({each.key: each for each in named if each.key}.values())
     found = []

@@ -67,6 +67,12 @@ def test_flags_win_over_a_sections_file_which_wins_over_whole_files():
     assert "--orchestrator.group-size 8 " in changed["train.sh"]
 
 
+def test_a_file_is_planned_and_edited_without_a_script():
+    plan = planned({"rl.toml": EXAMPLE}).edited({"orchestrator.batch_size": 64})
+    assert (plan.trainer, plan.batch.prompts_per_step, plan.errors) == (PRIME_RL, 8, set())
+    assert plan.launch.files == {"/project/rl.toml": EXAMPLE.replace("512", "64")}
+
+
 def test_an_older_name_is_edited_where_it_stands():
     plan = job(toml="[orchestrator]\nrollouts_per_example = 8\n", version="0.7.0")
     assert plan.batch.prompts_per_step == 16
