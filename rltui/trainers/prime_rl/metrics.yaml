@@ -23,7 +23,7 @@ lines:
     literal: '| Entropy'
     pairs: pipes
   - kind: total
-    pattern: '(?:\[\w+\]:)?(?:[\d:]{8} +)?(?:INFO +)?Starting (?:training|orchestrator) loop \(max_steps=(?P<total>\d{1,12})\)'
+    pattern: '(?:\[\w+\]:)?(?:[\d:]{8})? *(?:INFO +)?Starting (?:training|orchestrator) loop \(max_steps=(?P<total>\d{1,12})\)'
     literal: ' loop (max_steps='
   - {kind: finished, pattern: '(?:[\d:]{8} +)?(?:SUCCESS +)?Orchestrator finished\.', literal: 'Orchestrator finished.'}
 series:

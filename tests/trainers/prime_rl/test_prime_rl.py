@@ -156,6 +156,6 @@ def test_the_steps_of_both_processes_are_read():
         log += f"{stamp}Step {step} |   1m 5s | Reward 0.{step}000 | Max Off-Policy 1 | Truncation 25.0%\x1b[0m\n"
         log += f"{stamp}Step {step} | Time: 65.00s | Loss: 0.0100 | Entropy: 0.5000 | Peak Mem.: 9.5 GiB\x1b[0m\n"
     snapshot = scan(log)
-    assert (snapshot.trainer, snapshot.steps) == ("prime-rl", 2)
+    assert (snapshot.trainer, snapshot.steps, snapshot.total_steps) == ("prime-rl", 2, 9)
     assert list(snapshot.metrics.series("reward").values) == [0.1, 0.2]
     assert [snapshot.metrics.summary(name).last for name in ("clipped", "entropy", "step_time")] == [0.25, 0.5, 65]
