@@ -27,7 +27,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if cause := workbench.launch.unread:
         raise InputError(f"{cause}. Plan the command that it builds, or start it unchecked with `rltui run`.")
     if workbench.facts.trainer is None:
-        raise InputError(f"{arguments.file} launches no trainer that rltui knows. Pass --trainer, or use `rltui run`.")
+        raise InputError(_why_no_trainer(workbench, arguments.file))
     found, besides = finish_edits(workbench, arguments)
     if wants_screen(arguments) and not arguments.write:
         from rltui.ui.start import show_plan
@@ -71,6 +71,15 @@ def _example(arguments: argparse.Namespace) -> str:
     note(f"The example is in {script}")
     arguments.workdir = arguments.workdir or str(script.parent)
     return str(script)
+
+
+def _why_no_trainer(workbench: Workbench, file: str) -> str:
+    from rltui.facts.identifying import IDENTITY
+
+    faults = [f"{each.what} could not be read: {each.why}." for each in workbench.facts.failures.get(IDENTITY, ())]
+    if faults:
+        return " ".join([f"No trainer could plan {file}.", *faults, "Mend that, or use `rltui run`."])
+    return f"{file} launches no trainer that rltui knows. Pass --trainer, or use `rltui run`."
 
 
 def _without_a_file(arguments: argparse.Namespace) -> int:

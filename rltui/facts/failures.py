@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rltui.findings import Finding, InputError
+from rltui.trainers.registry import place_in_plugin
 
 LONGEST_REASON = 300
 
@@ -28,7 +29,8 @@ class UnreadFact:
             why = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
         else:
             why = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
-        return cls(what, " ".join(why.split())[:LONGEST_REASON].rstrip(".: "))
+        why, place = " ".join(why.split())[:LONGEST_REASON].rstrip(".: "), place_in_plugin(error)
+        return cls(what, f"{why}, at {place}" if place else why)
 
 
 @contextmanager

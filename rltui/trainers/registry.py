@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -42,6 +43,17 @@ def detect_trainer(launch: Launch) -> Trainer | None:
 def broken_plugins() -> Mapping[str, BaseException]:
     """By name, what each raised when it was loaded or asked about a launch."""
     return _broken
+
+
+def place_in_plugin(error: BaseException) -> str | None:
+    """The last line of a plug-in's own code that the error passed through, as `file:line`."""
+    packages = {point.module.partition(".")[0] for point in entry_points_by_name().values()} - {"rltui"}
+    places = [
+        f"{frame.f_code.co_filename}:{line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] in packages
+    ]
+    return places[-1] if places else None
 
 
 @cache

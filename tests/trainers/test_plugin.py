@@ -69,6 +69,23 @@ def test_it_runs_and_its_log_gives_metrics_a_rule_and_the_launch(job):
     assert rltui_json("plan", str(log), "--gpus", "8xH100", cwd=job)[0]["batch"]["grad_accumulation"] == 16
 
 
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "told"),
+    [
+        ("__init__.py", "launch.words", "launch.wrds", r"plug-in tinyrl .*'wrds'.*__init__\.py:\d+"),
+        ("definition.py", "DEFINITION", "DEFINED", r"TinyRL could not be read: .*'DEFINITION'"),
+        ("definition.py", 'size = job.size("micro_batch")', "size = 1 / 0", r"by zero, at .*definition\.py:\d+"),
+    ],
+)
+def test_a_mistake_in_it_is_named_with_its_place(site, job, monkeypatch, file, right, wrong, told):
+    path = shutil.copytree(site, job / "site") / "rltui_tinyrl" / file
+    path.write_text(path.read_text().replace(right, wrong))
+    monkeypatch.setenv("PYTHONPATH", str(job / "site"))
+    monkeypatch.delenv("RLTUI_DEBUG", raising=False)
+    done = rltui("plan", "train.sh", "--gpus", "8xH100", "--json", cwd=job)
+    assert re.search(told, done.stdout + done.stderr)
+
+
 def test_it_keeps_the_contract_of_all_trainers(job):
     contract = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp={job / 'inner'}"]
     done = subprocess.run(

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rltui.trainers.areal.recognition import command_of, text_of
 from rltui.trainers.kit.layers.hydra.documents import MISSING
-from rltui.trainers.kit.schemas.argparse import parse_python
 from rltui.trainers.kit.schemas.dataclasses import (
     DEEPEST_NESTING,
     Classes,
@@ -20,6 +19,7 @@ from rltui.trainers.kit.schemas.dataclasses import (
     last_name,
     own_fields,
 )
+from rltui.trainers.kit.schemas.python_source import parse_python
 
 if TYPE_CHECKING:
     from rltui.launchfile.launch import Launch
@@ -32,8 +32,7 @@ SECTION = "@"
 
 def read_classes(source: str) -> dict[str, list[Any]]:
     """Each `Class.field` that PPOConfig reaches, with its type and default."""
-    # Some releases give functions type parameters, which a Python before 3.12 can't parse.
-    module = parse_python(re.sub(r"(?m)^(def \w+)\[[^\]]*\]", r"\1", source))
+    module = parse_python(source)
     classes = classes_in(module) if module else {}
     declared: dict[str, dict[str, ast.AnnAssign]] = {}
     for name, definition in classes.items():

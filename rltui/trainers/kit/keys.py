@@ -12,6 +12,7 @@ from rltui.findings import InputError
 
 FILE_NAME = "keys.yaml"
 FORMAT = 1
+SECTIONS = ("help", "spellings", "renamed", "settings")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Keys:
         data = yamlfile.load(self.path.read_text(encoding="utf-8"), str(self.path))
         if not isinstance(data, dict) or data.get("version") != FORMAT:
             raise InputError(f"{self.path} must say `version: {FORMAT}`, the only version that this rltui reads.")
+        for name, section in data.items():
+            if name != "version" and name not in SECTIONS:
+                raise InputError(f"{self.path} has an unknown section, {name!r}. It takes {', '.join(SECTIONS)}.")
+            if name != "version" and not isinstance(section, dict):
+                raise InputError(f"{self.path} needs `name: value` lines under {name}.")
         return data
 
     @cached_property

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from rltui.trainers.kit.layers.hydra.program import Program
-from rltui.trainers.kit.schemas.argparse import parse_python
 from rltui.trainers.kit.schemas.dataclasses import Classes, Module
+from rltui.trainers.kit.schemas.python_source import parse_python
 from rltui.trainers.skyrl.code import BASE_CONFIG, CONFIG_CLASS, with_literal_defaults
 from rltui.trainers.skyrl.recognition import HYDRA_PACKAGE, imported_package, program_of, stock_package
 from rltui.trainers.source import SourceTree, find_source

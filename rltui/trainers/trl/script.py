@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rltui.trainers.kit.layers.python_call import PythonFile, Setting, WrittenConfig, keywords_of
-from rltui.trainers.kit.schemas.argparse import parse_python
 from rltui.trainers.kit.schemas.dataclasses import last_name
+from rltui.trainers.kit.schemas.python_source import parse_python
 
 _CONFIG = r"(GRPO|RLOO|PPO)Config"
 _TRAINER = r"\w*(GRPO|RLOO|PPO)\w*Trainer"

@@ -10,8 +10,8 @@ from typing import Any
 from rltui.trainers.kit.keys import Keys
 from rltui.trainers.kit.layers.python_call import PythonFile
 from rltui.trainers.kit.releases import named
-from rltui.trainers.kit.schemas.argparse import parse_python
 from rltui.trainers.kit.schemas.dataclasses import Field, classes_in, inherited_fields
+from rltui.trainers.kit.schemas.python_source import parse_python
 from rltui.trainers.kit.squeezing import holds, squeeze
 from rltui.trainers.kit.traits import ReadSource
 from rltui.trainers.trl.script_traits import read_script_traits

@@ -10,8 +10,8 @@ from pathlib import Path
 from rltui.trainers.kit.layers.hydra.composer import stock_values
 from rltui.trainers.kit.layers.hydra.stock_configs import StockConfigs, read_configs
 from rltui.trainers.kit.releases import TRAIT, KitRelease, named
-from rltui.trainers.kit.schemas.argparse import parse_python
 from rltui.trainers.kit.schemas.dataclasses import Classes, Module
+from rltui.trainers.kit.schemas.python_source import parse_python
 from rltui.trainers.kit.traits import ReadSource, find_traits
 from rltui.trainers.source import ReleaseTable, SourceTree, load_table, name_releases
 from rltui.trainers.verl import traits

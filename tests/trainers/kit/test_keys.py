@@ -53,7 +53,7 @@ def test_an_abstract_setting_has_every_spelling_of_its_key(keys):
     }
 
 
-@pytest.mark.parametrize("text", ["version: 2", "[1]", "help: ["])
+@pytest.mark.parametrize("text", ["version: 2", "[1]", "help: [", "version: 1\nhlep: {}", "version: 1\nhelp: [a]"])
 def test_a_file_that_cannot_be_read_is_named(tmp_path, text):
     (tmp_path / "keys.yaml").write_text(text)
     with pytest.raises(InputError, match=r"keys\.yaml"):

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from rltui.trainers.kit.backends.accelerate import ZERO, ShardingPlan
 from rltui.trainers.kit.backends.deepspeed import frozen_sharding
 from rltui.trainers.kit.releases import named
-from rltui.trainers.kit.schemas.argparse import parse_python
 from rltui.trainers.kit.schemas.dataclasses import Field, classes_in, inherited_fields
+from rltui.trainers.kit.schemas.python_source import parse_python
 from rltui.trainers.source import find_source, load_table, parse_version
 from rltui.workload.roles import Dtype, Role, RoleKind
 

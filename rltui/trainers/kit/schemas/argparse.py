@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import operator
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from rltui.trainers.config import Unknown
 from rltui.trainers.flags import Flag, FlagType
+from rltui.trainers.kit.schemas.python_source import parse_python
 
 COMPUTED = Unknown("computed at start-up")
 LONGEST_LOOP = 16
@@ -22,16 +22,6 @@ _OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-
-
-def parse_python(source: str) -> ast.Module | None:
-    """None when it isn't Python that this interpreter can parse."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source.removeprefix("\ufeff"))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def read_flags(source: str) -> list[Flag]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from rltui.trainers.flags import Flag, FlagType
-from rltui.trainers.kit.schemas.argparse import parse_python
+from rltui.trainers.kit.schemas.python_source import parse_python
 from rltui.trainers.kit.traits import ReadSource
 
 NOT_CONSTANT = object()

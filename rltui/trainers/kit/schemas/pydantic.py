@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from rltui.trainers.kit.schemas.python_source import parse_python
+
 Declared = dict[str, Any]
 """One key, as JSON. It has `kinds`, and where they apply `default`, `computed`, `choices`, `ge`, `le` and `alias_of`.
 
@@ -41,8 +43,9 @@ class Models:
     def _names(self, module: str) -> dict[str, ast.AST]:
         if module not in self._modules:
             names = self._modules[module] = {}
-            with suppress(SyntaxError, ValueError, RecursionError):
-                for node in ast.parse(self._read(module) or "").body:
+            tree = parse_python(self._read(module) or "")
+            with suppress(ValueError, RecursionError):
+                for node in tree.body if tree else ():
                     if isinstance(node, ast.ClassDef):
                         names[node.name] = node
                     elif isinstance(node, ast.ImportFrom):
