@@ -102,8 +102,10 @@ def _doubted(finding: Finding) -> Finding:
 
 
 def _unknown_values(key_help: Sequence[KeyHelp], job: Job) -> Iterator[Finding]:
+    if Unknown not in set(map(type, job.config.values.values())):
+        return
     unknown = {key: value for key, value in job.config.values.items() if type(value) is Unknown}
-    main_keys = {entry.key for entry in key_help if entry.group != "Run"} if unknown else set()
+    main_keys = {entry.key for entry in key_help if entry.group != "Run"}
     if blocking := [key for key in unknown if key in main_keys]:
         ways = dict.fromkeys(how_to_supply(name) for key in blocking for name in unknown[key].variables)
         yield Finding(

@@ -17,9 +17,9 @@ class Unknown:
 class UnusableValueError(Exception):
     """A check asked for a value that is unknown, missing or of the wrong type, so it has nothing to say."""
 
-    def __init__(self, key: str) -> None:
-        super().__init__(key)
-        self.key = key
+    @property
+    def key(self) -> str:
+        return str(self.args[0])
 
 
 @dataclass(frozen=True)

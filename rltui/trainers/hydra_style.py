@@ -52,13 +52,19 @@ def read_overrides(launch: Launch) -> tuple[Override, ...]:
 
 def read_option(launch: Launch, *names: str) -> Option | None:
     """The last of options such as `--config-name` and `-cn`, given as `NAME VALUE` or `NAME=VALUE`."""
-    for index in reversed(_arguments(launch.words).options):
+    return next((option for name, option in reversed(read_options(launch)) if name in names), None)
+
+
+def read_options(launch: Launch) -> list[tuple[str, Option]]:
+    """All of them by name, in command order."""
+    options = []
+    for index in _arguments(launch.words).options:
         name, equals, value = launch.words[index].text.partition("=")
-        if name in names and equals:
-            return Option(value, index, len(name) + 1)
-        if name in names and index + 1 < len(launch.words):
-            return Option(launch.words[index + 1].text, index + 1)
-    return None
+        if equals:
+            options.append((name, Option(value, index, len(name) + 1)))
+        elif index + 1 < len(launch.words):
+            options.append((name, Option(launch.words[index + 1].text, index + 1)))
+    return options
 
 
 def apply_overrides(base: Config, overrides: Iterable[Override]) -> Config:
@@ -122,12 +128,12 @@ def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
 
     `sweeps` is for a config file that turns multirun on.
     """
-    for index in _arguments(launch.words).others if invocation(launch.words) else ():
-        word = launch.words[index]
-        if not word.unknowns and parse_head(word.text) is None:
-            yield _stray_word(launch, word)
+    arguments = _arguments(launch.words)
+    strays = [launch.words[index] for index in arguments.strays if not launch.words[index].unknowns]
+    if strays and invocation(launch.words):
+        yield from (_stray_word(launch, word) for word in strays)
     earlier: dict[tuple[str, str | None], Override] = {}
-    for override in read_overrides(launch):
+    for override in arguments.overrides:
         if override.refusal and not (override.is_sweep and sweeps):
             yield _refused(launch, override)
         previous = earlier.get((override.key, override.package))
@@ -140,8 +146,8 @@ def check_overrides(launch: Launch, sweeps: bool = False) -> Iterator[Finding]:
 
 class _Arguments(NamedTuple):
     options: list[int]
-    others: list[int]
-    """The words that are neither options nor their values."""
+    strays: list[int]
+    """The words that are neither options, their values nor overrides."""
     overrides: tuple[Override, ...]
 
 
@@ -159,7 +165,9 @@ def _arguments(words: tuple[Word, ...]) -> _Arguments:
     sweeps = any(words[index].text in ("-m", "--multirun") for index in options) or any(
         word.unknowns or "MULTIRUN" in word.text.upper() for word in words if "hydra.mode=" in word.text
     )
-    return _Arguments(options, others, tuple(filter(None, [_override(at, words[at], sweeps) for at in others])))
+    overrides = {at: _override(at, words[at], sweeps) for at in others}
+    strays = [at for at, override in overrides.items() if override is None]
+    return _Arguments(options, strays, tuple(filter(None, overrides.values())))
 
 
 @lru_cache(maxsize=1024)

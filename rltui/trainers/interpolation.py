@@ -24,6 +24,7 @@ _KEY = r"[A-Za-z_]\w*(?:\.\w+)+"
 _FOLLOWER = re.compile(rf"\$\{{(?:({_KEY})|oc\.select:({_KEY}),[\w./ \[\]-]{{0,200}})\}}", re.ASCII)
 LONGEST_DECODED = 2000
 _CONTAINERS = (list, dict)
+_NUMBERS = frozenset({bool, int, float})
 _MISSING = object()
 _CYCLE = Unknown("a reference to itself")
 
@@ -150,6 +151,11 @@ class Resolver:
             value = self.values[key]
             if value is None or isinstance(value, (int, float)):
                 return value
+            if type(value) is str and (followed := _followed_key(value)) and followed in self.values:
+                led = self.values[followed]
+                if led is None or type(led) in _NUMBERS:  # As with most references, there is nothing to go wrong.
+                    self.done[key] = led
+                    return led
             self.done[key] = _CYCLE
             try:
                 self.done[key] = self.resolve(value, key)

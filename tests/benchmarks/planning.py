@@ -23,6 +23,7 @@ from rltui.planning.workbench import Workbench
 
 STARTS = 11
 ROUNDS = 11
+MICRO_BATCH = re.compile("micro_.*batch|^(per_device_)?train_batch|token_len|tokens_per_(gpu|mb)")
 SMALLER_MACHINES = ("8xA100-40GB", "6xH100", "2xH100", "2x24GB")
 
 
@@ -43,8 +44,9 @@ def typed_values(plan):
     values = plan.config.values
     sizes = [entry for entry in plan.key_help if type(values.get(entry.key)) is int]
     batches = [entry.key for entry in sizes if entry.group == "Batch"]
-    micro_batch = next(key for key in batches if re.search("micro_.*batch|^(per_device_)?train_batch|token_len", key))
-    length = next(entry.key for entry in sizes if entry.group == "Lengths")
+    # Last of all comes any other size, so that a trainer with names of its own is still timed.
+    micro_batch = next(key for key in (*filter(MICRO_BATCH.search, batches), *reversed(batches)))
+    length = next(entry.key for entry in (*(each for each in sizes if each.group == "Lengths"), *reversed(sizes)))
     switches = [entry.key for entry in plan.key_help if type(values.get(entry.key)) is bool]
     return [
         [(batches[0], size) for size in range(1, 41)],
@@ -70,7 +72,7 @@ def edit(workbench, key, value):
 
 
 def scripts(folder):
-    yield from ((name, copy_example(name, folder)) for name in example_names() if "cpu" not in name)
+    yield from ((name, copy_example(name, folder)) for name in example_names())
     yield "verl, 131 lines", Path(shutil.copy(Path(__file__).with_name("long_megatron.sh"), folder))
 
 

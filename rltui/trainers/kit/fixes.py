@@ -17,6 +17,7 @@ MOST_FOLLOW_UPS = 4
 TRIALS_FOR_A_FIX = 40
 TRIALS_FOR_MORE = 5
 """An edit has only milliseconds, so the search ends sooner once it has something to offer."""
+_EFFECTS = get_args(Effect)
 
 
 def proven_fixes(review: Review[Any], problem: Problem, wanted: int) -> tuple[Fix, ...]:
@@ -29,7 +30,7 @@ def proven_fixes(review: Review[Any], problem: Problem, wanted: int) -> tuple[Fi
         if len(fixes) < wanted:
             search.followed_up(proposal, fixes)
     if not problem.ranked:
-        fixes.sort(key=lambda fix: get_args(Effect).index(fix.effect))
+        fixes.sort(key=lambda fix: _EFFECTS.index(fix.effect))
     advice = (each for each in problem.proposals if isinstance(each, Fix) and not _changes(each))
     return (*map(review.layout.offered, fixes), *advice)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, cast
 
 from rltui.trainers.checks import if_known
@@ -38,11 +38,9 @@ class Layout(Generic[R]):
         self.release = cast("R", job.release)
         self.config = cast("Settings", job.config)
         self.traits = self.release.traits
+        self.has: Callable[[str], bool] = self.traits.__contains__
 
     # Reading the job.
-
-    def has(self, trait: str) -> bool:
-        return trait in self.traits
 
     def key(self, name: str) -> str:
         """As this release spells it."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from rltui.trainers.checks import if_known, run_checks
+from rltui.trainers.kit.once import once
 from rltui.trainers.kit.problems import Changes, Problem
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Review(Generic[L]):
         self._layout_of, self._rules = layout_of, rules
         self._tried: dict[str, Review[L]] = {}
 
-    @cached_property
+    @once
     def problems(self) -> list[Problem]:
         """Their proposals are still untried."""
         layout, rules = self.layout, self._rules

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
-from rltui.trainers.config import Config, Origin
+from rltui.trainers.config import Config, Origin, UnusableValueError
 from rltui.trainers.interpolation import Resolver, Resolvers, interpolate
 
 if TYPE_CHECKING:
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 Kind = TypeVar("Kind", bound="Layer")
 
 _TRIED = Origin(None, None)
+_PLAIN_TYPES = frozenset({bool, int, float})
 
 
 @dataclass(frozen=True)
 class Settings(Config):
     """`origins` counts a tried value as the user's, so that no other release's default replaces it."""
 
-    raw: Mapping[str, object] = field(default_factory=dict)
+    raw: dict[str, object] = field(default_factory=dict)
     """With `${...}` still as text, so that a key which follows another still does after a trial change."""
     layers: Sequence[Layer] = field(default=(), compare=False, repr=False)
     """As they were read, without any trial change."""
@@ -33,7 +34,7 @@ class Settings(Config):
         written = Config({})
         for layer in layers:
             written = layer.over(written)
-        raw = written.values
+        raw = dict(written.values)
         values = raw if resolvers is None else interpolate(raw, environment, resolvers)
         if sections := raw.keys() - values.keys():  # A reference to a section has become that section's keys.
             raw = {**values, **raw}
@@ -54,31 +55,44 @@ class Settings(Config):
         value = self.raw.get(key)
         if value is None:
             return default
-        is_plain = "${" not in value if type(value) is str else type(value) in (bool, int, float)
+        is_plain = "${" not in value if type(value) is str else type(value) in _PLAIN_TYPES
         return value if is_plain else super().get(key, default)
 
     def size(self, key: str, default: int | None = None) -> int:
         value = self.raw.get(key, default)
-        return value if type(value) is int and value > 0 else super().size(key, default)
+        if type(value) is int and value > 0:
+            return value
+        if value is None and default is None:
+            raise UnusableValueError(key)
+        return super().size(key, default)
 
     def flag(self, key: str, default: bool = False) -> bool:
         value = self.raw.get(key, default)
+        if type(value) is str and type(led := self.values.get(key)) is bool:
+            return led
         return value if type(value) is bool else super().flag(key, default)
 
+    def text(self, key: str, default: str | None = None) -> str:
+        value = self.raw.get(key)
+        return value if type(value) is str and "${" not in value else super().text(key, default)
+
     def with_values(self, changes: Mapping[str, object]) -> Settings:
-        return self._trial({**self.raw, **changes}, {**dict.fromkeys(changes, _TRIED), **self.origins})
+        # `|` copies a dict as one block, several times sooner than `**` does once a key was deleted from it.
+        is_users = changes.keys() <= self.origins.keys()
+        origins = self.origins if is_users else {**dict.fromkeys(changes, _TRIED), **self.origins}
+        return self._trial(self.raw | dict(changes), origins)
 
     def with_defaults(self, defaults: Mapping[str, object]) -> Settings:
         """These values for the keys that the user left alone."""
         unset = {key: value for key, value in defaults.items() if key not in self.origins}
-        return self._trial({**self.raw, **unset}, self.origins) if unset else self
+        return self._trial(self.raw | unset, self.origins) if unset else self
 
     def over_only(self, defaults: Mapping[str, object]) -> Settings:
         """What the user set, over these defaults and no others."""
         own = {key: self.raw[key] for key in self.origins if key in self.raw}
         return self._trial({**defaults, **own}, self.origins)
 
-    def _trial(self, raw: Mapping[str, object], origins: Mapping[str, Origin]) -> Settings:
+    def _trial(self, raw: dict[str, object], origins: Mapping[str, Origin]) -> Settings:
         values = raw if self.resolvers is None else _ResolvedOnDemand(raw, self.environment, self.resolvers)
         # `replace` takes five times as long, and an edit makes dozens of these.
         trial = object.__new__(type(self))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal
 
 from rltui.trainers.checks import if_known
 from rltui.trainers.config import Config, UnusableValueError
 from rltui.trainers.kit import batch
 from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.once import once
 from rltui.trainers.nemo_rl.datasets import Dataset, datasets
 from rltui.trainers.nemo_rl.stock import NemoRelease
 from rltui.trainers.trainer import Job
@@ -49,14 +49,14 @@ class Learner:
     def size(self, name: str, default: int | None = None) -> int:
         return self.config.size(self.key(name), default)
 
-    @cached_property
+    @once
     def backend(self) -> Literal["megatron", "dtensor", "fsdp"]:
         """FSDP1 is what ran through 0.2 without DTensor."""
         return (
             "megatron" if self.on("megatron_cfg.enabled") else "dtensor" if self.on("dtensor_cfg.enabled") else "fsdp"
         )
 
-    @cached_property
+    @once
     def parallel_keys(self) -> dict[str, str]:
         """By kind: `tensor`, `pipeline` or `context`."""
         if self.backend == "megatron":
@@ -68,12 +68,12 @@ class Learner:
     def parallel(self, kind: str) -> int:
         return self.config.size(self.parallel_keys[kind], 1) if kind in self.parallel_keys else 1
 
-    @cached_property
+    @once
     def sharing(self) -> int:
         """GPUs that work on the same samples."""
         return self.parallel("tensor") * self.parallel("pipeline") * self.parallel("context")
 
-    @cached_property
+    @once
     def batching(self) -> str | None:
         """The section that batches by tokens, if one is on."""
         return next((name for name in ("dynamic_batching", "sequence_packing") if self.on(f"{name}.enabled")), None)
@@ -105,7 +105,7 @@ class NemoRl(Layout[NemoRelease]):
     def key(self, name: str) -> str:
         return self.algorithm + name[4:] if name.startswith("grpo.") else name
 
-    @cached_property
+    @once
     def datasets(self) -> Sequence[Dataset]:
         return datasets(self.config)
 
@@ -113,7 +113,7 @@ class NemoRl(Layout[NemoRelease]):
     def learners(self) -> tuple[Learner, ...]:
         return (self.policy, Learner(self.config, "value")) if self.algorithm == "ppo" else (self.policy,)
 
-    @cached_property
+    @once
     def samples(self) -> int:
         return self.config.size(self.prompts_key) * self.config.size(self.group_key)
 
@@ -132,7 +132,7 @@ class NemoRl(Layout[NemoRelease]):
         keys = ("data.env_name", "data.default.env_name", "data.train.env_name")
         return "reward-gpus" in self.traits and any(self.config.get(key) == "reward_model" for key in keys)
 
-    @cached_property
+    @once
     def policy_share(self) -> tuple[int, int]:
         """The nodes, and GPUs on each, that a reward model leaves for training and generation."""
         if self.config.flag("on_policy_distillation.enabled"):  # Its teachers take nodes by rules of their own.
@@ -144,14 +144,14 @@ class NemoRl(Layout[NemoRelease]):
             return nodes, gpus - self.config.integer("env.reward_model.resources.gpus_per_node")
         return nodes - self.config.integer("env.reward_model.resources.num_nodes"), gpus
 
-    @cached_property
+    @once
     def engine_gpus(self) -> int:
         nodes, gpus = self.policy_share
         if self.colocated:
             return nodes * gpus
         return self.config.size(ENGINE_GPUS) if nodes == 1 else self.config.size(ENGINE_NODES) * gpus
 
-    @cached_property
+    @once
     def world(self) -> int:
         nodes, gpus = self.policy_share
         world = nodes * gpus - (0 if self.colocated else self.engine_gpus)
@@ -200,7 +200,7 @@ class NemoRl(Layout[NemoRelease]):
         is_switch = name.removesuffix("enabled") in _SWITCHED_SECTIONS
         return self.knows(name) and (is_switch or not name.startswith(self._unused))
 
-    @cached_property
+    @once
     def _unused(self) -> tuple[str, ...]:
         values = self.config.values
         unused = [section for section in _SWITCHED_SECTIONS if values.get(f"{section}enabled") is not True]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 from rltui.launchfile.launchers import invocation
@@ -13,6 +12,7 @@ from rltui.trainers.config import Config, UnusableValueError
 from rltui.trainers.kit.batch import MICRO_BATCH, RANK, STEP, UPDATE, StepSizes
 from rltui.trainers.kit.layers.launcher import given_options
 from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.once import once
 from rltui.trainers.kit.processes import COUNTS, count_processes
 from rltui.trainers.openrlhf.releases import RAY_SCRIPT, OpenRlhfRelease
 from rltui.workload.model import ModelShape
@@ -78,33 +78,33 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
     def number(self, flat: str, default: float = 0) -> float:
         return self.config.number(self.key(flat), default) if self.knows(flat) else default
 
-    @cached_property
+    @once
     def prompts(self) -> int:
         """Where each rank loads its own prompts, the remainder is never loaded."""
         asked = self.size("rollout_batch_size")
         floors = "prompts-per-rank" in self.traits and "prompts-by-gpus" not in self.traits
         return (asked - asked % self.data_parallel or asked) if floors else asked
 
-    @cached_property
+    @once
     def samples(self) -> int:
         return self.prompts * self.size("n_samples_per_prompt")
 
-    @cached_property
+    @once
     def sharing(self) -> int:
         """GPUs that work on the same samples."""
         return self.size("ring_attn_size", 1) * self.size("ds_tensor_parallel_size", 1)
 
-    @cached_property
+    @once
     def world(self) -> int:
         return self.gpus_of("actor")
 
-    @cached_property
+    @once
     def data_parallel(self) -> int:
         if self.world % self.sharing:
             raise UnusableValueError(self.key("ring_attn_size"))
         return self.world // self.sharing
 
-    @cached_property
+    @once
     def by_tokens(self) -> bool:
         return self.on("use_dynamic_batch")
 
@@ -136,7 +136,7 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
     def has_reference(self) -> bool:
         return "optional-ref" not in self.traits or self.number("init_kl_coef") > 0
 
-    @cached_property
+    @once
     def engines(self) -> int:
         return max(0, int(self.number("vllm_num_engines")))
 
@@ -148,7 +148,7 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
     def engines_colocated(self) -> bool:
         return self.on("colocate_all_models") and not self.on("async_train")
 
-    @cached_property
+    @once
     def groups(self) -> tuple[Group, ...]:
         together = self.on("colocate_all_models") or not self.on_ray
         paired = self.has_critic and self.on("colocate_critic_reward")
@@ -162,7 +162,7 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
             Group(kind, prefix, self.gpus_of(prefix), pool or kind) for exists, kind, prefix, pool in wanted if exists
         )
 
-    @cached_property
+    @once
     def pools(self) -> dict[str, int]:
         """GPUs by pool. The first model in a pool sets its size."""
         sizes: dict[str, int] = {}
@@ -174,7 +174,7 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
             sizes["rollout"] = self.engine_gpus
         return sizes
 
-    @cached_property
+    @once
     def nodes_named(self) -> int:
         """The nodes that the launch itself speaks of."""
         allocation = self.job.launch.allocation
@@ -209,7 +209,7 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
         nodes, per_node = self.shape_of(prefix)
         return nodes * per_node
 
-    @cached_property
+    @once
     def _launched(self) -> tuple[int, int]:
         started = invocation(self.job.launch.words)
         launcher = "torchrun" if started and started.launcher == "torchrun" else "deepspeed"
@@ -272,7 +272,7 @@ class OpenRlhf(Layout[OpenRlhfRelease]):
     def shows(self, name: str) -> bool:
         return not self.on_ray if name == LAUNCHER_GPUS else self.knows(name) and not name.startswith(self._unused)
 
-    @cached_property
+    @once
     def _unused(self) -> tuple[str, ...]:
         unused = ["train_max_tokens", "rollout_max_tokens"] * (not self.by_tokens)
         unused += ["critic_", "colocate_critic"] * (if_known(lambda: self.has_critic) is False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rltui.launchfile.launch import Launch
 from rltui.trainers.config import Config, Unknown
-from rltui.trainers.flag_style import FlagLine, parse_flags
+from rltui.trainers.flag_style import FlagLine, flag_names, parse_flags
 from rltui.trainers.flags import Flags
 from rltui.trainers.kit.layer import Defaults, Layer
 from rltui.trainers.kit.layers.flags import CommandFlags
@@ -24,7 +24,10 @@ def layers(launch: Launch, release: SlimeRelease) -> list[Layer]:
 
 
 def attach_files(launch: Launch) -> Launch:
-    for path in _files(parse_flags(launch, arguments_start(launch), Flags(()))):
+    start = arguments_start(launch)
+    if not any(name.replace("-", "_").endswith(FILE_KEYS) for name in flag_names(launch, start)):
+        return launch  # Most launches name neither file, and parsing all their flags takes a tenth of an edit.
+    for path in _files(parse_flags(launch, start, Flags(()))):
         launch = launch.attach(path)
     return launch
 

@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import ClassVar
 
 from rltui.trainers.checks import if_known
@@ -15,6 +14,7 @@ from rltui.trainers.kit.backends.megatron_shape import dimensions, shape_from_fl
 from rltui.trainers.kit.batch import MICRO_BATCH, RANK, STEP, UPDATE, StepSizes, split_of
 from rltui.trainers.kit.layers.flags import CommandFlags
 from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.once import once
 from rltui.trainers.kit.problems import Problem
 from rltui.trainers.slime import flags
 from rltui.trainers.slime.flags import BUDGET, GPUS, GROUP, MICRO, NODES, PROMPTS, UPDATE_COUNT, UPDATE_SIZE
@@ -69,7 +69,7 @@ class Slime(Layout[SlimeRelease]):
     def has_critic(self) -> bool:
         return self.config.get("advantage_estimator") == "ppo"
 
-    @cached_property
+    @once
     def world(self) -> int:
         if not self.trains:
             raise UnusableValueError("debug_rollout_only")
@@ -111,7 +111,7 @@ class Slime(Layout[SlimeRelease]):
         per_node = max(stated, self.size(GPUS), len(hardware.gpus))
         return max(self.size(NODES), -(-self.all_gpus // per_node))
 
-    @cached_property
+    @once
     def data_parallel(self) -> int:
         sharing = 1
         for key in GRID if self.on_megatron else (flags.CONTEXT,):
@@ -122,7 +122,7 @@ class Slime(Layout[SlimeRelease]):
 
     # The batch.
 
-    @cached_property
+    @once
     def samples(self) -> int:
         if self.own("multi_lora_n_adapters"):  # Each adapter has its own batch, in its own file.
             raise UnusableValueError("multi_lora_n_adapters")
@@ -133,7 +133,7 @@ class Slime(Layout[SlimeRelease]):
         is_derived = self.on(UPDATE_COUNT) and not self.on(UPDATE_SIZE)
         return UPDATE_COUNT if is_derived else UPDATE_SIZE
 
-    @cached_property
+    @once
     def stated_update(self) -> int:
         """As Megatron is told it, or fills it in."""
         if self.update_key == UPDATE_COUNT:
@@ -194,7 +194,7 @@ class Slime(Layout[SlimeRelease]):
         path = self.config.values.get(flags.MODEL) or "The model"
         return posixpath.basename((path.text if isinstance(path, Unknown) else str(path)).rstrip("/"))
 
-    @cached_property
+    @once
     def spelt_model(self) -> ModelShape | None:
         return if_known(lambda: shape_from_flags(self.model_name, self.config) if self.on_megatron else None)
 

@@ -6,7 +6,6 @@ A value that is unknown, or a division that verl would refuse, raises UnusableVa
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache, cached_property
 from math import lcm, prod
 
 from rltui.findings import Fix
@@ -15,6 +14,7 @@ from rltui.trainers.config import UnusableValueError
 from rltui.trainers.kit.layers.hydra.findings import has_unknown_arguments
 from rltui.trainers.kit.layers.hydra.layers import ComposedFiles
 from rltui.trainers.kit.layout import Layout
+from rltui.trainers.kit.once import once
 from rltui.trainers.kit.problems import Problem
 from rltui.trainers.kit.settings import Settings
 from rltui.trainers.trainer import Job
@@ -28,12 +28,8 @@ from rltui.workload.roles import Lengths
 LEFT_UNSET = ("verl-micro-batch-unset", "verl-engine-unset")
 """The findings on a key that has no default."""
 _MEGATRON_SIZES = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "context_parallel_size")
+_MEGATRON_KEYS = tuple(f"{ACTOR}.megatron.{name}" for name in _MEGATRON_SIZES)
 _V1_CRITIC_BUDGET = ("critic.ppo_infer_max_token_len_per_gpu", 32768)
-
-
-@cache
-def _megatron_keys(owner: str) -> tuple[str, ...]:
-    return tuple(f"{owner}.megatron.{name}" for name in _MEGATRON_SIZES)
 
 
 class VerlLayout(Layout[VerlRelease]):
@@ -41,15 +37,21 @@ class VerlLayout(Layout[VerlRelease]):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
+        # The rules ask each of these a dozen times.
         self._data_parallel: dict[str, int] = {}
+        self._parallel_keys: dict[Stage, tuple[str, ...]] = {}
+        self._mini_totals: dict[Stage, int] = {}
 
-    @cached_property
+    @once
     def files(self) -> ComposedFiles:
         return self.config.layer(ComposedFiles)
 
     def first_key(self, *candidates: str) -> str:
         """Of the names that a setting has had, the one that this release uses."""
-        return next(filter(self.config.raw.__contains__, candidates), candidates[-1])
+        for key in candidates:
+            if key in self.config.raw:
+                return key
+        return candidates[-1]
 
     def is_set(self, key: str) -> bool:
         value = self.config.raw.get(key)
@@ -59,41 +61,41 @@ class VerlLayout(Layout[VerlRelease]):
     def program(self) -> str:
         return self.release.entry.path
 
-    @cached_property
+    @once
     def uses_engine(self) -> bool:
         """Whether the workers are those of `engine_workers.py`, which floor nothing."""
         wanted = self.config.get("trainer.use_legacy_worker_impl") == "disable" or not self.has("fsdp-workers")
         return self.has("engine-workers") and wanted
 
-    @cached_property
+    @once
     def pads(self) -> bool:
         """Whether the trainer pads the step with dummy samples until it splits."""
         is_v1 = self.has("pads-samples") and self.config.flag("trainer.use_v1") and "main_ppo.py" in self.program
         return is_v1 or self.program.endswith("main_ppo_sync.py")
 
-    @cached_property
+    @once
     def searches(self) -> bool:
         return self.has("search-loop") and self.config.flag("do_search", True)
 
-    @cached_property
+    @once
     def is_async(self) -> bool:
         return self.config.get(f"{ROLLOUT}.mode") == "async"
 
-    @cached_property
+    @once
     def auto_pads(self) -> bool:
         asked = self.job.environment.get("VERL_AUTO_PADDING", "").upper() in ("TRUE", "1")
         return asked and self.has("fsdp2")
 
-    @cached_property
+    @once
     def has_critic(self) -> bool:
         return bool(self.config.get("critic.enable", self.config.get(keys.ESTIMATOR) == "gae"))
 
-    @cached_property
+    @once
     def has_reference(self) -> bool:
         uses_kl = self.config.flag(f"{ACTOR}.use_kl_loss") or self.config.flag("algorithm.use_kl_in_reward")
         return uses_kl or self.has("always-has-reference")
 
-    @cached_property
+    @once
     def has_reward_worker(self) -> bool:
         """From 0.7 a reward model is served by an engine instead."""
         is_served = self.config.flag("reward_model.use_reward_loop") or REWARD.global_key not in self.config
@@ -102,7 +104,7 @@ class VerlLayout(Layout[VerlRelease]):
     def lora_rank(self, model: str = MODEL) -> int:
         return self.config.integer(f"{model}.lora.rank", 0) or self.config.integer(f"{model}.lora_rank", 0)
 
-    @cached_property
+    @once
     def stages(self) -> tuple[Stage, ...]:
         """Those known to run."""
         present = [ACTOR_UPDATE, OLD_LOG_PROBS]
@@ -128,14 +130,14 @@ class VerlLayout(Layout[VerlRelease]):
     def fsdp_section(self, stage: Stage) -> str:
         return self.first_key(*stage.offload_keys).rpartition(".")[0]
 
-    @cached_property
+    @once
     def world(self) -> int:
         return self.config.size(keys.GPUS_PER_NODE) * self.config.size(keys.NODES)
 
-    @cached_property
+    @once
     def is_megatron(self) -> bool:
         strategy = self.config.text(keys.STRATEGY)
-        is_megatron = strategy == "megatron" and f"{ACTOR}.megatron.{_MEGATRON_SIZES[0]}" in self.config
+        is_megatron = strategy == "megatron" and _MEGATRON_KEYS[0] in self.config
         if not is_megatron and strategy not in ("fsdp", "fsdp2"):
             raise UnusableValueError(keys.STRATEGY)
         return is_megatron
@@ -154,14 +156,16 @@ class VerlLayout(Layout[VerlRelease]):
 
     def parallel_keys(self, stage: Stage) -> tuple[str, ...]:
         """The keys whose product is the number of GPUs that work on the same samples."""
-        if self.is_megatron or (stage.owner == REF and not self.uses_engine):
-            stage = ACTOR_UPDATE  # One process holds these roles, and only the first builds a grid.
+        # One process holds all of Megatron's roles, or an older FSDP's actor and reference. The first builds the grid.
         if self.is_megatron:
-            return _megatron_keys(stage.owner)
-        return (self.sequence_key(stage),)
+            return _MEGATRON_KEYS
+        if stage not in self._parallel_keys:
+            builder = ACTOR_UPDATE if stage.owner == REF and not self.uses_engine else stage
+            self._parallel_keys[stage] = (self.sequence_key(builder),)
+        return self._parallel_keys[stage]
 
     def replica_size(self, stage: Stage) -> int:
-        return prod(self.config.size(key, 1) for key in self.parallel_keys(stage))
+        return prod([self.config.size(key, 1) for key in self.parallel_keys(stage)])
 
     def data_parallel(self, stage: Stage = ACTOR_UPDATE) -> int:
         if stage.owner not in self._data_parallel:
@@ -171,7 +175,7 @@ class VerlLayout(Layout[VerlRelease]):
             self._data_parallel[stage.owner] = replicas
         return self._data_parallel[stage.owner]
 
-    @cached_property
+    @once
     def n(self) -> int:
         return self.config.size(keys.GROUP, 1)
 
@@ -179,36 +183,36 @@ class VerlLayout(Layout[VerlRelease]):
     def group_key(self) -> str:
         return keys.AGENTS if self.has("search-loop") else keys.GROUP
 
-    @cached_property
+    @once
     def group(self) -> int:
         """Samples per prompt."""
         return self.n * (self.config.size(keys.AGENTS, 1) if self.has("search-loop") else 1)
 
-    @cached_property
+    @once
     def loaded_key(self) -> str:
         """The key that counts the prompts sent to the engine at once."""
         is_read = self.has("loads-gen-batch") and self.is_set(keys.GEN_BATCH) and not self.pads
         follows = self.config.raw.get(keys.GEN_BATCH) == f"${{{keys.TRAIN_BATCH}}}"
         return keys.GEN_BATCH if is_read and not follows else keys.TRAIN_BATCH
 
-    @cached_property
+    @once
     def filters_groups(self) -> bool:
         """DAPO's loop generates until it has a train batch of useful groups; any other trains on all that it loads."""
         return self.config.flag("algorithm.filter_groups.enable") and (self.pads or "main_ppo" not in self.program)
 
-    @cached_property
+    @once
     def prompts_key(self) -> str:
         return keys.TRAIN_BATCH if self.filters_groups else self.loaded_key
 
-    @cached_property
+    @once
     def prompts(self) -> int:
         return self.config.size(self.prompts_key)
 
-    @cached_property
+    @once
     def samples(self) -> int:
         return self.prompts * self.group
 
-    @cached_property
+    @once
     def trained_samples(self) -> int:
         """With any dummies."""
         if not self.pads:
@@ -231,7 +235,9 @@ class VerlLayout(Layout[VerlRelease]):
         return self.n if self.uses_engine or self.has(trait) else 1
 
     def mini_total(self, stage: Stage = ACTOR_UPDATE) -> int:
-        return self.config.size(stage.mini_key) * self.mini_factor(stage)
+        if stage not in self._mini_totals:
+            self._mini_totals[stage] = self.config.size(stage.mini_key) * self.mini_factor(stage)
+        return self._mini_totals[stage]
 
     def mini(self, stage: Stage = ACTOR_UPDATE) -> int:
         """Samples in one update on one rank, floored as verl floors it."""
@@ -260,7 +266,7 @@ class VerlLayout(Layout[VerlRelease]):
 
     def micro_key(self, stage: Stage = ACTOR_UPDATE) -> str:
         is_global = self.is_set(stage.global_key) and not self.uses_engine
-        return stage.global_key if is_global or stage.per_gpu_key not in self.config else stage.per_gpu_key
+        return stage.global_key if is_global or stage.per_gpu_key not in self.config.raw else stage.per_gpu_key
 
     def micro_unit(self, stage: Stage = ACTOR_UPDATE) -> int:
         """How much its micro-batch key grows for one more sequence on each GPU."""
@@ -273,14 +279,14 @@ class VerlLayout(Layout[VerlRelease]):
         each = self.config.size(self.micro_key(stage)) // self.micro_unit(stage)
         return each * self.n if self.has("floors-before-n") and stage.owner in (ACTOR, REF) else each
 
-    @cached_property
+    @once
     def engine_lengths(self) -> Lengths:
         """What the rollout engine is sized for, and what a batch is padded to."""
         prompt = self.config.size(keys.PROMPT_LENGTH)
         response = self.config.size(self.first_key(f"{ROLLOUT}.response_length", keys.RESPONSE_LENGTH))
         return Lengths(prompt, response, prompt + response)
 
-    @cached_property
+    @once
     def lengths(self) -> Lengths:
         """The longest that is trained on."""
         caps = self.engine_lengths

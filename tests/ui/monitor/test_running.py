@@ -1,5 +1,7 @@
 import re
+import threading
 
+from rltui.diagnosis.fixes import from_plan
 from rltui.runs.history.listing import list_runs
 from rltui.runs.options import RunOptions
 from rltui.runs.start.starting import start_run
@@ -49,6 +51,18 @@ async def test_the_whole_loop_from_a_plan_that_will_fail_to_a_finished_relaunch(
     assert (first.state, second.state, second.relaunch_of) == ("failed", "finished", first.id)
     assert user.app.return_value.run.id == second.id
     assert f"{MICRO_BATCH}=16" not in script.read_text()
+
+
+async def test_a_relaunch_waits_for_the_planned_fixes(tmp_path, monkeypatch):
+    may_plan, plan_fixes = threading.Event(), from_plan.plan_fixes
+    monkeypatch.setattr(from_plan, "plan_fixes", lambda *given: may_plan.wait() and plan_fixes(*given))
+    run = started(write_job(tmp_path, micro_batch=16))
+    async with using(lambda: MonitorScreen(watch_run(run))) as user:
+        await user.sees("Working out the fixes…", "R relaunch")
+        await user.press("R")
+        await user.until(lambda: user.text.count("Working out the fixes") == 2)
+        may_plan.set()
+        await user.sees("save and relaunch", "actor-update peak")
 
 
 async def test_detaching_leaves_the_job_running_and_stopping_asks_first(tmp_path):

@@ -47,13 +47,16 @@ def stage_sizes_are_counts(layout: VerlLayout) -> Iterator[Problem]:
     sizes = []
     for stage in layout.stages:
         sizes.append(stage.mini_key)
-        if stage is not VALUES and layout.config.values.get(stage.dynamic_key, False) is False:
-            sizes += [key for key in (stage.global_key, stage.per_gpu_key) if layout.is_set(key)]
+        given = [key for key in (stage.global_key, stage.per_gpu_key) if key in layout.config.origins]
+        if given and stage is not VALUES and layout.config.values.get(stage.dynamic_key, False) is False:
+            sizes += filter(layout.is_set, given)
     return _are_counts(layout, sizes)
 
 
 def _are_counts(layout: VerlLayout, sizes: Iterable[str]) -> Iterator[Problem]:
     for key in filter(layout.config.origins.__contains__, sizes):
+        if type(value := layout.config.raw.get(key)) is int and value >= 1:
+            continue
         value = layout.config.values.get(key)
         is_count = isinstance(value, (int, float)) and value >= 1 and value % 1 == 0
         if not is_count and isinstance(value, int | float | str | list | None):
@@ -165,10 +168,9 @@ def search_repeats_by_agent(layout: VerlLayout) -> Iterator[Problem]:
 
 
 def critic_has_a_model(layout: VerlLayout) -> Iterator[Problem]:
-    is_placeholder = (
-        layout.config.text(keys.CRITIC_PATH).startswith("~/models/") and keys.MODEL_PATH in layout.config.origins
-    )
-    if layout.has_critic and is_placeholder and keys.CRITIC_PATH not in layout.config.origins:
+    if not layout.has_critic or keys.CRITIC_PATH in layout.config.origins:
+        return
+    if layout.config.text(keys.CRITIC_PATH).startswith("~/models/") and keys.MODEL_PATH in layout.config.origins:
         yield _wrong(
             "critic-placeholder",
             "The critic still has verl's placeholder model path",
@@ -209,7 +211,7 @@ def reward_keys_are_read(layout: VerlLayout) -> Iterator[Problem]:
     if layout.has("migrates-reward-keys") or not layout.program.endswith("main_ppo.py"):
         return
     for old, new in LEGACY_REWARD_KEYS.items():
-        if new in layout.config and (value := layout.config.get(old)) and value != layout.config.get(new):
+        if new in layout.config.raw and (value := layout.config.get(old)) and value != layout.config.get(new):
             fix = Fix(f"Rename it to {new}", set={old: None, new: value}, effect="experiment")
             cause = f"This release still accepts the key, but reads only {new}."
             authority = source("main_ppo.py main", "pads-samples", "migrates-reward-keys")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from rltui.trainers.kit.backends import engines, fsdp, megatron
 from rltui.trainers.kit.backends.parallel import gpus_form_groups, heads_split
@@ -89,11 +90,15 @@ def training_splits_heads(layout: VerlLayout, stage: Stage) -> Iterator[Problem]
         yield from _of_heads(found, layout.model_key(stage), authority)
 
 
+@cache
+def _uneven_pipeline_keys(section: str) -> tuple[str, ...]:
+    return tuple(f"{section}.override_transformer_config.{name}" for name in _UNEVEN_PIPELINE)
+
+
 @for_every_update
 def pipeline_splits_layers(layout: VerlLayout, stage: Stage) -> Iterator[Problem]:
     section = f"{stage.owner}.megatron"
-    uneven = (f"{section}.override_transformer_config.{name}" for name in _UNEVEN_PIPELINE)
-    if not layout.is_megatron or any(map(layout.config.get, uneven)):
+    if not layout.is_megatron or any(map(layout.config.get, _uneven_pipeline_keys(section))):
         return
     key, virtual = layout.parallel_keys(stage)[1], f"{section}.virtual_pipeline_model_parallel_size"
     yield from restated(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache, wraps
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 from rltui.findings import Category, Effect, Fix, Severity
 from rltui.trainers.checks import divisors, nearest_valid
-from rltui.trainers.config import UnusableValueError
 from rltui.trainers.kit.layers.hydra.documents import MISSING
 from rltui.trainers.kit.problems import Problem
 from rltui.trainers.kit.releases import TRAIT
@@ -20,25 +20,22 @@ Rule = Callable[[VerlLayout], Iterable[Problem]]
 StageRule = Callable[[VerlLayout, Stage], Iterable[Problem]]
 
 
-def for_stages(wanted: Callable[[Stage], object]) -> Callable[[StageRule], Rule]:
-    """Apply a rule to each such stage. An unknown value silences only the stage that needs it."""
+class ForStages(NamedTuple):
+    """A rule that is applied to each wanted stage. An unknown value silences only the stage that needs it."""
 
-    @cache
-    def among(stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
-        return tuple(filter(wanted, stages))
+    wanted: Callable[[Stage], object]
+    rule: StageRule
 
-    def decorate(rule: StageRule) -> Rule:
-        @wraps(rule)
-        def applied(layout: VerlLayout) -> Iterator[Problem]:
-            for stage in among(layout.stages):
-                try:
-                    yield from rule(layout, stage)
-                except UnusableValueError:
-                    continue
+    def among(self, stages: Iterable[Stage]) -> list[Rule]:
+        return [self._for(stage) for stage in stages if self.wanted(stage)]
 
-        return applied
+    def _for(self, stage: Stage) -> Rule:
+        rule = self.rule
+        return lambda layout: rule(layout, stage)
 
-    return decorate
+
+def for_stages(wanted: Callable[[Stage], object]) -> Callable[[StageRule], ForStages]:
+    return partial(ForStages, wanted)
 
 
 for_every_stage = for_stages(lambda stage: True)
@@ -90,14 +87,18 @@ def to_multiples(layout: VerlLayout, key: str, step: int, effect: Effect = "expe
     current = layout.config.size(key)
     below, above = (current - 1) // step * step, (current // step + 1) * step
     values = (below, above) if current - below <= above - current else (above, below)
-    return [changing(layout, key, value, effect) for value in values if value]
+    return _to_sizes(layout, key, filter(None, values), effect)
 
 
 def to_divisors(layout: VerlLayout, key: str, number: int, effect: Effect = "none", unit: int = 1) -> list[Fix]:
     """To the nearest divisors of `number`, times `unit`, the smaller first since it takes less memory."""
-    return [
-        changing(layout, key, value, effect) for value in _nearest_divisors(layout.config.size(key, 1), number, unit)
-    ]
+    return _to_sizes(layout, key, _nearest_divisors(layout.config.size(key, 1), number, unit), effect)
+
+
+def _to_sizes(layout: VerlLayout, key: str, sizes: Iterable[int], effect: Effect) -> list[Fix]:
+    old = layout.config.values.get(key)
+    change = _resizing if type(old) is int else _change
+    return [change(key, old, size, effect) for size in sizes]
 
 
 @lru_cache(maxsize=256)

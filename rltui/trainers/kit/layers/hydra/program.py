@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from rltui.trainers.hydra_style import read_option
+from rltui.trainers.hydra_style import read_option, read_options
 from rltui.trainers.kit.layers.hydra.stock_configs import read_configs
 from rltui.trainers.source import SourceTree
 
 if TYPE_CHECKING:
     from rltui.hosts.host import Host
     from rltui.launchfile.launch import Launch
+    from rltui.launchfile.launchers import Option
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,11 @@ class Program:
         for word in launch.words if self.file_key else ():
             if word.text.startswith(lead) and word.text.endswith(".yaml"):
                 return self._for_file(launch.resolve(word.text.removeprefix(lead)), partial=False)
-        name = _option(launch, "--config-name", "-cn") or self.config_name
-        path = _option(launch, "--config-path", "-cp") or self.config_path
+        options = read_options(launch)
+        name = _last(options, "--config-name", "-cn") or self.config_name
+        path = _last(options, "--config-path", "-cp") or self.config_path
         folders = [posixpath.normpath(posixpath.join(self.folder, path))]
-        if extra := _option(launch, "--config-dir", "-cd"):
+        if extra := _last(options, "--config-dir", "-cd"):
             folders.append(launch.resolve(extra))
         return Request(f"{name.removesuffix('.yaml')}.yaml", self._search_path(folders))
 
@@ -88,6 +90,5 @@ class Program:
         return tuple(dict.fromkeys(stock if each.endswith(stock) else each for each in [*folders, stock]))
 
 
-def _option(launch: Launch, *names: str) -> str | None:
-    option = read_option(launch, *names)
-    return option.value if option else None
+def _last(options: Sequence[tuple[str, Option]], *names: str) -> str | None:
+    return next((option.value for name, option in reversed(options) if name in names), None)
