@@ -45,7 +45,7 @@ def test_what_follows_ubuntus_early_return_reaches_the_job(sshd, capsys):
 
 def test_so_do_its_limits(sshd):
     interactively(sshd, "ulimit -S -n 777")
-    assert open_host("box").call("machine.limits.describe")["open_files"] == 777
+    assert open_host("box").read("/proc/self/limits").partition(b"Max open files")[2].split()[0] == b"777"
 
 
 @pytest.mark.parametrize(("shell", "rc"), [("bash", ".bashrc"), ("zsh", ".zshrc")])

@@ -150,4 +150,5 @@ def test_a_release_that_is_asked_for_is_shown_as_asked_or_refused(trainer, bench
 def test_its_logs_are_read_and_rules_can_name_its_keys(trainer, bench):
     assert any(trainer.name in log_format.signs for log_format in all_log_formats())
     settings = load_rulebook().settings[trainer.name]
-    assert any(key in bench.plan.config for key in settings.get("micro_batch") or settings["token_budget"])
+    size_of_a_pass = settings.get("micro_batch") or settings.get("token_budget") or settings["response_length"]
+    assert any(key in bench.plan.config for key in size_of_a_pass)

@@ -74,7 +74,7 @@ class User:
         if os.environ.get("UPDATE_SNAPSHOTS"):
             await self.pilot.pause(3)
             path.write_text(steady(self.text) + "\n", encoding="utf-8")
-        expected, deadline = path.read_text(encoding="utf-8"), time.monotonic() + 10
+        expected, deadline = path.read_text(encoding="utf-8"), time.monotonic() + PATIENCE_SECONDS
         while steady(self.text) + "\n" != expected and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         assert steady(self.text) + "\n" == expected

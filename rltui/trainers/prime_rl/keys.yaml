@@ -58,8 +58,6 @@ renamed:
   clean_output_dir: clean
 settings:
   prime-rl:
-    # It has no micro-batches. This is the one size of a pass that leaves training as it is.
-    micro_batch: trainer.model.fused_lm_head_token_chunk_size
     engine_share: inference.vllm.gpu_memory_utilization
     engine_parallel: inference.vllm.tensor_parallel_size
     engine_eager: inference.vllm.enforce_eager
