@@ -90,6 +90,7 @@ def estimate(
         peak_phase=highest.name,
         low_gib=min(peak, _peak(low)),
         high_gib=max(peak, _peak(high) + max(0.0, peak - peak_phase.gib)),
+        high_phase=max((phase for pool in high for phase in pool.phases), key=lambda phase: phase.gib).name,
         high_cause=_high_cause(workload, real, high),
         uncorrected_gib=peak_phase.gib - others,
         kv_cache_tokens=cache.tokens if cache else None,

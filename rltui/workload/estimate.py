@@ -83,6 +83,8 @@ class MemoryEstimate:
     """What the GPU may have, where `capacity_gib` is only assumed."""
     workload: Workload | None = field(default=None, compare=False, repr=False)
     """What was estimated."""
+    high_phase: PhaseName | None = None
+    """The phase that reaches `high_gib`, which needn't be the likeliest peak."""
 
     @property
     def engine_surely_fails(self) -> bool:

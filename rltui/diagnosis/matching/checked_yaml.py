@@ -31,6 +31,8 @@ def noting_problem(path: Path, problems: list[RuleFileError]) -> Iterator[None]:
         yield
     except RuleFileError as problem:
         problems.append(problem)
+    except InputError as error:
+        problems.append(RuleFileError(path, getattr(error, "line", None) or 1, str(error)))
     except Exception as error:
         problems.append(RuleFileError(path, 1, f"The file can't be used. {type(error).__name__}: {str(error)[:200]}"))
 

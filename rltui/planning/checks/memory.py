@@ -35,11 +35,8 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
     if capacity is None or peak is None or low is None or high is None or memory.peak_phase is None:
         return
     needs = f"{_PHASES[memory.peak_phase]} needs about {peak:.0f} GiB ({low:.0f} to {high:.0f}) of {capacity:.0f}"
-    knobs = (
-        (knob for knob in subject.trainer.knobs(subject.job) if memory.peak_phase in knob.phases)
-        if high > capacity
-        else ()
-    )
+    at_risk = memory.peak_phase if peak > capacity else memory.high_phase or memory.peak_phase
+    knobs = (knob for knob in subject.trainer.knobs(subject.job) if at_risk in knob.phases) if high > capacity else ()
     keys = tuple(dict.fromkeys(knob.key for knob in knobs))[:3]
     if memory.is_surely_over:
         cause = _largest_parts(memory) + _release_doubt(subject)
@@ -49,7 +46,8 @@ def the_peak_fits(subject: Subject) -> Iterator[Finding]:
         cause = f"{_largest_parts(memory)} It fits only {hope}. Lengths: {memory.lengths_basis}."
         yield Finding("out-of-memory", "warning", "gpu-memory", needs, cause, keys=keys)
     elif high > capacity:
-        cause = f"It should fit, but would run out if {memory.high_cause or 'the estimate is low'}."
+        other = "" if at_risk == memory.peak_phase else f"{_PHASES[at_risk].lower()} "
+        cause = f"It should fit, but {other}would run out if {memory.high_cause or 'the estimate is low'}."
         identity = "memory-tight" if memory.verdict == "tight" else "memory-at-risk"
         yield Finding(identity, "warning", "gpu-memory", needs, cause, keys=keys)
 

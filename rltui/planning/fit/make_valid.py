@@ -101,7 +101,7 @@ class _FixChains:
         for key in [key for key in best.fix.set if key not in keep and len(best.fix.set) > 1]:
             fewer = self._attempt(replace(best.fix, set={k: v for k, v in best.fix.set.items() if k != key}))
             if fewer and not fewer.errors and fewer.uneven <= best.uneven and fewer.effect <= best.effect:
-                best = fewer
+                best = fewer if _doubts(fewer.plan) <= _doubts(best.plan) else best
         return best.fix, best.plan
 
     def _attempt(self, fix: Fix) -> _Attempt | None:
@@ -126,6 +126,11 @@ class _FixChains:
         problems = sorted(blocking(current), key=lambda error: error.category != "hardware") or self._uneven(current)
         steps = ([fix for fix in problem.fixes if fix.changes_launch and not fix.edits] for problem in problems)
         return next(filter(None, steps), [])
+
+
+def _doubts(current: Plan) -> set[str]:
+    """Warnings about the settings. One may be an error that only the release's being inferred has softened."""
+    return {each.id for each in current.findings if each.severity == "warning" and each.category in _IN_THE_SETTINGS}
 
 
 def _changes_the_batch(start: Plan, result: Plan) -> bool:

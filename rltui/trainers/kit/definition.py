@@ -71,7 +71,9 @@ class Definition(Generic[R, L]):
         )
 
     def configure(self, launch: Launch, release: R) -> Settings:
-        return Settings.of(self.layers(launch, release), launch.known_exports, self.resolvers)
+        return Settings.of(
+            self.layers(launch, release), _login_variables(launch) | launch.known_exports, self.resolvers
+        )
 
     def review(self, job: Job) -> Review[L]:
         if self not in job.derived:
@@ -109,3 +111,11 @@ class Definition(Generic[R, L]):
     def _knobs(self, job: Job) -> Sequence[Knob]:
         layout = self.layout_of(job)
         return [knob for knob in run_checks(layout, self.knobs) if knob.values and layout.can_turn(knob.key)]
+
+
+def _login_variables(launch: Launch) -> dict[str, str]:
+    """For `oc.env`, where the trainer runs under this login."""
+    if not launch.opening.runs_here or launch.in_container or launch.submission:
+        return {}
+    inherited = launch.opening.environment
+    return {name: inherited[name] for name in ("HOME", "USER") if name in inherited and name not in launch.env}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from rltui.trainers.checks import if_known
+from rltui.trainers.kit.backends.megatron import optimizer_is_on_the_host
 from rltui.trainers.kit.backends.transformers import attention_kind, frozen_role, optimizer_kind, trained_role
 from rltui.trainers.kit.backends.vllm import share_meaning
 from rltui.trainers.ms_swift.layout import ENGINE_LENGTH, ENGINE_PARALLEL, ENGINE_SHARE, Swift
@@ -122,6 +123,9 @@ def _on_megatron(layout: MegatronGrpo) -> Iterator[Role]:
     config, micro = layout.config, layout.size(MEGATRON_MICRO)
     if not config.flag("use_distributed_optimizer", True):
         raise NotModelledError("only Megatron's distributed optimizer is modelled")
+    on_host = optimizer_is_on_the_host(
+        config.flag("optimizer_cpu_offload"), config.number("optimizer_offload_fraction", 1)
+    )
     each = Pass(
         sequences=micro,
         padding="removed" if config.flag("padding_free") else "longest",
@@ -139,7 +143,7 @@ def _on_megatron(layout: MegatronGrpo) -> Iterator[Role]:
         sequence_parallel=layout.size(CONTEXT),
         expert_parallel=layout.size("expert_model_parallel_size"),
         splits_activations=config.flag("sequence_parallel"),
-        offload_optimizer="always" if config.flag("optimizer_cpu_offload") else "never",
+        offload_optimizer="always" if on_host else "never",
         checkpointing=config.get("recompute_granularity") == "full",
         lora=(lora := _lora(layout)) and replace(lora, dtype="bf16"),
         accumulates=layout.size(UPDATE) > layout.ranks * micro,

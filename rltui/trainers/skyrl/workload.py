@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from rltui.trainers.kit.backends import fsdp, vllm
+from rltui.trainers.kit.backends.megatron import optimizer_is_on_the_host
 from rltui.trainers.skyrl.layout import (
     COLOCATE,
     ENGINE,
@@ -107,9 +108,10 @@ def _on_megatron(layout: SkyRl, name: str, role: Role) -> Role:
         layout.size(megatron_key(name, key.rpartition(".")[2]), 1) for key in layout.grid("policy")
     )
     recomputes = value("transformer_config_kwargs.recompute_granularity") == "full"
-    on_host = value("optimizer_config_kwargs.optimizer_cpu_offload")
-    if on_host and value("optimizer_config_kwargs.optimizer_offload_fraction") != 1:
-        raise NotModelledError("offloading a part of Megatron's optimizer is not modelled")
+    on_host = optimizer_is_on_the_host(
+        value("optimizer_config_kwargs.optimizer_cpu_offload"),
+        value("optimizer_config_kwargs.optimizer_offload_fraction"),
+    )
     return replace(
         role,
         sharding="megatron",

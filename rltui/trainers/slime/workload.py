@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rltui.trainers.kit.backends.megatron import optimizer_is_on_the_host
 from rltui.trainers.slime import flags
 from rltui.trainers.slime.layout import TOTAL, Slime
 from rltui.trainers.trainer import NotModelledError
@@ -103,9 +104,9 @@ def _actor(layout: Slime) -> Role:
     leaves = _offloads(layout, "offload_train") or layout.own("release_train")
     offload: Offload = "idle" if takes_turns else "rollout" if leaves else "never"
     dtype: Dtype = "fp16" if layout.on("fp16") else "bf16"
-    on_host = layout.on("optimizer_cpu_offload")
-    if on_host and layout.config.number("optimizer_offload_fraction", 1) != 1:
-        raise NotModelledError("an optimizer that is partly on the host isn't modelled")
+    on_host = optimizer_is_on_the_host(
+        layout.on("optimizer_cpu_offload"), layout.config.number("optimizer_offload_fraction", 1)
+    )
     return Role(
         "actor",
         layout.model,

@@ -7,6 +7,7 @@ from typing import Literal
 
 from rltui.trainers.checks import if_known
 from rltui.trainers.kit.backends import fsdp
+from rltui.trainers.kit.backends.megatron import optimizer_is_on_the_host
 from rltui.trainers.trainer import NotModelledError
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.engine import dtype_of, engine_of
@@ -125,7 +126,10 @@ def _on_megatron(layout: VerlLayout, stage: Stage, role: Role) -> Role:
     config, section = layout.config, f"{stage.owner}.megatron"
     tensor, pipeline, _ = (config.size(key, 1) for key in layout.parallel_keys(stage))
     offloads_weights = config.flag(f"{section}.param_offload") or config.flag(f"{stage.owner}.param_offload")
-    on_host = config.flag(f"{stage.owner}.optim.override_optimizer_config.optimizer_cpu_offload")
+    optimizer = f"{stage.owner}.optim.override_optimizer_config"
+    on_host = optimizer_is_on_the_host(
+        config.flag(f"{optimizer}.optimizer_cpu_offload"), config.number(f"{optimizer}.optimizer_offload_fraction", 1)
+    )
     recomputes = config.get(f"{section}.override_transformer_config.recompute_granularity") == "full"
     model = layout.model_section(stage)
     # The model's own switch reached Megatron only while it had its own settings beside it.

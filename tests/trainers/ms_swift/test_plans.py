@@ -138,3 +138,9 @@ def test_a_checkouts_own_fields_and_version_are_read(tmp_path):
     bench = opened(tmp_path, start="swift rlhf --rlhf_type grpo --own_option 4", version=None, files=files)
     assert (bench.plan.release.version, bench.plan.config.values["own_option"], problems(bench)) == ("3.2.0", 4, {})
     assert not bench.plan.batch.tree, "its source has none of the known batch arithmetic"
+
+
+def test_a_fit_to_fewer_gpus_hides_the_rest_though_the_release_is_only_inferred(tmp_path):
+    start = f"CUDA_VISIBLE_DEVICES=0,1,2,3,4,5,6,7 NPROC_PER_NODE=8 swift {GRPO} {COLOCATED} --train_type full"
+    bench = opened(tmp_path, start=start, version=None, gpus="4xH100")
+    assert bench.fit().options[0].fix.set["CUDA_VISIBLE_DEVICES"] == "0,1,2,3"

@@ -8,13 +8,28 @@ from typing import TYPE_CHECKING, Any
 from rltui.trainers.checks import divisors
 from rltui.trainers.kit.backends.parallel import gpus_form_groups, heads_split, other_sizes
 from rltui.trainers.kit.problems import Problem, nearest, setting
+from rltui.trainers.trainer import NotModelledError
 
 if TYPE_CHECKING:
     from rltui.trainers.kit.layout import Layout
     from rltui.workload.model import ModelShape
 
+UNEVEN_STAGE_FLAGS = (
+    "pipeline_model_parallel_layout",
+    "account_for_embedding_in_pipeline_split",
+    "account_for_loss_in_pipeline_split",
+)
+"""With any of these, the stages need not divide the layers."""
+
 _GRID = "Megatron's initialize_model_parallel"
 _CONFIG = "Megatron's TransformerConfig"
+
+
+def optimizer_is_on_the_host(cpu_offload: object, fraction: object) -> bool:
+    """From the values of `optimizer_cpu_offload` and `optimizer_offload_fraction`."""
+    if cpu_offload and fraction != 1:
+        raise NotModelledError("an optimizer that is partly on the host isn't modelled")
+    return bool(cpu_offload)
 
 
 def replicas_divide_gpus(layout: Layout[Any], name: str, grid: Sequence[str], gpus: int) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from rltui.trainers.kit.backends.engines import length_is_within_the_model
 from rltui.trainers.kit.problems import Problem, setting
 from rltui.trainers.source import ReleaseTable, Version, parse_version
 
@@ -37,16 +38,7 @@ def step_holds_a_sequence(layout: Layout[Any], key: str, longest: int, cause: st
 
 def length_fits_the_context(layout: Layout[Any], model: ModelShape, key: str, length: int) -> Iterator[Problem]:
     """`length` is the engine's `max_model_len`, and `key` is that or a part of it."""
-    context = model.max_positions
-    if context and length > context and not layout.job.environment.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN"):
-        lower = layout.config.size(key) - (length - context)
-        yield Problem(
-            "engine-length",
-            "",
-            f"vLLM is asked for {length:,} tokens, but the model has {context:,}",
-            "It refuses to start with a max_model_len beyond the model's context.",
-            (key,),
-            [setting({key: lower}, "experiment")] if lower > 0 else [],
-            category="sequence-length",
-            sources=("vLLM: config, _get_and_verify_max_len",),
-        )
+    if not layout.job.environment.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN"):
+        cause = "vLLM refuses to start with a max_model_len beyond the model's context."
+        for problem in length_is_within_the_model(layout, model, key, length, cause):
+            yield problem._replace(sources=("vLLM: config, _get_and_verify_max_len",))

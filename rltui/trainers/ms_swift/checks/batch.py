@@ -27,11 +27,6 @@ from rltui.trainers.ms_swift.steps import (
 )
 
 _SIZES = (MICRO, ACCUMULATION, GROUP, GENERATION_BATCH, GENERATION_STEPS, UPDATE, MEGATRON_MICRO, PROCESSES, NODES)
-_UNEVEN_STAGES = (
-    "pipeline_model_parallel_layout",
-    "account_for_embedding_in_pipeline_split",
-    "account_for_loss_in_pipeline_split",
-)
 
 
 def sizes_are_positive(layout: Swift) -> Iterator[Problem]:
@@ -164,7 +159,7 @@ def grid_suits_gpus_and_model(layout: MegatronGrpo) -> Iterator[Problem]:
     model = layout.model_at("model")
     yield from megatron.tensor_size_splits_heads(layout, model, TENSOR, gpus)
     yield from megatron.experts_split(layout, model, experts, gpus)
-    if not any(map(layout.config.get, _UNEVEN_STAGES)):
+    if not any(map(layout.config.get, megatron.UNEVEN_STAGE_FLAGS)):
         ends = ("decoder_first_pipeline_num_layers", "decoder_last_pipeline_num_layers")
         yield from megatron.stages_split_layers(layout, model, PIPELINE, gpus, ends=ends)
 

@@ -14,12 +14,6 @@ from rltui.trainers.slime import flags
 from rltui.trainers.slime.flags import ENDS, ENGINE_GPUS, ENGINE_SIZE, EXPERT, GPUS, NODES, PIPELINE, TENSOR
 from rltui.trainers.slime.layout import GRID, Slime
 
-_OWN_STAGES = (
-    "pipeline_model_parallel_layout",
-    "account_for_embedding_in_pipeline_split",
-    "account_for_loss_in_pipeline_split",
-)
-
 
 def is_async(layout: Slime) -> bool:
     started = invocation(layout.job.launch.words)
@@ -111,7 +105,7 @@ def model_splits(layout: Slime) -> Iterator[Problem]:
     model, gpus = layout.model, layout.world
     yield from megatron.tensor_size_splits_heads(layout, model, TENSOR, gpus)
     yield from megatron.experts_split(layout, model, EXPERT, gpus)
-    if not any(map(layout.on, _OWN_STAGES)):
+    if not any(map(layout.on, megatron.UNEVEN_STAGE_FLAGS)):
         yield from megatron.stages_split_layers(layout, model, PIPELINE, gpus, ends=ENDS)
     if model.experts and layout.size(TENSOR) > 1 and not layout.on("sequence_parallel"):
         yield Problem(

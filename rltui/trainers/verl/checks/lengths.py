@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rltui.findings import Fix
-from rltui.trainers.kit.backends import vllm
+from rltui.findings import Effect, Fix
+from rltui.trainers.kit.backends import engines, vllm
 from rltui.trainers.kit.problems import Problem, restated
 from rltui.trainers.verl import keys
 from rltui.trainers.verl.checks.problems import changing, for_every_stage, micro_batch_effect, problem, source
@@ -85,22 +85,17 @@ def engine_length_holds_one_sequence(layout: VerlLayout) -> Iterator[Problem]:
 def engine_length_is_within_the_model(layout: VerlLayout) -> Iterator[Problem]:
     if not layout.has("checks-engine-length"):
         return
-    limit, context = layout.config.size(ENGINE_LENGTH), layout.model(ACTOR_UPDATE).max_positions
-    if context and limit > context and not layout.extends_context:
-        yield problem(
-            "engine-length-too-long",
-            f"The engine's max_model_len {limit:,} exceeds the model's {context:,}",
-            "verl refuses a length over max_position_embeddings when it starts the server.",
-            (ENGINE_LENGTH, keys.MODEL_PATH),
-            source("vllm_async_server.py and async_sglang_server.py", "checks-engine-length"),
-            [
-                changing(
-                    layout, ENGINE_LENGTH, context, "none" if context >= layout.engine_lengths.total else "experiment"
-                )
-            ],
-            # A shape found by name may not be the user's edited config.json.
-            severity="error" if "config.json" in layout.model(ACTOR_UPDATE).source else "warning",
-            category="sequence-length",
+    limit, model = layout.config.size(ENGINE_LENGTH), layout.model(ACTOR_UPDATE)
+    if (context := model.max_positions) and not layout.extends_context:
+        # The refusal is verl's own, so it holds for SGLang too, and vLLM's variable doesn't lift it.
+        cause = "verl refuses a length over max_position_embeddings when it starts the server."
+        effect: Effect = "none" if context >= layout.engine_lengths.total else "experiment"
+        yield from restated(
+            engines.length_is_within_the_model(layout, model, ENGINE_LENGTH, limit, cause),
+            "verl-engine-length-too-long",
+            also=(keys.MODEL_PATH,),
+            proposals=[changing(layout, ENGINE_LENGTH, context, effect)],
+            sources=(source("vllm_async_server.py and async_sglang_server.py", "checks-engine-length"),),
         )
 
 
