@@ -223,9 +223,14 @@ class Investigation:
         from rltui.diagnosis.fixes.worker import FixWorker
 
         def plan() -> Planned:
+            from rltui.diagnosis.cause.explain import Planned
             from rltui.diagnosis.fixes.from_plan import plan_fixes
+            from rltui.facts.failures import UnreadFact, noting
 
-            return plan_fixes(failure, keys, self._launch, self._gpus)
+            unread: list[UnreadFact] = []
+            with noting("The launch", unread):
+                return plan_fixes(failure, keys, self._launch, self._gpus)
+            return Planned(sentences=(f"The fixes couldn't be checked against your launch: {unread[0].why}.",))
 
         return FixWorker(failure, plan, self._wake.set)
 

@@ -139,6 +139,15 @@ async def test_no_size_breaks_any_view(tmp_path):
         await user.sees("╭─ ✗", "response_length/mean ─", "actor/entropy ─")
 
 
+async def test_the_rules_own_fixes_show_when_the_planner_breaks(tmp_path, monkeypatch):
+    monkeypatch.delenv("RLTUI_DEBUG")
+    monkeypatch.setattr(from_plan, "plan_fixes", lambda *_: 1 / 0)
+    log = write_log(tmp_path, step_lines(1, 40), OUT_OF_MEMORY)
+    async with tailing(log, config=write_script(tmp_path, micro_batch=16)) as user:
+        await user.sees("│ 1  ")
+        assert "ZeroDivisionError" in user.app.screen.snapshot.root_cause.cause
+
+
 async def test_fixes_get_their_numbers_only_once_the_planner_has_ordered_them(tmp_path, monkeypatch):
     may_plan, plan_fixes = threading.Event(), from_plan.plan_fixes
     monkeypatch.setattr(from_plan, "plan_fixes", lambda *given: may_plan.wait() and plan_fixes(*given))
