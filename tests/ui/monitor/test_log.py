@@ -144,8 +144,7 @@ async def test_the_rules_own_fixes_show_when_the_planner_breaks(tmp_path, monkey
     monkeypatch.setattr(from_plan, "plan_fixes", lambda *_: 1 / 0)
     log = write_log(tmp_path, step_lines(1, 40), OUT_OF_MEMORY)
     async with tailing(log, config=write_script(tmp_path, micro_batch=16)) as user:
-        await user.sees("│ 1  ")
-        assert "ZeroDivisionError" in user.app.screen.snapshot.root_cause.cause
+        await user.sees("ZeroDivisionError", "Turn on actor_rollout_ref.model.enable_gradient_checkpointing")
 
 
 async def test_fixes_get_their_numbers_only_once_the_planner_has_ordered_them(tmp_path, monkeypatch):
