@@ -17,9 +17,8 @@ class Unknown:
 class UnusableValueError(Exception):
     """A check asked for a value that is unknown, missing or of the wrong type, so it has nothing to say."""
 
-    @property
-    def key(self) -> str:
-        return str(self.args[0])
+    def __init__(self, key: str) -> None:
+        self.key = key
 
 
 @dataclass(frozen=True)

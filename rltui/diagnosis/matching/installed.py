@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -65,21 +66,30 @@ def _rulebook_of(files: Sequence[RuleFile], problems: Sequence[RuleFileError] = 
 
 @cache
 def bundled_files() -> tuple[RuleFile, ...]:
-    forks = {log_format.folder for log_format in all_log_formats() if log_format.fork_of}
-    # A fork may name its parent's rules, so it is read after it.
-    own = sorted((each for each in trainer_folders() if each.parent == BUNDLED), key=lambda each: str(each) in forks)
-    folders = {GENERAL_RULES: (), **{folder / "rules": _family_in(folder) for folder in own}}
-    families = {path: family for folder, family in folders.items() for path in _yaml_files(folder)}
+    own = [folder for folder in trainer_folders() if folder.parent == BUNDLED]
+    forks = {Path(log_format.folder) for log_format in all_log_formats() if log_format.fork_of}
+    of_forks = {path: _family_in(folder) for folder in own if folder in forks for path in _yaml_files(folder / "rules")}
+    others = {
+        path: _family_in(folder) for folder in own if folder not in forks for path in _yaml_files(folder / "rules")
+    }
+    general: dict[Path, tuple[str, ...]] = dict.fromkeys(_yaml_files(GENERAL_RULES), ())
     trainers = _known_trainers()
     keys = [each for folder in own if (each := Keys(folder)).path.is_file()]
 
     def read() -> tuple[RuleFile, ...]:
-        files = [RuleFile([], each.settings) for each in keys]
-        for path, family in families.items():
-            files.append(read_rule_file(path, trainers, family, files))
-        return tuple(files)
+        files: dict[Path, RuleFile] = {}
+        for path, family in {**general, **others, **of_forks}.items():  # A fork may name its parent's rules.
+            files[path] = read_rule_file(path, trainers, family, list(files.values()))
+        # A later rule wins a tie. In a log whose trainer is unknown, that should be the parent's.
+        return (
+            *(RuleFile([], each.settings) for each in keys),
+            *(files[path] for path in general),
+            *(replace(files[path], extended=[]) for path in of_forks),
+            *(files[path] for path in others),
+            *(RuleFile([], {}, files[path].extended) for path in of_forks),
+        )
 
-    return cached([*families, *(each.path for each in keys)], read)
+    return cached([*general, *others, *of_forks, *(each.path for each in keys)], read)
 
 
 def _family_in(folder: Path) -> tuple[str, ...]:
