@@ -58,29 +58,6 @@ rules:
           File "/srv/swift/megatron/arguments/megatron_args.py", line 322, in validate_batch_dp_alignment
         ValueError: Per-device rollout prompt count (1) = (generation_batch_size (64) // num_generations (8)) // dp_size (8) must be divisible by micro_batch_size (2).
 
-  - id: swift-spare-gpus
-    category: hardware
-    match:
-      - message: (?:with vLLM|DeepSpeed|FSDP2) is not compatible with `device_map`
-      - {exception: AssertionError, message: 'n_gpu: \d+, local_world_size: \d+'}
-    title: The visible GPUs don't match the processes
-    cause: >-
-      The processes must divide the visible GPUs. With two or more each, ms-swift spreads the model over them, which
-      vLLM, DeepSpeed and FSDP can't work with.
-    keys: [NPROC_PER_NODE, CUDA_VISIBLE_DEVICES]
-    fixes:
-      - {text: Set NPROC_PER_NODE to the number of GPUs in CUDA_VISIBLE_DEVICES}
-    sources: [https://github.com/modelscope/ms-swift/issues/5592]
-    sample:
-      - |
-        Traceback (most recent call last):
-          File "/srv/swift/arguments/rlhf_args.py", line 540, in _check_grpo
-        ValueError: GRPO with vLLM is not compatible with `device_map`. Please set NPROC_PER_NODE equal to num_processes.
-      - |
-        Traceback (most recent call last):
-          File "/srv/swift/utils/env.py", line 60, in is_mp
-        AssertionError: n_gpu: 8, local_world_size: 6
-
   - id: swift-vllm-mode-missing
     category: config
     match:

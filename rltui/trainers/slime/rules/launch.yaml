@@ -125,17 +125,3 @@ rules:
       Traceback (most recent call last):
         File "/srv/slime/backends/megatron_utils/model.py", line 751, in train
       AssertionError: When overlap_grad_reduce is True, config.no_sync_func must be None; a custom no_sync_func is not supported
-
-  - id: slime-memory-saver-preload
-    category: config
-    match: {message: TorchMemorySaver observes invalid LD_PRELOAD}
-    title: The memory saver is used in an actor that was started without it
-    cause: Its library is preloaded only with --offload-train, and --disable-weights-backuper uses it regardless.
-    fixes:
-      - {text: Remove --disable-weights-backuper}
-      - {text: Pass --offload-train, confirmed: false}
-    sources: [https://github.com/THUDM/slime/issues/1936]
-    sample: |
-      Traceback (most recent call last):
-        File "/srv/train.py", line 24, in train
-      AssertionError: TorchMemorySaver observes invalid LD_PRELOAD. You can use configure_subprocess() utility
