@@ -38,3 +38,8 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the reference cases in ../shared are absent")
     return SHARED
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on every test's id, and bytes may hold the time, as gzip's header does."""
+    return argname if isinstance(val, bytes) else None
