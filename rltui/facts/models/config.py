@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from rltui.memory.architectures import ARCHITECTURES
+from rltui.trainers.source import parse_version
 from rltui.workload.model import Experts, LatentAttention, ModelShape
 
 Config = Mapping[str, Any]
@@ -76,10 +76,10 @@ def shape_from_config(name: str, config: object, source: str) -> ModelShape | No
 
 def as_vllm_reads_it(shape: ModelShape, vllm: str | None) -> ModelShape:
     """From 0.30 it takes max_position_embeddings to be scaled by YaRN already. Unchanged for an unknown release."""
-    release = re.match(r"(\d+)\.(\d+)", vllm or "")
+    release = parse_version(vllm)
     if release is None or shape.positions_without_yarn is None:
         return shape
-    scales = (int(release[1]), int(release[2])) < FIRST_VLLM_WITHOUT_YARN_SCALING
+    scales = release < FIRST_VLLM_WITHOUT_YARN_SCALING
     context = shape.max_positions if scales else shape.positions_without_yarn
     return replace(shape, max_positions=context, positions_without_yarn=None)
 

@@ -9,45 +9,44 @@ from rltui.findings import Finding, Fix
 from rltui.trainers.checks import change
 
 if TYPE_CHECKING:
+    from rltui.facts.known import FoundModel
     from rltui.planning.checks.subject import Subject
 
 
 def folders_exist(subject: Subject) -> Iterator[Finding]:
     if not subject.sees_our_files:
         return
-    for path in dict.fromkeys(model.path for model in subject.needs.models):
-        found = subject.facts.models.get(path)
-        if found and found.missing:
+    for path, found, keys in _found_models(subject):
+        if found.missing:
             yield Finding(
                 "model-missing",
                 "warning" if subject.may_make_files else "error",
                 "model",
                 "The model's folder does not exist",
                 f"Nothing is at {subject.job.launch.resolve(path)}, and that is no hub id.",
-                keys=tuple(model.key for model in subject.needs.models if model.path == path),
+                keys=keys,
                 fixes=(Fix("Correct the path; or, to plan for another machine, pass --gpus"),),
             )
 
 
 def configs_are_readable(subject: Subject) -> Iterator[Finding]:
-    for path in dict.fromkeys(model.path for model in subject.needs.models):
-        found = subject.facts.models.get(path)
-        if found and found.config_fault:
+    for _, found, keys in _found_models(subject):
+        if found.config_fault:
             yield Finding(
                 "model-config-unreadable",
                 "warning" if subject.may_make_files or subject.facts.choices.model else "error",
                 "model",
                 "The model's config.json can't be read",
                 f"{found.config_file}: {found.config_fault}. transformers stops when it loads the model.",
-                keys=tuple(model.key for model in subject.needs.models if model.path == path),
+                keys=keys,
                 fixes=(Fix("Mend the file, or download it again"),),
             )
 
 
 def hub_gives_access(subject: Subject) -> Iterator[Finding]:
-    for path in dict.fromkeys(model.path for model in subject.needs.models if not model.on_modelscope):
-        found = subject.facts.models.get(path)
-        if found and found.denied:
+    on_the_hub = {model.path for model in subject.needs.models if not model.on_modelscope}
+    for path, found, keys in _found_models(subject):
+        if found.denied and path in on_the_hub:
             yield Finding(
                 "model-access-denied",
                 "warning",
@@ -55,7 +54,7 @@ def hub_gives_access(subject: Subject) -> Iterator[Finding]:
                 f"The hub refuses access to {path}",
                 f"{found.denied}. The model is gated or private, or its name is misspelt. Unless the job has a token "
                 "with access, or the model in its cache, it will be refused too.",
-                keys=tuple(model.key for model in subject.needs.models if model.path == path),
+                keys=keys,
                 fixes=(
                     Fix("Accept the model's terms on its page, then log in or set HF_TOKEN", command="hf auth login"),
                 ),
@@ -92,6 +91,14 @@ def context_holds_a_sequence(subject: Subject) -> Iterator[Finding]:
         keys=needs.length_keys,
         fixes=tuple(reversed(lowered)),
     )
+
+
+def _found_models(subject: Subject) -> Iterator[tuple[str, FoundModel, tuple[str, ...]]]:
+    """Each path that has been looked up, once, with the keys that name it."""
+    needed = subject.needs.models
+    for path in dict.fromkeys(model.path for model in needed):
+        if found := subject.facts.models.get(path):
+            yield path, found, tuple(model.key for model in needed if model.path == path)
 
 
 CHECKS = (folders_exist, configs_are_readable, hub_gives_access, context_holds_a_sequence)

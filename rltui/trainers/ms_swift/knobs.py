@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from rltui.trainers.checks import divisors, if_known
 from rltui.trainers.kit.grouped.step import ACCUMULATION, EVAL_MICRO, GENERATION_STEPS, GROUP, MICRO
-from rltui.trainers.kit.knobs import ALL_PHASES, ENGINE_SHARES, PASSES, UPDATES, halvings
+from rltui.trainers.kit.knobs import ALL_PHASES, ENGINE_SHARES, PASSES, UPDATES, halvings, other_values
 from rltui.trainers.ms_swift.files import ZERO_PRESETS
 from rltui.trainers.ms_swift.layout import ENGINE_LENGTH, ENGINE_PARALLEL, ENGINE_SHARE, Swift
 from rltui.trainers.ms_swift.steps import MEGATRON_MICRO, PIPELINE, TENSOR, UPDATE, Grpo, MegatronGrpo
@@ -26,10 +26,6 @@ def resize(layout: Swift, gpus_per_node: int, nodes: int) -> Mapping[str, object
     return layout.with_deepspeed_following(changes)
 
 
-def _others(layout: Swift, key: str, values: Iterable[object]) -> tuple[object, ...]:
-    return tuple(value for value in values if value != layout.config.get(key))
-
-
 def _on_trainer(layout: Swift) -> Iterator[Knob]:
     if not isinstance(layout, Grpo):
         return
@@ -43,7 +39,7 @@ def _on_trainer(layout: Swift) -> Iterator[Knob]:
             }
             yield Knob(MICRO, (micro,), layout.micro_batch_effect, "more passes per update", PASSES, along, True)
     key = "gradient_checkpointing"
-    yield Knob(key, _others(layout, key, [True]), "none", "about a third more compute", UPDATES)
+    yield Knob(key, other_values(layout, key, [True]), "none", "about a third more compute", UPDATES)
     preset, plan = config.get("deepspeed"), layout.sharding
     if preset in ZERO_PRESETS or (preset is None and plan.sharding == "ddp"):
         stronger = ZERO_PRESETS[max(2, ZERO_PRESETS.index(preset) + 1 if preset else 0) :]
@@ -54,18 +50,18 @@ def _on_trainer(layout: Swift) -> Iterator[Knob]:
     if plan.shards_weights and layout.placement == "colocate" and config.get("move_model_batches") is None:
         yield Knob("move_model_batches", (8,), "none", "a slower weight sync", ("weight-sync",))
     if layout.evaluates:
-        yield Knob(EVAL_MICRO, _others(layout, EVAL_MICRO, {*range(1, 17), layout.eval_group}), "none", "nothing")
+        yield Knob(EVAL_MICRO, other_values(layout, EVAL_MICRO, {*range(1, 17), layout.eval_group}), "none", "nothing")
 
 
 def _on_megatron(layout: Swift) -> Iterator[Knob]:
     if not isinstance(layout, MegatronGrpo):
         return
-    sizes = _others(layout, MEGATRON_MICRO, divisors(layout.size(UPDATE)))
+    sizes = other_values(layout, MEGATRON_MICRO, divisors(layout.size(UPDATE)))
     yield Knob(MEGATRON_MICRO, sizes, "none", "more passes per update", PASSES, micro_batch=True)
     key, along = "recompute_granularity", {"recompute_method": "uniform", "recompute_num_layers": 1}
-    yield Knob(key, _others(layout, key, ["full"]), "none", "about a third more compute", UPDATES, along)
+    yield Knob(key, other_values(layout, key, ["full"]), "none", "about a third more compute", UPDATES, along)
     for key, gpus in ((TENSOR, layout.processes.per_node), (PIPELINE, layout.processes.total)):
-        yield Knob(key, _others(layout, key, divisors(gpus)), "none", "more communication", ALL_PHASES)
+        yield Knob(key, other_values(layout, key, divisors(gpus)), "none", "more communication", ALL_PHASES)
 
 
 def _engine(layout: Swift) -> Iterator[Knob]:
@@ -74,9 +70,11 @@ def _engine(layout: Swift) -> Iterator[Knob]:
     if layout.config.integer("sleep_level", 0) < 1:
         yield Knob("sleep_level", (1,), "none", "wakes vLLM every step", PASSES)
     for key in ("offload_optimizer", "offload_model"):
-        yield Knob(key, _others(layout, key, [True]), "none", "copies to the host every step", ALL_PHASES)
-    yield Knob(ENGINE_SHARE, _others(layout, ENGINE_SHARE, ENGINE_SHARES), "none", "a smaller KV cache", ALL_PHASES)
-    sizes = _others(layout, ENGINE_PARALLEL, divisors(layout.processes.per_node))
+        yield Knob(key, other_values(layout, key, [True]), "none", "copies to the host every step", ALL_PHASES)
+    yield Knob(
+        ENGINE_SHARE, other_values(layout, ENGINE_SHARE, ENGINE_SHARES), "none", "a smaller KV cache", ALL_PHASES
+    )
+    sizes = other_values(layout, ENGINE_PARALLEL, divisors(layout.processes.per_node))
     yield Knob(ENGINE_PARALLEL, sizes, "none", "slower generation", ALL_PHASES)
     if (prompt := layout.optional_size("max_length")) and layout.config.get(ENGINE_LENGTH) is None:
         enough = prompt + layout.size(layout.response_key)
@@ -88,9 +86,9 @@ def _experiment(layout: Swift) -> Iterator[Knob]:
         return
     if isinstance(layout, Grpo):
         passes = layout.size(ACCUMULATION)
-        near = _others(layout, ACCUMULATION, range(max(1, passes - 8), passes + 9))
+        near = other_values(layout, ACCUMULATION, range(max(1, passes - 8), passes + 9))
         yield Knob(ACCUMULATION, near, "experiment", "another batch size")
-    groups = _others(layout, GROUP, range(2, min(2 * layout.size(GROUP), 64) + 1))
+    groups = other_values(layout, GROUP, range(2, min(2 * layout.size(GROUP), 64) + 1))
     yield Knob(GROUP, groups, "experiment", "another group size")
     key = layout.response_key
     yield Knob(key, halvings(layout.size(key)), "experiment", "shorter responses", ALL_PHASES)

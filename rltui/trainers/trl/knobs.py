@@ -8,7 +8,7 @@ from dataclasses import replace
 from rltui.trainers.checks import divisors, if_known
 from rltui.trainers.kit.backends.deepspeed import sizes_freed
 from rltui.trainers.kit.grouped.step import ACCUMULATION, EVAL_MICRO, GENERATION_BATCH, MICRO
-from rltui.trainers.kit.knobs import ALL_PHASES, PASSES, UPDATES
+from rltui.trainers.kit.knobs import ALL_PHASES, PASSES, UPDATES, other_values
 from rltui.trainers.trainer import Knob
 from rltui.trainers.trl.layout import TENSOR_PARALLEL, Trl
 from rltui.trainers.trl.steps import Groups
@@ -24,10 +24,6 @@ def resize(layout: Trl, gpus_per_node: int, nodes: int) -> Mapping[str, object]:
     return layout.with_deepspeed_following(changes)
 
 
-def _others(layout: Trl, key: str, values: tuple[object, ...] | list[int]) -> tuple[object, ...]:
-    return tuple(value for value in values if value != layout.config.get(key))
-
-
 def _micro_batch(layout: Trl) -> Iterator[Knob]:
     others, current = layout.same_global_batch(), layout.config.size(MICRO)
     phases = PASSES if layout.has("accumulation_counts") else (*PASSES, "rollout")
@@ -38,7 +34,7 @@ def _micro_batch(layout: Trl) -> Iterator[Knob]:
     if layout.has("episodes"):
         key = "local_rollout_forward_batch_size"
         sizes = [2**power for power in range(7)]
-        yield Knob(key, _others(layout, key, sizes), "none", "slower generation", ("rollout", "log-probs"))
+        yield Knob(key, other_values(layout, key, sizes), "none", "slower generation", ("rollout", "log-probs"))
 
 
 def _recomputing(layout: Trl) -> Iterator[Knob]:
@@ -59,13 +55,13 @@ def _engine(layout: Trl) -> Iterator[Knob]:
         yield Knob(key, (True,), "none", "wakes vLLM every step", PASSES)
     key = "vllm_gpu_memory_utilization"
     shares = tuple(tenths / 10 for tenths in range(1, 10))
-    yield Knob(key, _others(layout, key, shares), "none", "a smaller KV cache", ALL_PHASES)
+    yield Knob(key, other_values(layout, key, shares), "none", "a smaller KV cache", ALL_PHASES)
     if where == "colocate":
-        sizes = _others(layout, TENSOR_PARALLEL, divisors(layout.processes.per_node))
+        sizes = other_values(layout, TENSOR_PARALLEL, divisors(layout.processes.per_node))
         yield Knob(TENSOR_PARALLEL, sizes, "none", "slower generation", ALL_PHASES)
     if (limit := layout.engine_length_key) and (prompt := layout.prompt_cap):
         enough = prompt + layout.response
-        yield Knob(limit, _others(layout, limit, [enough]), "none", "nothing", ("start-up", "rollout"))
+        yield Knob(limit, other_values(layout, limit, [enough]), "none", "nothing", ("start-up", "rollout"))
 
 
 def _sharding(layout: Trl) -> Iterator[Knob]:
@@ -93,14 +89,16 @@ def _validity(layout: Trl) -> Iterator[Knob]:
     nearby = list(range(1, 17))
     if isinstance(layout, Groups):
         if layout.evaluates:
-            yield Knob(EVAL_MICRO, _others(layout, EVAL_MICRO, [*nearby, layout.eval_group]), "none", "nothing")
+            yield Knob(EVAL_MICRO, other_values(layout, EVAL_MICRO, [*nearby, layout.eval_group]), "none", "nothing")
         if batch := layout.chosen(GENERATION_BATCH):
             unit = layout.per_pass
             near = [unit * count for count in range(max(1, batch // unit - 8), batch // unit + 9)]
-            yield Knob(GENERATION_BATCH, _others(layout, GENERATION_BATCH, near), "experiment", "another batch size")
+            yield Knob(
+                GENERATION_BATCH, other_values(layout, GENERATION_BATCH, near), "experiment", "another batch size"
+            )
     accumulation = layout.config.size(ACCUMULATION)
     near = list(range(max(1, accumulation - 8), accumulation + 9))
-    yield Knob(ACCUMULATION, _others(layout, ACCUMULATION, near), "experiment", "another batch size")
+    yield Knob(ACCUMULATION, other_values(layout, ACCUMULATION, near), "experiment", "another batch size")
 
 
 def _experiment(layout: Trl) -> Iterator[Knob]:
@@ -111,12 +109,12 @@ def _experiment(layout: Trl) -> Iterator[Knob]:
     micro = config.size(MICRO)
     same_batch = layout.same_global_batch()
     others = [size for size in range(1, min(micro, 32) + 9) if size not in same_batch]
-    yield Knob(MICRO, _others(layout, MICRO, others), "experiment", "another batch size", PASSES)
+    yield Knob(MICRO, other_values(layout, MICRO, others), "experiment", "another batch size", PASSES)
     group = layout.group_key
     if layout.uses(group):
         phases = () if layout.has("repeats_prompts") or layout.has("episodes") else PASSES
         sizes = list(range(2, min(2 * config.size(group), 64) + 1))
-        yield Knob(group, _others(layout, group, sizes), "experiment", "another group size", phases)
+        yield Knob(group, other_values(layout, group, sizes), "experiment", "another group size", phases)
     response = if_known(lambda: config.size(layout.response_key)) or 0
     shorter = [length for length in (response * 3 // 4, response // 2, response // 4) if length >= 16]
     yield Knob(layout.response_key, tuple(shorter), "experiment", "shorter responses", ALL_PHASES)
